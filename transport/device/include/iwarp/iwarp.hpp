@@ -1,0 +1,5 @@
+// The whole C++ API.
+#pragma once
+
+#include "iwarp/connection.hpp"
+#include "iwarp/queues.hpp"

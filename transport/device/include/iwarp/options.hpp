@@ -1,0 +1,29 @@
+#pragma once
+
+#include <chrono>
+
+#include "iwarp/export.hpp"
+#include "iwarp/rtr.hpp"
+
+namespace iwarp {
+
+/// How a device behaves. Each field is also a flag of `iwarp run` and a variable.
+struct IWARP_API Options {
+  /// Fail what an iWARP adapter would fail, and keep FPDUs within the MSS. `IWARP_STRICT`
+  bool strict = false;
+  /// The highest MPA revision to offer or accept: 1 or 2. `IWARP_MPA_REVISION`
+  int mpa_revision = 2;
+  /// Ask for CRCs. They are used if either side asks. `IWARP_CRC`
+  bool crc = true;
+  /// Ask the peer to send markers. `IWARP_MARKERS`
+  bool markers = false;
+  /// What to offer when connecting. With none, peer-to-peer mode is off. `IWARP_RTR`
+  RtrTypes rtr{.write = true, .read = true};
+  /// How long to wait for the peer at each step of opening and closing. `IWARP_TIMEOUT_MS`
+  std::chrono::milliseconds timeout{10'000};
+
+  /// The defaults, changed by the variables that are set. Throws std::invalid_argument.
+  static Options from_environment();
+};
+
+}  // namespace iwarp

@@ -1,0 +1,97 @@
+// What goes into a queue pair and what comes out of a completion queue.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+#include "iwarp/export.hpp"
+
+namespace iwarp {
+
+/// A steering tag: the key to a memory region, for local and for remote use.
+enum class Stag : std::uint32_t {};
+
+/// What may be done to a region besides reading it locally.
+struct Access {
+  bool local_write = false;
+  bool remote_read = false;
+  bool remote_write = false;
+  bool remote_atomic = false;
+  /// The peer may revoke the STag with a Send with Invalidate.
+  bool remote_invalidate = false;
+};
+
+/// A stretch of a local region.
+struct Slice {
+  std::uint64_t address = 0;
+  std::uint32_t length = 0;
+  Stag stag{};
+};
+
+/// A place in one of the peer's regions.
+struct RemoteAddress {
+  std::uint64_t address = 0;
+  Stag stag{};
+};
+
+enum class Operation : std::uint8_t {
+  send,
+  send_with_invalidate,  ///< Also revokes `remote.stag` at the peer.
+  write,
+  read,
+  receive,  ///< In completions only.
+};
+
+/// Work for the send queue. The list of slices is copied; the bytes must stay until it completes.
+struct SendRequest {
+  std::uint64_t id = 0;  ///< Comes back in the completion.
+  Operation operation = Operation::send;
+  std::span<const Slice> local;
+  RemoteAddress remote;
+  bool signaled = true;    ///< Report success too, not only failure.
+  bool solicited = false;  ///< Wake a peer that waits for solicited events only.
+  bool fenced = false;     ///< Start only when all earlier Reads have completed.
+  bool inlined = false;    ///< Copy the bytes while posting. They need no region.
+};
+
+/// Room for one incoming Send.
+struct ReceiveRequest {
+  std::uint64_t id = 0;
+  std::span<const Slice> local;
+};
+
+enum class Status : std::uint8_t {
+  success,
+  flushed,                 ///< The connection ended first.
+  local_length_error,      ///< The message is longer than the receive.
+  local_protection_error,  ///< A slice is outside its region, or lacks a right.
+  remote_access_error,     ///< The peer refused the STag or the range.
+  remote_operation_error,  ///< The peer ended the connection over this request for another reason.
+};
+
+/// The enumerator's name.
+IWARP_API std::string_view to_string(Status status);
+
+/// The end of a request. For a Send or a Write, success says that TCP has the bytes, not that
+/// they arrived: iWARP has no acknowledgement of its own.
+struct Completion {
+  std::uint64_t id = 0;
+  Status status = Status::success;
+  Operation operation = Operation::send;
+  bool solicited = false;
+  std::uint32_t length = 0;
+  std::uint32_t queue_pair = 0;  ///< QueuePair::number()
+  Stag invalidated{};            ///< What the received Send revoked, or zero.
+};
+
+/// The sizes of a queue pair.
+struct QueueSizes {
+  std::uint32_t sends = 64;
+  std::uint32_t receives = 64;
+  std::uint32_t send_slices = 1;
+  std::uint32_t receive_slices = 1;
+  std::uint32_t inline_bytes = 0;
+};
+
+}  // namespace iwarp
