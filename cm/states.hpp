@@ -70,11 +70,11 @@ inline constexpr std::size_t kInputCount = static_cast<std::size_t>(Input::timeo
 // What the connection manager concluded.
 enum class CmEvent : std::uint32_t {
   unknown = 0,
-  established = 1,  // TCP is up
-  mpa_req = 2,      // a valid request arrived
-  mpa_connect = 3,  // a request was sent
-  mpa_accept = 4,   // an accepting reply was sent
-  mpa_reject = 5,   // a rejecting reply arrived
+  established = 1,      // TCP is up
+  mpa_req = 2,          // a valid request arrived
+  mpa_connect = 3,      // a request was sent
+  mpa_accept = 4,       // an accepting reply was sent
+  mpa_reject = 5,       // a rejecting reply arrived
   mpa_established = 6,  // the responder is ready for data
   connected = 7,        // the initiator is ready for data
   reset = 8,            // an established connection was lost

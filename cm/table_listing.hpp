@@ -12,7 +12,7 @@ namespace iwarp::cm {
 struct RowInfo {
   State from;
   Input input;
-  State to;  // equals `from` in a row that stays, and keeps its deadline
+  State to;                 // equals `from` in a row that stays, and keeps its deadline
   std::string_view guard;   // empty if there is none
   std::string_view action;  // empty if there is none
 };

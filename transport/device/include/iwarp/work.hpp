@@ -6,11 +6,9 @@
 #include <string_view>
 
 #include "iwarp/export.hpp"
+#include "iwarp/stag.hpp"
 
 namespace iwarp {
-
-/// A steering tag: the key to a memory region, for local and for remote use.
-enum class Stag : std::uint32_t {};
 
 /// What may be done to a region besides reading it locally.
 struct Access {

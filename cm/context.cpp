@@ -1,0 +1,32 @@
+#include "cm/context.hpp"
+
+#include <utility>
+
+namespace iwarp::cm {
+
+void Context::seal(const Fate& cause) {
+  if (fate.outcome != Outcome::open) return;
+  fate = cause;
+  step.sealed_fate = true;
+}
+
+void Context::report_result() {
+  if (!std::exchange(result_is_due, false)) return;
+  step.iw_events.push_back(role == Role::initiator ? IwEvent::connect_reply : IwEvent::established);
+}
+
+void Context::enter(State state) {
+  switch (state) {
+    case State::unknown:
+    case State::listening:
+    case State::offloaded:
+    case State::closed: deadline.reset(); break;
+    case State::inited: deadline = retry_at; break;
+    case State::mpareq_rcvd:
+    case State::listener_destroyed: deadline = now + settings.answer_timeout; break;
+    case State::time_wait: deadline = now + settings.time_wait; break;
+    default: deadline = now + settings.peer_timeout; break;
+  }
+}
+
+}  // namespace iwarp::cm

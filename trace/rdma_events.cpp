@@ -1,0 +1,48 @@
+#include "trace/rdma_events.hpp"
+
+#include "trace/rdma_provider.hpp"
+
+namespace iwarp::trace {
+
+void cm_call(const Subject& subject, std::uint64_t cm_id, const char* call, int error) {
+  lttng_ust_tracepoint(iwarp_rdma, cm_call, Label{subject}, cm_id, call, error);
+}
+
+void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status) {
+  lttng_ust_tracepoint(iwarp_rdma, cm_event, Label{subject}, cm_id, parse_rdma_cm_event(event),
+                       status);
+}
+
+void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state) {
+  lttng_ust_tracepoint(iwarp_rdma, qp_state, Label{subject}, qp, parse_qp_state(state));
+}
+
+void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event) {
+  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event));
+}
+
+void unsupported(const Subject& subject, const char* what) {
+  lttng_ust_tracepoint(iwarp_rdma, unsupported, Label{subject}, what);
+}
+
+void message_counts(const Subject& subject, const MessageCounts& counts) {
+  lttng_ust_tracepoint(iwarp_rdma, message_counts, Label{subject}, counts.send, counts.write,
+                       counts.read_request, counts.read_response);
+}
+
+void post(const Subject& subject, const Work& work) {
+  lttng_ust_tracepoint(iwarp_rdma, post, Label{subject}, work.qp, work.id, work.opcode,
+                       work.length);
+}
+
+void completion(const Subject& subject, const Work& work, std::uint32_t status) {
+  if (status == 0) {
+    lttng_ust_tracepoint(iwarp_rdma, completion, Label{subject}, work.qp, work.id, work.opcode,
+                         work.length);
+  } else {
+    lttng_ust_tracepoint(iwarp_rdma, completion_error, Label{subject}, work.qp, work.id,
+                         work.opcode, parse_wc_status(status));
+  }
+}
+
+}  // namespace iwarp::trace

@@ -1,0 +1,39 @@
+// Emits the iwarp_rdma events. Nothing is formatted while a tracepoint is off.
+// Events, states and statuses are given as rdma-core's values.
+#pragma once
+
+#include <cstdint>
+
+#include "trace/subject.hpp"
+
+namespace iwarp::trace {
+
+// Whole messages, in both directions.
+struct MessageCounts {
+  std::uint64_t send = 0;
+  std::uint64_t write = 0;
+  std::uint64_t read_request = 0;
+  std::uint64_t read_response = 0;
+};
+
+struct Work {
+  std::uint32_t qp;
+  std::uint64_t id;
+  const char* opcode;
+  std::uint32_t length;
+};
+
+// `cm_id` is the address of the program's rdma_cm_id.
+void cm_call(const Subject& subject, std::uint64_t cm_id, const char* call, int error);
+void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status);
+
+void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state);
+void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event);
+void unsupported(const Subject& subject, const char* what);
+void message_counts(const Subject& subject, const MessageCounts& counts);
+
+void post(const Subject& subject, const Work& work);
+// A success is a debug event; a failure is always recorded.
+void completion(const Subject& subject, const Work& work, std::uint32_t status);
+
+}  // namespace iwarp::trace

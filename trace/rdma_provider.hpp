@@ -1,0 +1,106 @@
+// The iwarp_rdma provider, described in docs/tracing.md. Its event and field names are a promise to
+// users: add to them, never change them. LTTng includes this file several times.
+#undef LTTNG_UST_TRACEPOINT_PROVIDER
+#define LTTNG_UST_TRACEPOINT_PROVIDER iwarp_rdma
+#undef LTTNG_UST_TRACEPOINT_INCLUDE
+#define LTTNG_UST_TRACEPOINT_INCLUDE "trace/rdma_provider.hpp"
+
+#if !defined(IWARP_TRACE_RDMA_PROVIDER_HPP) || defined(LTTNG_UST_TRACEPOINT_HEADER_MULTI_READ)
+#define IWARP_TRACE_RDMA_PROVIDER_HPP
+
+#include <lttng/tracepoint.h>
+
+#include "trace/label.hpp"
+
+// clang-format off
+// NOLINTBEGIN: LTTng's macros expand to C.
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, cm_call,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint64_t, cm_id, const char*, call,
+                    int, error),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer_hex(std::uint64_t, cm_id, cm_id)
+    lttng_ust_field_string(call, call)
+    lttng_ust_field_integer(std::int32_t, error, error)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, cm_call, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, cm_event,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint64_t, cm_id, const char*, event,
+                    int, status),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer_hex(std::uint64_t, cm_id, cm_id)
+    lttng_ust_field_string(event, event)
+    lttng_ust_field_integer(std::int32_t, status, status)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, cm_event, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, qp_state,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, const char*, state),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, qp, qp)
+    lttng_ust_field_string(state, state)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, qp_state, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, async_event,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, const char*, event),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, qp, qp)
+    lttng_ust_field_string(event, event)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, async_event, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, unsupported,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, what),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(what, what)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, unsupported, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, message_counts,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint64_t, send, std::uint64_t, write,
+                    std::uint64_t, read_request, std::uint64_t, read_response),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint64_t, send, send)
+    lttng_ust_field_integer(std::uint64_t, write, write)
+    lttng_ust_field_integer(std::uint64_t, read_request, read_request)
+    lttng_ust_field_integer(std::uint64_t, read_response, read_response)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, message_counts, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, completion_error,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, std::uint64_t, wr_id,
+                    const char*, opcode, const char*, status),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, qp, qp)
+    lttng_ust_field_integer_hex(std::uint64_t, wr_id, wr_id)
+    lttng_ust_field_string(opcode, opcode)
+    lttng_ust_field_string(status, status)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, completion_error, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
+
+LTTNG_UST_TRACEPOINT_EVENT_CLASS(iwarp_rdma, work,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, std::uint64_t, wr_id,
+                    const char*, opcode, std::uint32_t, length),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, qp, qp)
+    lttng_ust_field_integer_hex(std::uint64_t, wr_id, wr_id)
+    lttng_ust_field_string(opcode, opcode)
+    lttng_ust_field_integer(std::uint32_t, length, length)))
+LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(iwarp_rdma, work, iwarp_rdma, post,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, std::uint64_t, wr_id,
+                    const char*, opcode, std::uint32_t, length))
+LTTNG_UST_TRACEPOINT_EVENT_INSTANCE(iwarp_rdma, work, iwarp_rdma, completion,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, std::uint64_t, wr_id,
+                    const char*, opcode, std::uint32_t, length))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, post, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, completion, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+
+// NOLINTEND
+// clang-format on
+
+#endif
+
+#include <lttng/tracepoint-event.h>

@@ -1,0 +1,19 @@
+#pragma once
+
+#include <cstdint>
+
+#include "iwarp/address.hpp"
+
+namespace iwarp::trace {
+
+// The connection or listener that an event is about.
+struct Subject {
+  std::uint64_t node = 0;  // unique in the process; 0 while there is no connection
+  Address local;
+  Address remote;
+};
+
+// A number for a new connection or listener.
+std::uint64_t next_node_number();
+
+}  // namespace iwarp::trace

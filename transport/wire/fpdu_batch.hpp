@@ -1,0 +1,62 @@
+// Frames ULPDUs into a gather list, so that many FPDUs leave in one system call and large payloads
+// leave from where they are.
+#pragma once
+
+#include <sys/uio.h>
+
+#include <span>
+#include <vector>
+
+#include "transport/wire/crc32c.hpp"
+#include "transport/wire/fpdu.hpp"
+
+namespace iwarp::wire {
+
+class FpduBatch {
+ public:
+  // Headers and copied payloads go to `storage`, and the list to `pieces`.
+  FpduBatch(const Framing& framing, MutableBytes storage, std::span<iovec> pieces)
+      : framing_{framing}, storage_{storage}, pieces_{pieces} {}
+
+  // Whether an FPDU fits for which borrow() is called up to `borrows` times.
+  bool has_room(std::size_t ulpdu_size, std::size_t borrows) const;
+
+  // An FPDU is begin(), then exactly `ulpdu_size` bytes, then finish().
+  void begin(std::size_t ulpdu_size);
+  void copy(Bytes bytes);
+  // Like copy(), but the bytes must stay as they are until the batch is sent.
+  void borrow(Bytes bytes);
+  void finish();
+
+  std::span<const iovec> pieces() const { return pieces_.first(piece_count_); }
+  std::size_t size() const { return size_; }
+  // The framing of whatever follows the batch.
+  const Framing& framing() const { return framing_; }
+
+  // A copy of the bytes from `begin` up to `end`.
+  std::vector<std::byte> extract(std::size_t begin, std::size_t end) const;
+
+ private:
+  void mark_if_due();
+  void store(Bytes bytes);
+  void add_piece(Bytes bytes);
+  void sum_stored();
+
+  Framing framing_;
+  MutableBytes storage_;
+  std::span<iovec> pieces_;
+  std::size_t stored_ = 0;
+  std::size_t piece_count_ = 0;
+  std::size_t size_ = 0;
+
+  // The FPDU being built.
+  std::size_t padding_ = 0;
+  std::uint64_t length_field_ = 0;  // its offset in the stream
+  std::size_t summed_ = 0;          // how much of the storage the CRC has seen
+  Crc32c crc_;
+};
+
+// One FPDU, whole.
+std::vector<std::byte> frame(const Framing& framing, Bytes ulpdu);
+
+}  // namespace iwarp::wire
