@@ -9,15 +9,20 @@ constexpr std::chrono::milliseconds kFirstRetryGap{4};
 
 const MpaFrame& peer_frame(const Context& node) { return *node.reader.frame(); }
 
+bool fits_a_frame(const Offer& offer, bool enhanced) {
+  return offer.private_data.size() <= private_data_limit(enhanced) &&
+         std::max(offer.ird, offer.ord) <= kUnnegotiated;
+}
+
 }  // namespace
 
-bool request_fits(const Context& node) {
-  return node.new_offer->private_data.size() <= private_data_limit(node.settings.mpa.revision >= 2);
+// INITED is also where a connect waits to try again.
+bool may_connect(const Context& node) {
+  return !node.result_is_due && fits_a_frame(*node.new_offer, node.settings.mpa.revision >= 2);
 }
 
 bool reply_fits(const Context& node) {
-  return node.new_offer->private_data.size() <=
-         private_data_limit(peer_frame(node).enhanced.has_value());
+  return fits_a_frame(*node.new_offer, peer_frame(node).enhanced.has_value());
 }
 
 bool reply_fits_and_needs_rtr(const Context& node) {

@@ -5,7 +5,7 @@
 
 namespace iwarp::cm {
 
-bool request_fits(const Context& node);
+bool may_connect(const Context& node);
 bool reply_fits(const Context& node);
 bool reply_fits_and_needs_rtr(const Context& node);
 bool reply_is_usable(const Context& node);

@@ -30,7 +30,7 @@ inline constexpr States kConnected = kOpening + kStreaming + kClosing;
 //   from                     input           to                       action                  guard
 using ActiveOpen = mp_append<
   On<S::unknown,              I::bind,        S::inited>,
-  On<S::inited,               I::connect,     S::syn_sent,             start_connecting,       request_fits>,
+  On<S::inited,               I::connect,     S::syn_sent,             start_connecting,       may_connect>,
   On<S::syn_sent,             I::syn_ack,     S::one_side_established, send_ack>,
   On<S::syn_sent,             I::rst,         S::inited,               wait_to_retry,          may_retry>,
   On<S::syn_sent,             I::rst,         S::closed,               report_refused>,
