@@ -40,7 +40,8 @@ Address Address::parse(std::string_view text) {
       host = host.substr(0, percent);
     }
   }
-  if (inet_pton(socket_family(address.family), std::string{host}.c_str(), address.ip.data()) != 1) {
+  if (host.find('\0') != std::string_view::npos ||
+      inet_pton(socket_family(address.family), std::string{host}.c_str(), address.ip.data()) != 1) {
     throw wrong("expected the form 192.0.2.1:7174 or [2001:db8::1]:7174");
   }
   return address;
