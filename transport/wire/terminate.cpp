@@ -22,11 +22,16 @@ bool is_read_request(Bytes ulpdu) {
          segment.payload.size() == ReadRequest::kSize;
 }
 
-bool has_siw_layout(std::uint8_t layer_and_type, std::uint8_t code, std::uint8_t flags) {
+bool has_siw_layout(std::uint8_t layer_and_type, std::uint8_t code, std::uint8_t flags,
+                    Phase phase) {
   if ((flags & kRfcFlags) != 0) return false;
   if ((flags & kSiwFlags) != 0) return true;
-  // With nothing quoted: 2/1 does not exist, and 0/2 with one of MPA's codes would quote a header.
-  return layer_and_type == 0x21 || (layer_and_type == 0x02 && code <= kNoMatchingRtr.code);
+  // Nothing is quoted, so the layout is the one that gives a possible cause. 2/1 does not exist.
+  if (layer_and_type == 0x21) return true;
+  if (code == 0 || code > kNoMatchingRtr.code) return false;
+  // Codes 1 to 4 exist for 2/0 alone, and codes 5 to 7 for both 2/0 and 0/2.
+  const bool means_mpa = code < kBadRdmapVersion.code || phase == Phase::start_up;
+  return layer_and_type == (means_mpa ? 0x02 : 0x20);
 }
 
 }  // namespace
@@ -56,7 +61,7 @@ std::vector<std::byte> emit_terminate(Violation violation, Bytes offender) {
   return ulpdu;
 }
 
-Terminate parse_terminate(Bytes payload) {
+Terminate parse_terminate(Bytes payload, Phase phase) {
   if (payload.size() < kControlSize) return {.violation = kLocalFailure};
   const auto first = load_be<std::uint8_t>(payload, 0);
   const auto code = load_be<std::uint8_t>(payload, 1);
@@ -65,7 +70,7 @@ Terminate parse_terminate(Bytes payload) {
   Terminate terminate{.violation = {.layer = static_cast<std::uint8_t>(first >> 4),
                                     .type = static_cast<std::uint8_t>(first & 0xF),
                                     .code = code},
-                      .siw_layout = has_siw_layout(first, code, flags)};
+                      .siw_layout = has_siw_layout(first, code, flags, phase)};
   if (terminate.siw_layout) std::swap(terminate.violation.layer, terminate.violation.type);
 
   constexpr std::size_t kQuoteOffset = kControlSize + kQuotedLengthSize;

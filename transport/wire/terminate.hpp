@@ -21,7 +21,11 @@ struct Terminate {
   std::optional<SegmentHeader> offender;
 };
 
+// Only an initiator's first FPDU can carry one of MPA's start-up errors. With nothing quoted, these
+// in one layout have the same bytes as RDMAP errors in the other.
+enum class Phase : std::uint8_t { start_up, streaming };
+
 // Never fails, since any Terminate ends the stream. One too short to read is a local failure.
-Terminate parse_terminate(Bytes payload);
+Terminate parse_terminate(Bytes payload, Phase phase = Phase::start_up);
 
 }  // namespace iwarp::wire
