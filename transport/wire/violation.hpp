@@ -19,11 +19,6 @@ struct Violation {
 // In words, for any value.
 const char* describe(Violation violation);
 
-// The peer was refused access to memory.
-constexpr bool is_protection_error(Violation violation) {
-  return violation.layer <= Violation::ddp && violation.type == 1;
-}
-
 inline constexpr Violation kLocalFailure{0, 0, 0x00};
 inline constexpr Violation kSourceStagInvalid{0, 1, 0x00};
 inline constexpr Violation kSourceOutOfBounds{0, 1, 0x01};
@@ -54,5 +49,10 @@ inline constexpr Violation kBadCrc{2, 0, 0x02};
 inline constexpr Violation kBadMarker{2, 0, 0x03};
 inline constexpr Violation kInsufficientIrd{2, 0, 0x06};
 inline constexpr Violation kNoMatchingRtr{2, 0, 0x07};
+
+// The peer was refused access to memory.
+constexpr bool is_protection_error(Violation violation) {
+  return violation.layer <= Violation::ddp && violation.type == 1 && violation != kBadTaggedVersion;
+}
 
 }  // namespace iwarp::wire
