@@ -132,8 +132,9 @@ const char* parse_async_event(std::uint32_t event) {
 }
 
 const char* parse_qp_state(std::uint32_t state) {
-  static constexpr std::array kNames{"IBV_QPS_RESET", "IBV_QPS_INIT", "IBV_QPS_RTR", "IBV_QPS_RTS",
-                                     "IBV_QPS_SQD",   "IBV_QPS_SQE",  "IBV_QPS_ERR"};
+  static constexpr std::array kNames{"IBV_QPS_RESET", "IBV_QPS_INIT",   "IBV_QPS_RTR",
+                                     "IBV_QPS_RTS",   "IBV_QPS_SQD",    "IBV_QPS_SQE",
+                                     "IBV_QPS_ERR",   "IBV_QPS_UNKNOWN"};
   return look_up(kNames, state);
 }
 
