@@ -19,10 +19,9 @@ using Buffer = std::vector<std::byte>;
 inline Buffer hex(std::string_view text) {
   const auto number = [text](std::size_t at, std::size_t digits, int base) {
     const std::string_view part = text.substr(at, digits);
-    const char* const last = part.data() + part.size();
     std::size_t value = 0;
-    const auto [end, error] = std::from_chars(part.data(), last, value, base);
-    if (part.size() != digits || error != std::errc{} || end != last) {
+    const auto [end, error] = std::from_chars(part.data(), part.data() + part.size(), value, base);
+    if (part.size() != digits || error != std::errc{} || end != part.data() + part.size()) {
       throw std::invalid_argument{"not hex: " + std::string{text.substr(at)}};
     }
     return value;
