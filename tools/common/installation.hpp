@@ -1,0 +1,15 @@
+// The command's libraries and helper programs, found relative to its own executable.
+#pragma once
+
+#include <filesystem>
+
+namespace iwarp::tools {
+
+// `file` is like "lib/libiwarp-dropin.so". Throws if it is missing.
+std::filesystem::path installed(const std::filesystem::path& file);
+
+// Makes the programs started from now on load `library`, after those that are preloaded already.
+// A bare name is left for the dynamic loader to find.
+void preload(const std::filesystem::path& library);
+
+}  // namespace iwarp::tools

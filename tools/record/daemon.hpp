@@ -1,0 +1,30 @@
+// A private lttng-sessiond, known only to programs that are given its LTTNG_HOME.
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "tools/common/child.hpp"
+
+namespace iwarp::tools {
+
+class SessionDaemon {
+ public:
+  // Returns when the daemon takes commands, with liblttng-ctl pointed at it.
+  SessionDaemon();
+  // Returns when the daemon and its own children are gone.
+  ~SessionDaemon();
+  SessionDaemon(const SessionDaemon&) = delete;
+  SessionDaemon& operator=(const SessionDaemon&) = delete;
+
+  const std::filesystem::path& home() const { return home_; }
+
+ private:
+  void start();
+  void stop();
+
+  std::filesystem::path home_;
+  std::optional<Child> process_;
+};
+
+}  // namespace iwarp::tools

@@ -1,0 +1,17 @@
+// What a Recording and its recorder say to each other.
+//
+//   iwarp-recorder DIRECTORY messages|connections
+//
+// The recorder prints one line: "ready LTTNG_HOME", or why it cannot record. It then records until
+// its standard input ends.
+#pragma once
+
+#include <string_view>
+
+namespace iwarp::tools {
+
+inline constexpr const char* kWithMessages = "messages";
+inline constexpr const char* kWithoutMessages = "connections";
+inline constexpr std::string_view kReady = "ready ";
+
+}  // namespace iwarp::tools

@@ -1,0 +1,108 @@
+#include "tools/record/session.hpp"
+
+#include <lttng/lttng.h>
+#include <sys/sysinfo.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+#include "tools/common/wait.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+constexpr const char* kSession = "iwarp";
+constexpr const char* kChannel = "iwarp";
+
+// Not the directory's own path, which may lead through directories closed to the daemon.
+constexpr const char* kOutput = "file:///proc/self/cwd";
+
+// Over all CPUs. Containers often have only 64 MiB of shared memory.
+constexpr std::uint64_t kBufferBudget = 8 << 20;
+constexpr std::uint64_t kSubbuffersPerCpu = 4;
+constexpr std::uint64_t kSmallestSubbuffer = 16 << 10;
+
+// How long a program waits for room. Not for ever: with a full disk there will be none.
+constexpr std::chrono::microseconds kBlockingLimit = std::chrono::seconds{10};
+constexpr std::chrono::minutes kFlushLimit{2};
+
+using Handle = std::unique_ptr<lttng_handle, decltype(&lttng_destroy_handle)>;
+
+int require(int result, const char* step) {
+  if (result < 0) {
+    throw std::runtime_error{std::string{"LTTng cannot "} + step + ": " + lttng_strerror(result)};
+  }
+  return result;
+}
+
+// Buffers per user outlive a program that crashes or is killed.
+Handle open_handle() {
+  lttng_domain domain{.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
+  Handle handle{lttng_create_handle(kSession, &domain), lttng_destroy_handle};
+  if (!handle) throw std::bad_alloc{};
+  return handle;
+}
+
+void add_channel(lttng_handle& handle) {
+  const std::unique_ptr<lttng_channel, decltype(&lttng_channel_destroy)> channel{
+      lttng_channel_create(&handle.domain), lttng_channel_destroy};
+  if (!channel) throw std::bad_alloc{};
+  std::string_view{kChannel}.copy(channel->name, sizeof channel->name - 1);
+  channel->attr.overwrite = 0;
+  channel->attr.num_subbuf = kSubbuffersPerCpu;
+  channel->attr.subbuf_size = std::max(
+      kSmallestSubbuffer, std::bit_floor(kBufferBudget / kSubbuffersPerCpu / get_nprocs_conf()));
+  require(lttng_channel_set_blocking_timeout(channel.get(), kBlockingLimit.count()),
+          "make writers wait");
+  require(lttng_enable_channel(&handle, channel.get()), "make a channel");
+
+  for (const auto type :
+       {LTTNG_EVENT_CONTEXT_VPID, LTTNG_EVENT_CONTEXT_VTID, LTTNG_EVENT_CONTEXT_PROCNAME}) {
+    lttng_event_context context{.ctx = type};
+    require(lttng_add_context(&handle, &context, nullptr, kChannel), "add a context");
+  }
+}
+
+void enable_events(lttng_handle& handle, bool with_messages) {
+  lttng_event event{.type = LTTNG_EVENT_TRACEPOINT,
+                    .name = "iwarp_*",
+                    .loglevel_type = LTTNG_EVENT_LOGLEVEL_RANGE,
+                    .loglevel = with_messages ? LTTNG_LOGLEVEL_DEBUG : LTTNG_LOGLEVEL_INFO};
+  require(lttng_enable_event(&handle, &event, kChannel), "enable events");
+}
+
+std::uint64_t count_discarded_events() {
+  lttng_channel* channels = nullptr;
+  const int count = require(lttng_list_channels(open_handle().get(), &channels), "list channels");
+  std::uint64_t discarded = 0;
+  if (count > 0) lttng_channel_get_discarded_event_count(channels, &discarded);
+  std::free(channels);
+  return discarded;
+}
+
+}  // namespace
+
+void start_session(bool with_messages) {
+  require(lttng_create_session(kSession, kOutput), "create a session");
+  const Handle handle = open_handle();
+  add_channel(*handle);
+  enable_events(*handle, with_messages);
+  require(lttng_start_tracing(kSession), "start");
+}
+
+std::uint64_t finish_session() {
+  // The waiting form of this call looks only five times a second.
+  require(lttng_stop_tracing_no_wait(kSession), "stop");
+  if (!wait_until([] { return require(lttng_data_pending(kSession), "flush") == 0; },
+                  kFlushLimit)) {
+    throw std::runtime_error{"LTTng did not finish writing"};
+  }
+  return count_discarded_events();
+}
+
+}  // namespace iwarp::tools
