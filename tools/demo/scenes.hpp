@@ -1,0 +1,20 @@
+// The connections that the demo makes, each from Debian's unmodified rping.
+#pragma once
+
+#include <span>
+#include <string_view>
+
+#include "tools/demo/loopback_port.hpp"
+
+namespace iwarp::tools {
+
+struct Scene {
+  std::string_view title;
+  std::string_view outcome;  // what explain should find
+  // Returns when its programs have ended. Throws if one does not behave.
+  void (*play)(const LoopbackPort& port);
+};
+
+std::span<const Scene> scenes();
+
+}  // namespace iwarp::tools

@@ -1,0 +1,13 @@
+// Finding the two ends that belong together.
+#pragma once
+
+#include <vector>
+
+#include "tools/explain/connection.hpp"
+
+namespace iwarp::tools {
+
+// Every end must have a role. The connections come back in the order they began.
+std::vector<Connection> pair_ends(std::vector<End> ends);
+
+}  // namespace iwarp::tools

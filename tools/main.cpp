@@ -1,0 +1,141 @@
+// The command line. CLI11 is slow to compile, so only this file sees it.
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <string>
+
+#include "tools/common/errors.hpp"
+#include "tools/demo/demo.hpp"
+#include "tools/explain/explain.hpp"
+#include "tools/run/run.hpp"
+#include "tools/states/states.hpp"
+#include "transport/link/descriptor.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+// CLI11 would show a negating flag as "--no-crc{false}".
+class HelpFormatter : public CLI::Formatter {
+ public:
+  std::string make_option_name(const CLI::Option* option, bool positional) const override {
+    const std::string name = Formatter::make_option_name(option, positional);
+    return name.substr(0, name.find('{'));
+  }
+};
+
+std::string with_variable(const std::string& help, const char* variable) {
+  return help + " [" + variable + "]";
+}
+
+// The last mention of an option counts, so that a wrapper's choice can be overridden.
+void add_device_option(CLI::App& command, const device::OptionSpec& spec, RunRequest& request) {
+  const std::string name = spec.flag;
+  const std::string help = with_variable(spec.help, spec.variable);
+  const auto set = [&request, &spec](const std::string& value) {
+    request.device_options[&spec] = value;
+  };
+  CLI::Option* option = spec.value_name != nullptr
+                            ? command.add_option_function<std::string>("--" + name, set, help)
+                                  ->type_name(spec.value_name)
+                            : command.add_flag_function(
+                                  "--" + name + ",!--no-" + name,
+                                  [set](std::int64_t sense) { set(sense > 0 ? "1" : "0"); }, help);
+  option->group("Device")->take_last();
+}
+
+void add_run(CLI::App& app, RunRequest& request, int& exit_code) {
+  CLI::App* command = app.add_subcommand("run", "Run a program on the software device iwarp0");
+  command
+      ->add_option_function<std::string>(
+          "--trace", [&](const std::string& directory) { request.trace_directory = directory; },
+          with_variable("Record the program and its children with LTTng", kTraceVariable))
+      ->type_name("DIR");
+  command->add_flag("--trace-messages", request.trace_messages,
+                    with_variable("Record every post and completion too", kTraceMessagesVariable));
+  for (const device::OptionSpec& spec : device::option_table()) {
+    add_device_option(*command, spec, request);
+  }
+  command->footer("The program and its arguments come last: iwarp run [OPTIONS] -- PROGRAM...");
+  command->allow_extras();
+  command->callback([&, command] {
+    const Arguments strays = command->remaining();
+    if (!strays.empty() && strays[0].starts_with('-')) throw CLI::ExtrasError{{strays[0]}};
+    if (!strays.empty() || request.program.empty()) {
+      throw std::invalid_argument{"the program goes after --, as in: iwarp run -- rping -s"};
+    }
+    exit_code = run(request);
+  });
+}
+
+void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
+  CLI::App* command = app.add_subcommand("explain", "Show what became of each traced connection");
+  command->add_flag("--json", request.json, "Print JSON");
+  command->add_option("PATH", request.paths, "Directories with LTTng traces")
+      ->type_name("")
+      ->required();
+  command->callback([&] { exit_code = explain(request); });
+}
+
+void add_demo(CLI::App& app, std::string& output, int& exit_code) {
+  CLI::App* command = app.add_subcommand("demo", "Make, trace and explain four connections");
+  command->add_option("--output", output, "Where to keep the trace")->type_name("DIR");
+  command->callback([&] { exit_code = demo(output); });
+}
+
+void add_states(CLI::App& app) {
+  CLI::App* command = app.add_subcommand("states", "Print the connection manager's table");
+  const CLI::Option* dot = command->add_flag("--dot")->description("Print a Graphviz diagram");
+  command->callback(
+      [dot] { std::fputs((*dot ? states_as_dot() : states_as_text()).c_str(), stdout); });
+}
+
+int dispatch(int argc, char** argv) {
+  CLI::App app{"iWARP RDMA in user space, traced with LTTng", "iwarp"};
+  app.formatter(std::make_shared<HelpFormatter>());
+  app.set_version_flag("--version", "iwarp " IWARP_VERSION);
+  app.require_subcommand(0, 1);
+
+  int exit_code = kExitOk;
+  RunRequest run_request;
+  ExplainRequest explain_request;
+  std::string demo_output;
+  add_run(app, run_request, exit_code);
+  add_explain(app, explain_request, exit_code);
+  add_demo(app, demo_output, exit_code);
+  add_states(app);
+
+  // What follows "--" is the program's. CLI11 would look for subcommands and [lists] in it.
+  char** const end = argv + argc;
+  char** const dashes =
+      argc > 1 && argv[1] == std::string{"run"} ? std::find(argv, end, std::string{"--"}) : end;
+  if (dashes != end) run_request.program.assign(dashes + 1, end);
+
+  try {
+    app.parse(static_cast<int>(dashes - argv), argv);
+    if (app.get_subcommands().empty()) throw CLI::RequiredError{"A command"};
+  } catch (const CLI::Success& help_or_version) {
+    return app.exit(help_or_version);
+  } catch (const CLI::ParseError& error) {
+    throw std::invalid_argument{std::string{error.what()} + " (see --help)"};
+  }
+  return exit_code;
+}
+
+}  // namespace
+}  // namespace iwarp::tools
+
+int main(int argc, char** argv) {
+  using namespace iwarp::tools;
+  try {
+    const int exit_code = dispatch(argc, argv);
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+      iwarp::throw_error(errno, "cannot write the results");
+    }
+    return exit_code;
+  } catch (const std::exception& error) {
+    say(error.what());
+    return kExitCouldNotWork;
+  }
+}
