@@ -46,6 +46,14 @@ NoteText text_of(Note note) {
     case Note::read_with_ord_zero:
       return {"read_with_ord_zero",
               "A Read was posted although the connection's ORD is 0. An adapter refuses it."};
+    case Note::send_with_immediate:
+      return {"send_with_immediate",
+              "A Send carried immediate data, which iWARP has only for Writes. An adapter refuses "
+              "to post it, and as a peer would not understand it."};
+    case Note::connected_by_hand:
+      return {"connected_by_hand",
+              "The queue pair was connected with ibv_modify_qp. An iWARP adapter connects only "
+              "through rdma_cm."};
     case Note::private_data_truncated:
       return {"private_data_truncated",
               "The peer sent more private data than the 255 bytes that an rdma_cm event holds."};

@@ -19,6 +19,8 @@ enum class Note : std::uint8_t {
   responder_sent_first,
   read_sink_not_remote_writable,
   read_with_ord_zero,
+  send_with_immediate,
+  connected_by_hand,
   private_data_truncated,
   stream_cut_short,
 };

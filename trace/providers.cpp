@@ -4,3 +4,23 @@
 
 #include "trace/cm_provider.hpp"
 #include "trace/rdma_provider.hpp"
+
+#include <atomic>
+
+#include "trace/unload.hpp"
+
+namespace iwarp::trace {
+namespace {
+
+std::atomic<void (*)()> registered_last_words{nullptr};
+
+// Destructors run in the reverse order of their definitions, so this one precedes LTTng's above.
+[[gnu::destructor]] void unload() {
+  if (const auto last_words = registered_last_words.load()) last_words();
+}
+
+}  // namespace
+
+void before_unload(void (*last_words)()) { registered_last_words = last_words; }
+
+}  // namespace iwarp::trace

@@ -1,1 +1,4 @@
 add_subdirectory(wire)
+add_subdirectory(link)
+add_subdirectory(device)
+add_subdirectory(dropin)

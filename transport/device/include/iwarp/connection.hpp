@@ -65,7 +65,7 @@ class Connection : public detail::Handle<device::BlockingConnection> {
 
  private:
   friend class ConnectRequest;
-  using Handle::Handle;
+  explicit Connection(std::shared_ptr<device::BlockingConnection> impl) : Handle{std::move(impl)} {}
 };
 
 /// A peer that waits for an answer. Destroying it unanswered rejects the peer.
@@ -80,13 +80,15 @@ class ConnectRequest : public detail::Handle<device::BlockingConnection> {
 
  private:
   friend class Listener;
-  using Handle::Handle;
+  explicit ConnectRequest(std::shared_ptr<device::BlockingConnection> impl)
+      : Handle{std::move(impl)} {}
 };
 
 /// A listening TCP port. Destroying it resets the requests that were not taken.
 class Listener : public detail::Handle<device::BlockingListener> {
  public:
-  /// Port 0 picks a free port. While `backlog` requests wait to be taken, further peers wait in TCP.
+  /// Port 0 picks a free port. While `backlog` requests wait to be taken, further peers wait in
+  /// TCP.
   IWARP_API Listener(const Device& device, const Address& local, std::size_t backlog = 128);
 
   IWARP_API Address local() const;

@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "iwarp/address.hpp"
 #include "iwarp/export.hpp"
 #include "iwarp/rtr.hpp"
 
@@ -21,6 +22,9 @@ struct IWARP_API Options {
   RtrTypes rtr{.write = true, .read = true};
   /// How long to wait for the peer at each step of opening and closing. `IWARP_TIMEOUT_MS`
   std::chrono::milliseconds timeout{10'000};
+  /// Where queue pairs connected by hand with ibv_modify_qp() are reached: an IPv4 address of this
+  /// host, whose port is ignored. `IWARP_GID_ADDRESS`
+  Address gid_address{.family = Address::Family::ipv4, .ip = {127, 0, 0, 1}};
 
   /// The defaults, changed by the variables that are set. Throws std::invalid_argument.
   static Options from_environment();

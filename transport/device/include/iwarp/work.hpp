@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -36,9 +37,18 @@ struct RemoteAddress {
 enum class Operation : std::uint8_t {
   send,
   send_with_invalidate,  ///< Also revokes `remote.stag` at the peer.
+  send_with_immediate,   ///< An extension that only this library understands. Not if strict.
   write,
+  write_with_immediate,  ///< Also consumes a receive at the peer (RFC 7306).
   read,
-  receive,  ///< In completions only.
+  fetch_add,     ///< On 8 aligned bytes. The old value goes to the 8 local bytes (RFC 7306).
+  compare_swap,  ///< Likewise.
+
+  // In completions only.
+  receive,
+  receive_after_write,  ///< The peer's write_with_immediate.
+  bind_window,          ///< Memory windows exist in the verbs interface alone.
+  invalidate_window,
 };
 
 /// Work for the send queue. The list of slices is copied; the bytes must stay until it completes.
@@ -47,9 +57,12 @@ struct SendRequest {
   Operation operation = Operation::send;
   std::span<const Slice> local;
   RemoteAddress remote;
+  std::uint32_t immediate = 0;
+  std::uint64_t operand = 0;  ///< To add, or to swap in.
+  std::uint64_t compare = 0;
   bool signaled = true;    ///< Report success too, not only failure.
   bool solicited = false;  ///< Wake a peer that waits for solicited events only.
-  bool fenced = false;     ///< Start only when all earlier Reads have completed.
+  bool fenced = false;     ///< Start only when all earlier Reads and atomics have completed.
   bool inlined = false;    ///< Copy the bytes while posting. They need no region.
 };
 
@@ -64,6 +77,8 @@ enum class Status : std::uint8_t {
   flushed,                 ///< The connection ended first.
   local_length_error,      ///< The message is longer than the receive.
   local_protection_error,  ///< A slice is outside its region, or lacks a right.
+  window_bind_error,       ///< A memory window could not be bound or invalidated.
+  peer_gone,  ///< A queue pair connected by hand, in the verbs interface, has lost its peer.
   remote_access_error,     ///< The peer refused the STag or the range.
   remote_operation_error,  ///< The peer ended the connection over this request for another reason.
 };
@@ -81,6 +96,7 @@ struct Completion {
   std::uint32_t length = 0;
   std::uint32_t queue_pair = 0;  ///< QueuePair::number()
   Stag invalidated{};            ///< What the received Send revoked, or zero.
+  std::optional<std::uint32_t> immediate;
 };
 
 /// The sizes of a queue pair.

@@ -1,0 +1,33 @@
+iwarp_add_layer(iwarp_device
+  adapter.cpp
+  connections/connection.cpp
+  connections/listener.cpp
+  memory/region.cpp
+  memory/slices.cpp
+  memory/stag_table.cpp
+  option_table.cpp
+  progress.cpp
+  queue_pair.cpp
+  queues/completion_queue.cpp
+  queues/receive_queue.cpp
+  queues/send_queue.cpp
+  queues/verbs_values.cpp
+  stream/buffer_pool.cpp
+  stream/placement.cpp
+  stream/receiver.cpp
+  stream/segmenter.cpp
+  stream/stream_state.cpp
+  stream/transmitter.cpp
+  stream/work_queues.cpp)
+target_include_directories(iwarp_device PUBLIC include ${Ibverbs_INCLUDE_DIRS})
+target_link_libraries(iwarp_device PUBLIC iwarp_link Threads::Threads)
+
+# libiwarp: the C++ API. Its progress thread never ends, so it must never be unloaded.
+add_library(iwarp SHARED api/connection.cpp api/queues.cpp)
+add_library(iwarp::iwarp ALIAS iwarp)
+target_compile_features(iwarp PUBLIC cxx_std_20)
+target_include_directories(iwarp PUBLIC include ../wire/include ${PROJECT_SOURCE_DIR}/cm/include)
+target_link_libraries(iwarp PRIVATE iwarp_device)
+target_link_options(iwarp PRIVATE LINKER:-z,nodelete LINKER:--no-undefined
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
+set_target_properties(iwarp PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,0 +1,27 @@
+#include "transport/device/adapter.hpp"
+
+#include "transport/device/limits.hpp"
+#include "transport/device/option_table.hpp"
+
+namespace iwarp::device {
+
+Adapter::Adapter(const Options& options) : options_{options} {
+  validate(options);
+  cm_settings_.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),
+                      .crc = options.crc,
+                      .markers = options.markers,
+                      .rtr = options.rtr,
+                      .max_ird = kMaxReadDepth};
+  cm_settings_.peer_timeout = options.timeout;
+  cm_settings_.answer_timeout =
+      std::max<cm::Duration>(cm_settings_.answer_timeout, options.timeout);
+  if (options.strict) cm_settings_.refusal_grace = {};
+}
+
+std::uint32_t Adapter::next_queue_pair_number() {
+  // 0 and 1 are InfiniBand's management queue pairs.
+  constexpr std::uint32_t kFirst = 2;
+  return kFirst + queue_pairs_made_.fetch_add(1) % ((1U << 24) - kFirst);
+}
+
+}  // namespace iwarp::device

@@ -1,0 +1,41 @@
+// The software adapter: its options, and the name spaces that its objects share.
+#pragma once
+
+#include <atomic>
+#include <memory>
+
+#include "cm/context.hpp"
+#include "iwarp/options.hpp"
+#include "transport/device/memory/stag_table.hpp"
+
+namespace iwarp::device {
+
+class Adapter {
+ public:
+  explicit Adapter(const Options& options);
+
+  const Options& options() const { return options_; }
+  const cm::Settings& cm_settings() const { return cm_settings_; }
+  StagTable& stags() { return stags_; }
+  // 24 bits wide, as on InfiniBand, whose programs print and pack them so.
+  std::uint32_t next_queue_pair_number();
+
+ private:
+  Options options_;
+  cm::Settings cm_settings_;
+  StagTable stags_;
+  std::atomic<std::uint32_t> queue_pairs_made_{0};
+};
+
+// A protection domain.
+class Domain {
+ public:
+  explicit Domain(std::shared_ptr<Adapter> adapter) : adapter_{std::move(adapter)} {}
+
+  Adapter& adapter() const { return *adapter_; }
+
+ private:
+  std::shared_ptr<Adapter> adapter_;
+};
+
+}  // namespace iwarp::device

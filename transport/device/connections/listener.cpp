@@ -1,0 +1,104 @@
+#include "transport/device/connections/listener.hpp"
+
+namespace iwarp::device {
+namespace {
+
+constexpr int kAcceptsPerTurn = 64;
+// When the process is out of descriptors, nothing announces that one has become free.
+constexpr std::chrono::milliseconds kAcceptRetry{100};
+
+}  // namespace
+
+std::shared_ptr<Listener> Listener::start(const cm::Settings& settings, link::Socket& socket,
+                                          std::size_t backlog, std::function<void()> on_request) {
+  socket.listen();
+  auto listener =
+      std::make_shared<Listener>(settings, std::move(socket), backlog, std::move(on_request));
+  const std::scoped_lock lock{listener->mutex_};
+  trace::listen(listener->subject_, backlog);
+  listener->watch_.start(listener);
+  listener->watch_.set_socket(listener->socket_.fd());
+  return listener;
+}
+
+Listener::Listener(const cm::Settings& settings, link::Socket socket, std::size_t backlog,
+                   std::function<void()> on_request)
+    : settings_{settings},
+      subject_{.node = trace::next_node_number(), .local = socket.local()},
+      backlog_{std::max<std::size_t>(backlog, 1)},
+      socket_{std::move(socket)},
+      on_request_{std::move(on_request)} {}
+
+std::shared_ptr<Connection> Listener::take_request() {
+  const std::scoped_lock lock{mutex_};
+  if (requests_.empty()) return nullptr;
+  auto request = std::move(requests_.front());
+  requests_.pop_front();
+  if (std::exchange(paused_, false)) watch_.waker().wake();
+  return request;
+}
+
+void Listener::close() {
+  std::unique_lock lock{mutex_};
+  if (!socket_) return;
+  watch_.stop();
+  socket_.shut_down(SHUT_RDWR);
+  socket_ = link::Socket{};
+  on_request_ = nullptr;
+  auto abandoned = std::exchange(requests_, {});
+  for (auto& [node, connection] : std::exchange(half_open_, {}))
+    abandoned.push_back(std::move(connection));
+  lock.unlock();
+
+  trace::listener_closed(subject_, abandoned.size());
+  for (const auto& connection : abandoned) connection->turn_away(cm::Input::listener_closed);
+}
+
+void Listener::service(bool /*hung_up*/) {
+  try {
+    for (int accepted = 0; accepted < kAcceptsPerTurn; ++accepted) {
+      if (!accept_one()) return;
+    }
+    const std::scoped_lock lock{mutex_};
+    watch_.waker().wake();
+  } catch (const std::system_error& error) {
+    trace::socket_error(subject_, "accept", error.code().value());
+    const std::scoped_lock lock{mutex_};
+    watch_.set_deadline(std::chrono::steady_clock::now() + kAcceptRetry);
+  }
+}
+
+bool Listener::accept_one() {
+  std::unique_lock lock{mutex_};
+  if (!socket_) return false;
+  if (requests_.size() >= backlog_) {
+    if (!std::exchange(paused_, true)) trace::backlog_full(subject_, backlog_);
+    return false;
+  }
+  auto accepted = socket_.accept();
+  if (!accepted) return false;
+  const auto connection =
+      std::make_shared<Connection>(settings_, std::move(accepted->socket), accepted->remote);
+  trace::listener_matched(connection->subject(), subject_);
+  // Silent peers must not be able to keep out one that has a request.
+  const auto oldest = half_open_.size() < kMaxHalfOpen ? nullptr : half_open_.begin()->second;
+  connection->await_request([listener = weak_from_this()](Connection& settled, bool has_request) {
+    if (const auto alive = listener.lock()) alive->settle(settled, has_request);
+  });
+  half_open_.emplace(connection->subject().node, connection);
+  lock.unlock();
+
+  if (oldest) oldest->turn_away(cm::Input::abort);
+  connection->service(false);
+  return true;
+}
+
+void Listener::settle(Connection& connection, bool has_request) {
+  const std::scoped_lock lock{mutex_};
+  auto entry = half_open_.extract(connection.subject().node);
+  if (!entry || !has_request) return;
+  requests_.push_back(std::move(entry.mapped()));
+  on_request_();
+}
+
+}  // namespace iwarp::device

@@ -1,0 +1,50 @@
+// Accepts TCP connections and keeps them until the application takes their MPA requests.
+// Any thread may call it. Its lock is taken after a connection's.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "transport/device/connections/connection.hpp"
+
+namespace iwarp::device {
+
+class Listener final : public Watcher, public std::enable_shared_from_this<Listener> {
+ public:
+  // `socket` is bound. `on_request` is called, with the lock held, once for each request.
+  static std::shared_ptr<Listener> start(const cm::Settings& settings, link::Socket& socket,
+                                         std::size_t backlog, std::function<void()> on_request);
+  Listener(const cm::Settings& settings, link::Socket socket, std::size_t backlog,
+           std::function<void()> on_request);
+
+  const trace::Subject& subject() const { return subject_; }
+
+  // The oldest request, or null. The caller must close() it in the end.
+  std::shared_ptr<Connection> take_request();
+  // Frees the port before it returns, and resets what was not taken.
+  void close();
+
+  void service(bool hung_up) override;
+  void wind_down(bool /*last_call*/) override { close(); }
+
+ private:
+  bool accept_one();
+  void settle(Connection& connection, bool has_request);
+
+  cm::Settings settings_;
+  trace::Subject subject_;
+  std::size_t backlog_;
+
+  std::mutex mutex_;
+  link::Socket socket_;
+  Watch watch_;
+  std::function<void()> on_request_;
+  std::map<std::uint64_t, std::shared_ptr<Connection>> half_open_;  // by node number, so by age
+  std::deque<std::shared_ptr<Connection>> requests_;
+  bool paused_ = false;  // for a full backlog
+};
+
+}  // namespace iwarp::device

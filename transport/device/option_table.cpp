@@ -1,0 +1,116 @@
+#include "transport/device/option_table.hpp"
+
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdlib>
+#include <stdexcept>
+#include <string>
+
+namespace iwarp::device {
+namespace {
+
+constexpr std::chrono::milliseconds kLongestTimeout = std::chrono::hours{24};
+
+bool parse_switch(std::string_view text) {
+  if (text == "1" || text == "true" || text == "yes" || text == "on") return true;
+  if (text == "0" || text == "false" || text == "no" || text == "off") return false;
+  throw std::invalid_argument{"expected 1 or 0"};
+}
+
+int parse_number(std::string_view text, std::int64_t highest) {
+  int value = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size() || value < 1 || value > highest) {
+    throw std::invalid_argument{"expected a number from 1 to " + std::to_string(highest)};
+  }
+  return value;
+}
+
+RtrTypes parse_rtr(std::string_view text) {
+  RtrTypes types;
+  if (text == "none") return types;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(',', begin), text.size());
+    const std::string_view name = text.substr(begin, end - begin);
+    if (name != "send" && name != "write" && name != "read") {
+      throw std::invalid_argument{"expected none, or some of send, write and read with commas"};
+    }
+    types.send |= name == "send";
+    types.write |= name == "write";
+    types.read |= name == "read";
+    begin = end + 1;
+  }
+  return types;
+}
+
+bool fits_a_gid(const Address& address) {
+  return address.family == Address::Family::ipv4 && address.ip != Address{}.ip;
+}
+
+Address parse_gid_address(std::string_view text) {
+  Address address{.family = Address::Family::ipv4};
+  if (inet_pton(AF_INET, std::string{text}.c_str(), address.ip.data()) != 1 ||
+      !fits_a_gid(address)) {
+    throw std::invalid_argument{"expected an IPv4 address of this host, such as 192.0.2.1"};
+  }
+  return address;
+}
+
+constexpr auto kOptions = std::to_array<OptionSpec>({
+    {"strict", "IWARP_STRICT", nullptr,
+     "Fail what an iWARP adapter would fail, and fit FPDUs to the MSS",
+     [](Options& options, std::string_view text) { options.strict = parse_switch(text); }},
+    {"mpa-revision", "IWARP_MPA_REVISION", "1|2", "The highest MPA revision to use (default: 2)",
+     [](Options& options, std::string_view text) { options.mpa_revision = parse_number(text, 2); }},
+    {"crc", "IWARP_CRC", nullptr, "Ask for CRCs (default: on)",
+     [](Options& options, std::string_view text) { options.crc = parse_switch(text); }},
+    {"markers", "IWARP_MARKERS", nullptr, "Ask the peer to send markers",
+     [](Options& options, std::string_view text) { options.markers = parse_switch(text); }},
+    {"rtr", "IWARP_RTR", "TYPES",
+     "Ready-to-receive types to offer: send, write, read or none (default: write,read)",
+     [](Options& options, std::string_view text) { options.rtr = parse_rtr(text); }},
+    {"timeout-ms", "IWARP_TIMEOUT_MS", "MS",
+     "How long to wait for the peer while opening and closing (default: 10000)",
+     [](Options& options, std::string_view text) {
+       options.timeout = std::chrono::milliseconds{parse_number(text, kLongestTimeout.count())};
+     }},
+    {"gid-address", "IWARP_GID_ADDRESS", "IPV4",
+     "Where peers reach queue pairs that are connected by hand (default: 127.0.0.1)",
+     [](Options& options, std::string_view text) {
+       options.gid_address = parse_gid_address(text);
+     }},
+});
+
+}  // namespace
+
+std::span<const OptionSpec> option_table() { return kOptions; }
+
+void validate(const Options& options) {
+  if (options.mpa_revision != 1 && options.mpa_revision != 2) {
+    throw std::invalid_argument{"the MPA revision must be 1 or 2"};
+  }
+  if (!fits_a_gid(options.gid_address))
+    throw std::invalid_argument{"the GID address must be an IPv4 address of this host"};
+  if (options.timeout.count() < 1 || options.timeout > kLongestTimeout) {
+    throw std::invalid_argument{"the timeout must be from a millisecond to a day"};
+  }
+}
+
+}  // namespace iwarp::device
+
+iwarp::Options iwarp::Options::from_environment() {
+  Options options;
+  for (const device::OptionSpec& option : device::option_table()) {
+    const char* value = std::getenv(option.variable);
+    if (value == nullptr || *value == '\0') continue;
+    try {
+      option.apply(options, value);
+    } catch (const std::invalid_argument& error) {
+      throw std::invalid_argument{std::string{option.variable} + "=" + value + ": " + error.what()};
+    }
+  }
+  return options;
+}

@@ -1,0 +1,59 @@
+// A completion queue. Any thread may use it; its lock is taken last.
+#pragma once
+
+#include <atomic>
+#include <boost/circular_buffer.hpp>
+#include <chrono>
+#include <condition_variable>
+#include <functional>
+#include <mutex>
+#include <span>
+
+#include "iwarp/work.hpp"
+
+namespace iwarp::device {
+
+class CompletionQueue {
+ public:
+  // Called with the queue's lock held.
+  struct Callbacks {
+    std::function<void()> notified;  // once for each arm()
+    std::function<void()> overflowed;
+  };
+
+  explicit CompletionQueue(std::size_t depth, Callbacks callbacks = {});
+
+  // With nothing ready, the calling thread does the network I/O and looks again.
+  std::size_t poll(std::span<Completion> completions);
+  // Sleeps until something is ready. False if the deadline passed first.
+  bool wait(std::chrono::steady_clock::time_point deadline);
+  // Asks to be notified of the next completion, or of the next solicited or failed one.
+  void arm(bool solicited_only);
+  // Throws if more than `depth` completions are waiting.
+  void resize(std::size_t depth);
+
+  // False if there is no room, now or earlier. Polling the completion decrements `unpolled`.
+  bool push(const Completion& completion, std::atomic<std::uint32_t>* unpolled);
+  // Drops what a queue pair left behind.
+  void forget(std::uint32_t queue_pair);
+
+ private:
+  enum class Armed : std::uint8_t { no, for_solicited, for_any };
+  struct Entry {
+    Completion completion;
+    std::atomic<std::uint32_t>* unpolled;
+  };
+
+  std::size_t take(std::span<Completion> completions);
+
+  Callbacks callbacks_;
+  std::mutex mutex_;
+  std::condition_variable ready_;
+  boost::circular_buffer<Entry> entries_;
+  std::atomic<bool> empty_{true};  // spares a busy poller the lock
+  Armed armed_ = Armed::no;
+  std::atomic<std::uint32_t> empty_polls_{0};
+  bool overflowed_ = false;
+};
+
+}  // namespace iwarp::device

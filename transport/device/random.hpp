@@ -1,0 +1,19 @@
+#pragma once
+
+#include <sys/random.h>
+
+#include "transport/link/descriptor.hpp"
+
+namespace iwarp::device {
+
+// A value that a peer cannot predict.
+template <typename Value>
+Value unpredictable() {
+  Value value{};
+  while (::getrandom(&value, sizeof value, 0) != sizeof value) {
+    if (errno != EINTR) throw_error(errno, "getrandom");
+  }
+  return value;
+}
+
+}  // namespace iwarp::device

@@ -1,0 +1,30 @@
+# libiwarp-dropin: preload it, or link it ahead of librdmacm and libibverbs. It lives inside other
+# people's programs, so it is self-contained and exports only what it interposes.
+add_library(iwarp-dropin SHARED
+  by_hand/identity.cpp
+  by_hand/rendezvous.cpp
+  by_hand/same_user.cpp
+  cm/commands.cpp
+  cm/device_file.cpp
+  cm/event_types.cpp
+  cm/id.cpp
+  cm/translation.cpp
+  event_queue.cpp
+  front.cpp
+  verbs/async_events.cpp
+  verbs/completions.cpp
+  verbs/device.cpp
+  verbs/memory.cpp
+  verbs/posting.cpp
+  verbs/queue_pairs.cpp
+  verbs/shared_receives.cpp
+  verbs/unsupported.cpp
+  verbs/work_builder.cpp)
+add_library(iwarp::dropin ALIAS iwarp-dropin)
+set_source_files_properties(verbs/device.cpp PROPERTIES
+                            COMPILE_DEFINITIONS IWARP_VERSION="${PROJECT_VERSION}")
+target_link_libraries(iwarp-dropin PRIVATE iwarp_device)
+target_link_options(iwarp-dropin PRIVATE
+  LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(iwarp-dropin PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -1,0 +1,55 @@
+#include "transport/dropin/by_hand/identity.hpp"
+
+#include <algorithm>
+
+namespace iwarp::dropin {
+namespace {
+
+// A GID is this prefix, from IPv6's unique local range, then 4 bytes of address, 2 of port and 8 of
+// secret. An introduction is the caller's GID and queue pair, then the callee's secret and its.
+constexpr std::uint16_t kPrefix = 0xFD69;
+constexpr std::size_t kIntroductionSize = 32;
+
+}  // namespace
+
+ibv_gid Identity::to_gid() const {
+  ibv_gid gid{};
+  const MutableBytes out = std::as_writable_bytes(std::span{gid.raw});
+  store_be<std::uint16_t>(out, 0, kPrefix);
+  std::copy_n(listener.ip.begin(), 4, gid.raw + 2);
+  store_be<std::uint16_t>(out, 6, listener.port);
+  store_be<std::uint64_t>(out, 8, secret);
+  return gid;
+}
+
+std::optional<Identity> Identity::from_gid(const ibv_gid& gid) {
+  const Bytes in = std::as_bytes(std::span{gid.raw});
+  if (load_be<std::uint16_t>(in, 0) != kPrefix) return std::nullopt;
+  Identity identity{
+      .listener = {.family = Address::Family::ipv4, .port = load_be<std::uint16_t>(in, 6)},
+      .secret = load_be<std::uint64_t>(in, 8)};
+  std::copy_n(gid.raw + 2, 4, identity.listener.ip.begin());
+  return identity;
+}
+
+std::vector<std::byte> Introduction::emit() const {
+  std::vector<std::byte> out(kIntroductionSize);
+  const ibv_gid gid = caller.to_gid();
+  std::memcpy(out.data(), gid.raw, sizeof gid.raw);
+  store_be<std::uint32_t>(out, 16, caller_queue_pair);
+  store_be<std::uint64_t>(out, 20, callee_secret);
+  store_be<std::uint32_t>(out, 28, callee_queue_pair);
+  return out;
+}
+
+std::optional<Introduction> Introduction::parse(Bytes in) {
+  if (in.size() != kIntroductionSize) return std::nullopt;
+  ibv_gid gid{};
+  std::memcpy(gid.raw, in.data(), sizeof gid.raw);
+  const auto caller = Identity::from_gid(gid);
+  if (!caller) return std::nullopt;
+  return Introduction{*caller, load_be<std::uint32_t>(in, 16), load_be<std::uint64_t>(in, 20),
+                      load_be<std::uint32_t>(in, 28)};
+}
+
+}  // namespace iwarp::dropin

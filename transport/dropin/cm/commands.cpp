@@ -1,0 +1,283 @@
+#include "transport/dropin/cm/commands.hpp"
+
+#include <infiniband/verbs.h>
+
+#include <algorithm>
+#include <csignal>
+#include <thread>
+#include <unordered_map>
+
+#include "trace/rdma_events.hpp"
+#include "transport/dropin/cm/event_types.hpp"
+#include "transport/dropin/cm/id.hpp"
+#include "transport/dropin/front.hpp"
+
+namespace iwarp::dropin {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+constexpr std::chrono::milliseconds kEventThreadGrace{100};
+
+struct Channel {
+  std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>();
+  pid_t process = ::getpid();
+  // The thread that took the last event, if that was a DISCONNECTED.
+  pid_t disconnect_reader = 0;
+  Clock::time_point disconnect_time;
+};
+
+struct Tables {
+  std::unordered_map<int, Channel> channels;
+  std::unordered_map<std::uint32_t, CmId> ids;
+  // librdmacm indexes a table of 65536 by handle, so handles are reused.
+  std::vector<std::uint32_t> spare_handles;
+
+  Channel& channel(int fd) {
+    const auto found = channels.find(fd);
+    if (found == channels.end()) throw_error(EBADF, "not an event channel");
+    if (found->second.process != ::getpid())
+      throw_error(EACCES, "the channel is the parent process's");
+    return found->second;
+  }
+
+  CmId& id(std::uint32_t handle) {
+    const auto found = ids.find(handle);
+    if (found == ids.end()) throw_error(ENOENT, "no such id");
+    return found->second;
+  }
+
+  CmId& add(std::uint64_t uid, const Channel& owner) {
+    if (spare_handles.empty()) spare_handles.push_back(static_cast<std::uint32_t>(ids.size()));
+    const std::uint32_t handle = spare_handles.back();
+    spare_handles.pop_back();
+    return ids.try_emplace(handle, handle, uid, owner.events).first->second;
+  }
+
+  void remove(std::uint32_t handle) {
+    spare_handles.push_back(handle);
+    ids.erase(handle);
+  }
+};
+using LockedTables = Locked<Tables, Table::cm_ids>;
+
+// One command. Its structures may be shorter or longer than ours, as the ABI allows.
+class Call {
+ public:
+  Call(int fd, Bytes command) : channel_{tables_->channel(fd)} {
+    if (command.size() < sizeof header_) throw_error(EINVAL, "the command has no header");
+    std::memcpy(&header_, command.data(), sizeof header_);
+    body_ = command.subspan(sizeof header_);
+  }
+
+  void run();
+  // False if another thread took the event first.
+  bool get_event();
+  bool waits_for_event() const { return header_.cmd == RDMA_USER_CM_CMD_GET_EVENT; }
+  std::shared_ptr<CmEvents> events() const { return channel_.events; }
+
+ private:
+  template <typename Request>
+  Request request() const {
+    Request parsed{};
+    std::memcpy(&parsed, body_.data(), std::min(body_.size(), sizeof parsed));
+    return parsed;
+  }
+
+  template <typename Response>
+  void respond(std::uint64_t address, const Response& response) const {
+    std::memcpy(reinterpret_cast<void*>(address), &response,
+                std::min<std::size_t>(header_.out, sizeof response));
+  }
+
+  // Runs `act` on the id that the request names, and traces the call with its result.
+  template <typename Request, typename Act>
+  void traced(const char* call, Act act) {
+    const auto parsed = request<Request>();
+    CmId& id = tables_->id(parsed.id);
+    const int error = error_of([&] { act(id, parsed); });
+    trace::cm_call(id.subject(), id.uid(), call, error);
+    if (error != 0) throw_error(error, call);
+  }
+
+  void create_id();
+  void destroy_id();
+  void query_route();
+  void init_qp_attr();
+
+  LockedTables tables_;
+  Channel& channel_;
+  rdma_ucm_cmd_hdr header_{};
+  Bytes body_;
+};
+
+void Call::run() {
+  using link::from_sockaddr;
+  switch (header_.cmd) {
+    case RDMA_USER_CM_CMD_CREATE_ID: return create_id();
+    case RDMA_USER_CM_CMD_DESTROY_ID: return destroy_id();
+    case RDMA_USER_CM_CMD_QUERY_ROUTE: return query_route();
+    case RDMA_USER_CM_CMD_INIT_QP_ATTR: return init_qp_attr();
+    case RDMA_USER_CM_CMD_BIND_IP:
+      return traced<rdma_ucm_bind_ip>(
+          "rdma_bind_addr", [](CmId& id, const auto& in) { id.bind(from_sockaddr(in.addr)); });
+    case RDMA_USER_CM_CMD_RESOLVE_IP:
+      return traced<rdma_ucm_resolve_ip>("rdma_resolve_addr", [](CmId& id, const auto& in) {
+        id.resolve_address(from_sockaddr(in.src_addr), from_sockaddr(in.dst_addr));
+      });
+    case RDMA_USER_CM_CMD_RESOLVE_ROUTE:
+      return traced<rdma_ucm_resolve_route>("rdma_resolve_route",
+                                            [](CmId& id, const auto&) { id.resolve_route(); });
+    case RDMA_USER_CM_CMD_CONNECT:
+      return traced<rdma_ucm_connect>("rdma_connect",
+                                      [](CmId& id, const auto& in) { id.connect(in.conn_param); });
+    case RDMA_USER_CM_CMD_LISTEN:
+      return traced<rdma_ucm_listen>("rdma_listen",
+                                     [](CmId& id, const auto& in) { id.listen(in.backlog); });
+    case RDMA_USER_CM_CMD_ACCEPT:
+      return traced<rdma_ucm_accept>(
+          request<rdma_ucm_accept>().conn_param.valid != 0 ? "rdma_accept" : "rdma_establish",
+          [](CmId& id, const auto& in) { id.accept(in.uid, in.conn_param); });
+    case RDMA_USER_CM_CMD_REJECT:
+      return traced<rdma_ucm_reject>("rdma_reject", [](CmId& id, const auto& in) {
+        id.reject(std::as_bytes(std::span{in.private_data, in.private_data_len}));
+      });
+    case RDMA_USER_CM_CMD_DISCONNECT:
+      return traced<rdma_ucm_disconnect>("rdma_disconnect",
+                                         [](CmId& id, const auto&) { id.disconnect(); });
+    case RDMA_USER_CM_CMD_SET_OPTION:
+      return traced<rdma_ucm_set_option>("rdma_set_option", [](CmId& id, const auto& in) {
+        if (in.level != RDMA_OPTION_ID) unsupported("InfiniBand paths", id.subject());
+        id.set_option(in.optname, {reinterpret_cast<const std::byte*>(in.optval), in.optlen});
+      });
+    case RDMA_USER_CM_CMD_MIGRATE_ID:
+      return traced<rdma_ucm_migrate_id>("rdma_migrate_id", [this](CmId& id, const auto& in) {
+        id.migrate(channel_.events);
+        respond(in.response, rdma_ucm_migrate_resp{id.events_reported});
+      });
+    // It makes up for a message that InfiniBand can lose.
+    case RDMA_USER_CM_CMD_NOTIFY:
+      return traced<rdma_ucm_notify>("rdma_notify", [](CmId&, const auto&) {});
+    // librdmacm tries this once to learn whether AF_IB works. Told no, it keeps to the commands
+    // above.
+    case RDMA_USER_CM_CMD_BIND: throw_error(EAFNOSUPPORT, "AF_IB");
+    default: unsupported("multicast, or an unknown rdma_cm command");
+  }
+}
+
+void Call::create_id() {
+  const auto in = request<rdma_ucm_create_id>();
+  if (in.qp_type != IBV_QPT_RC) unsupported("an rdma_cm id that is not reliable-connected");
+  respond(in.response, rdma_ucm_create_id_resp{tables_->add(in.uid, channel_).handle()});
+}
+
+void Call::destroy_id() {
+  const auto in = request<rdma_ucm_destroy_id>();
+  const CmId& id = tables_->id(in.id);
+  if (id.subject().local != Address{}) trace::cm_call(id.subject(), id.uid(), "rdma_destroy_id", 0);
+  respond(in.response, rdma_ucm_destroy_id_resp{id.events_reported});
+  tables_->remove(in.id);
+}
+
+void Call::query_route() {
+  const auto in = request<rdma_ucm_query>();
+  const trace::Subject& subject = tables_->id(in.id).subject();
+  // As in the kernel, an id belongs to a device only once it has an address of its own.
+  rdma_ucm_query_route_resp route{.node_guid = link::is_wildcard(subject.local) ? 0 : device_guid(),
+                                  .src_addr = link::to_sockaddr(subject.local),
+                                  .dst_addr = link::to_sockaddr(subject.remote),
+                                  .port_num = 1,
+                                  .ibdev_index = UINT32_MAX};
+  route.ib_route[0].pkey = 0xFFFF;
+  respond(in.response, route);
+}
+
+void Call::init_qp_attr() {
+  const auto in = request<rdma_ucm_init_qp_attr>();
+  respond(in.response,
+          ib_uverbs_qp_attr{.qp_attr_mask = IBV_QP_STATE | IBV_QP_ACCESS_FLAGS,
+                            .qp_state = in.qp_state,
+                            .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
+                                               IBV_ACCESS_REMOTE_ATOMIC,
+                            .port_num = 1});
+}
+
+bool Call::get_event() {
+  const std::optional<CmEvent> event = channel_.events->pop([](const CmEvent&) {});
+  if (!event) return false;
+  CmId* id = &tables_->id(event->handle);
+  rdma_ucm_event_resp out{.uid = id->uid(),
+                          .event = event->type,
+                          .status = static_cast<std::uint32_t>(event->status),
+                          .param = {.conn = event->parameters}};
+  CmId& reported_on = *id;
+  if (event->type == kConnectRequest) {
+    id = &tables_->add(0, channel_);
+    out.param.conn = reported_on.hand_request_to(*id);
+  }
+  ++reported_on.events_reported;
+  out.id = id->handle();
+  trace::cm_event(id->subject(), out.uid, event->type, event->status);
+  channel_.disconnect_reader = event->type == kDisconnected ? ::gettid() : 0;
+  channel_.disconnect_time = Clock::now();
+  respond(request<rdma_ucm_get_event>().response, out);
+  return true;
+}
+
+// Many programs free a channel right after their event thread has acknowledged the last
+// DISCONNECTED, while that thread is on its way back to the channel. Closing a real channel takes
+// long enough for it to get there.
+void let_event_thread_return(const Channel& channel) {
+  const pid_t reader = channel.disconnect_reader;
+  if (reader == 0 || reader == ::gettid()) return;
+  while (!channel.events->has_waiter() && ::tgkill(channel.process, reader, 0) == 0 &&
+         Clock::now() < channel.disconnect_time + kEventThreadGrace) {
+    std::this_thread::sleep_for(std::chrono::microseconds{100});
+  }
+}
+
+}  // namespace
+
+int open_channel() {
+  Channel channel;
+  const int fd = channel.events->fd();
+  LockedTables {
+  } -> channels.insert_or_assign(fd, std::move(channel));
+  return fd;
+}
+
+int run_command(int fd, Bytes command) {
+  for (;;) {
+    std::shared_ptr<CmEvents> empty;
+    const int error = error_of([&] {
+      Call call{fd, command};
+      if (!call.waits_for_event()) {
+        call.run();
+      } else if (!call.get_event()) {
+        empty = call.events();
+      }
+    });
+    if (!empty) return error;
+    if (const int wait_error = empty->wait()) return wait_error;
+  }
+}
+
+void close_channel(int fd) {
+  const Channel channel = LockedTables {
+  } -> channels.at(fd);
+  const bool is_inherited = channel.process != ::getpid();
+  if (!is_inherited) let_event_thread_return(channel);
+  channel.events->release_descriptor().release();
+
+  const LockedTables tables;
+  tables->channels.erase(fd);
+  // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
+  if (is_inherited) return;
+  std::vector<std::uint32_t> handles;
+  for (const auto& [handle, id] : tables->ids) {
+    if (id.events() == channel.events.get()) handles.push_back(handle);
+  }
+  for (const std::uint32_t handle : handles) tables->remove(handle);
+}
+
+}  // namespace iwarp::dropin

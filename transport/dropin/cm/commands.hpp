@@ -1,0 +1,16 @@
+// Plays the kernel's part under the real librdmacm: serves the commands that it writes to
+// /dev/infiniband/rdma_cm (<rdma/rdma_user_cm.h>, ABI 4).
+#pragma once
+
+#include "cm/bytes.hpp"
+
+namespace iwarp::dropin {
+
+// Returns the channel's descriptor. Throws.
+int open_channel();
+// Returns 0 or an errno value. Waiting for an event is a cancellation point.
+int run_command(int fd, Bytes command);
+// Destroys the channel's ids. The caller closes the descriptor.
+void close_channel(int fd);
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,165 @@
+// Stands in for /dev/infiniband/rdma_cm by interposing open, fstat, write and close.
+//
+// Every other file of the program passes through here too, also from signal handlers, so telling
+// that a descriptor is not ours takes no lock. Nothing is noexcept, since cancellation unwinds.
+
+// These would turn the functions defined here into inline wrappers or other symbols.
+#undef _FORTIFY_SOURCE
+#undef _FILE_OFFSET_BITS
+
+#include <dlfcn.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+
+#include <array>
+#include <atomic>
+#include <cstdarg>
+#include <cstring>
+#include <fstream>
+
+#include "transport/dropin/cm/commands.hpp"
+#include "transport/dropin/front.hpp"
+#include "transport/link/descriptor.hpp"
+
+namespace iwarp::dropin {
+namespace {
+
+// The definition that the program would have had without us.
+template <typename Function>
+class Next {
+ public:
+  constexpr explicit Next(const char* name) : name_{name} {}
+
+  Function* get() {
+    if (function_.load(std::memory_order_relaxed) == nullptr)
+      function_ = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name_));
+    return function_.load(std::memory_order_relaxed);
+  }
+
+ private:
+  const char* name_;
+  std::atomic<Function*> function_{nullptr};
+};
+
+using Open = int(const char*, int, ...);
+constinit Next<Open> next_open{"open"};
+constinit Next<Open> next_open64{"open64"};
+constinit Next<int(int, struct stat*)> next_fstat{"fstat"};
+constinit Next<int(int, struct stat64*)> next_fstat64{"fstat64"};
+constinit Next<ssize_t(int, const void*, std::size_t)> next_write{"write"};
+constinit Next<int(int)> next_close{"close"};
+
+// Linux's default ceiling for descriptors. Untouched pages of the table cost nothing.
+constinit std::array<std::atomic<bool>, std::size_t{1} << 20> channel_descriptors{};
+// A child of vfork() shares this memory, and must leave it alone when it closes its descriptors.
+constinit std::atomic<pid_t> owner{0};
+
+// dlsym() is not safe in a signal handler, so it is done before there can be one.
+[[gnu::constructor]] void prepare() {
+  next_open.get();
+  next_open64.get();
+  next_fstat.get();
+  next_fstat64.get();
+  next_write.get();
+  next_close.get();
+  owner = ::getpid();
+  ::pthread_atfork(nullptr, nullptr, [] { owner = ::getpid(); });
+}
+
+bool is_channel(int fd) {
+  return static_cast<std::size_t>(fd) < channel_descriptors.size() &&
+         channel_descriptors[fd].load(std::memory_order_acquire);
+}
+
+// The C library declares that the path is never null, but lets a null one fail with EFAULT.
+bool is_device_path(const char* declared_not_null) {
+  const char* volatile path = declared_not_null;
+  return path != nullptr && std::strcmp(path, "/dev/infiniband/rdma_cm") == 0;
+}
+
+int open_device() {
+  int fd = -1;
+  error_of([&] {
+    const int opened = open_channel();
+    if (static_cast<std::size_t>(opened) >= channel_descriptors.size()) {
+      close_channel(opened);
+      next_close.get()(opened);
+      throw_error(EMFILE, "too many descriptors");
+    }
+    channel_descriptors[opened] = true;
+    fd = opened;
+  });
+  return fd;
+}
+
+int open_file(Next<Open>& next, const char* path, int flags, std::va_list more) {
+  if (is_device_path(path)) return open_device();
+  const bool has_mode = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE;
+  return next.get()(path, flags, has_mode ? va_arg(more, mode_t) : 0);
+}
+
+// If the kernel has the real device, librdmacm has learnt its number and insists on it.
+dev_t real_device_number() {
+  const CancellationOff off;
+  unsigned major_number = 0;
+  unsigned minor_number = 0;
+  char colon = 0;
+  std::ifstream{"/sys/class/misc/rdma_cm/dev"} >> major_number >> colon >> minor_number;
+  return makedev(major_number, minor_number);
+}
+
+template <typename Status>
+int stat_file(Next<int(int, Status*)>& next, int fd, Status* status) {
+  const int result = next.get()(fd, status);
+  if (result == 0 && is_channel(fd)) {
+    static const dev_t number = real_device_number();
+    status->st_mode = S_IFCHR | DEFFILEMODE;
+    status->st_rdev = number;
+  }
+  return result;
+}
+
+}  // namespace
+
+IWARP_EXPORT int open(const char* path, int flags, ...) {
+  std::va_list more;
+  va_start(more, flags);
+  const int fd = open_file(next_open, path, flags, more);
+  va_end(more);
+  return fd;
+}
+
+IWARP_EXPORT int open64(const char* path, int flags, ...) {
+  std::va_list more;
+  va_start(more, flags);
+  const int fd = open_file(next_open64, path, flags, more);
+  va_end(more);
+  return fd;
+}
+
+IWARP_EXPORT int fstat(int fd, struct stat* status) noexcept {
+  return stat_file(next_fstat, fd, status);
+}
+
+IWARP_EXPORT int fstat64(int fd, struct stat64* status) noexcept {
+  return stat_file(next_fstat64, fd, status);
+}
+
+IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
+  if (!is_channel(fd)) return next_write.get()(fd, data, size);
+  const int error = run_command(fd, {static_cast<const std::byte*>(data), size});
+  if (error == 0) return static_cast<ssize_t>(size);
+  errno = error;
+  return -1;
+}
+
+IWARP_EXPORT int close(int fd) {
+  if (is_channel(fd) && owner == ::getpid()) {
+    error_of([fd] { close_channel(fd); });
+    channel_descriptors[fd] = false;
+  }
+  return next_close.get()(fd);
+}
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,52 @@
+#include "transport/dropin/cm/translation.hpp"
+
+#include <algorithm>
+
+#include "trace/cm_events.hpp"
+#include "transport/device/limits.hpp"
+#include "transport/dropin/cm/event_types.hpp"
+
+namespace iwarp::dropin {
+
+cm::Offer to_offer(const rdma_ucm_conn_param& parameters) {
+  const Bytes data = std::as_bytes(std::span{parameters.private_data, parameters.private_data_len});
+  return {.private_data = {data.begin(), data.end()},
+          .ird = parameters.responder_resources,
+          .ord = parameters.initiator_depth};
+}
+
+rdma_ucm_conn_param to_parameters(const cm::MpaFrame& peer_frame, const trace::Subject& subject) {
+  // Without the enhancement the peer says nothing. Showing 0 would leave a program that accepts
+  // with the defaults unable to read.
+  const auto depth = [&](std::uint16_t cm::MpaFrame::Enhancement::* field) {
+    return static_cast<std::uint8_t>(
+        peer_frame.enhanced ? std::min(*peer_frame.enhanced.*field, device::kMaxReadDepth)
+                            : device::kMaxReadDepth);
+  };
+  rdma_ucm_conn_param parameters{.responder_resources = depth(&cm::MpaFrame::Enhancement::ord),
+                                 .initiator_depth = depth(&cm::MpaFrame::Enhancement::ird)};
+  const std::size_t size = std::min<std::size_t>(peer_frame.private_data.size(), UINT8_MAX);
+  if (size < peer_frame.private_data.size())
+    trace::note(subject, trace::Note::private_data_truncated);
+  std::copy_n(peer_frame.private_data.begin(), size,
+              reinterpret_cast<std::byte*>(parameters.private_data));
+  parameters.private_data_len = static_cast<std::uint8_t>(size);
+  return parameters;
+}
+
+FailureEvent to_failure_event(const cm::Fate& fate, cm::Role role) {
+  // iWARP drivers use -ECONNREFUSED both for a reject and for a closed port. InfiniBand and RoCE
+  // tell them apart with this reason, which programs know.
+  constexpr int kConsumerReject = 28;
+  switch (fate.outcome) {
+    case Outcome::rejected: return {kRejected, kConsumerReject};
+    case Outcome::refused:
+    case Outcome::reset:
+      return {role == cm::Role::initiator ? kRejected : kConnectError, -fate.error};
+    case Outcome::timed_out:
+    case Outcome::unreachable: return {kUnreachable, -fate.error};
+    default: return {kConnectError, -fate.error};
+  }
+}
+
+}  // namespace iwarp::dropin

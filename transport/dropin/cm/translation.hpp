@@ -1,0 +1,23 @@
+// Between the device's view of a connection and rdma_cm's.
+#pragma once
+
+#include <rdma/rdma_user_cm.h>
+
+#include "cm/node.hpp"
+#include "trace/subject.hpp"
+
+namespace iwarp::dropin {
+
+cm::Offer to_offer(const rdma_ucm_conn_param& parameters);
+
+// The peer's frame as an event shows it: the depths are crossed, to read as this side's.
+rdma_ucm_conn_param to_parameters(const cm::MpaFrame& peer_frame, const trace::Subject& subject);
+
+struct FailureEvent {
+  std::uint32_t type;
+  int status;
+};
+// For a connect or an accept that did not establish.
+FailureEvent to_failure_event(const cm::Fate& fate, cm::Role role);
+
+}  // namespace iwarp::dropin

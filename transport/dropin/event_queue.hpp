@@ -1,0 +1,98 @@
+// Events for the program, behind a descriptor that behaves as the kernel's would: it polls readable
+// while there is one, honours O_NONBLOCK, and lets signals and cancellation into a blocked wait.
+// Its lock is taken last.
+#pragma once
+
+#include <semaphore.h>
+
+#include <algorithm>
+#include <atomic>
+#include <boost/circular_buffer.hpp>
+#include <mutex>
+#include <optional>
+#include <vector>
+
+#include "transport/link/descriptor.hpp"
+
+namespace iwarp::dropin {
+
+// The part that does not depend on the type of event.
+class Readiness {
+ public:
+  Readiness();
+  Readiness(const Readiness&) = delete;
+  Readiness& operator=(const Readiness&) = delete;
+  ~Readiness() { sem_destroy(&wakeups_); }
+
+  int fd() const { return fd_.get(); }
+  // Returns 0 once there is an event, which another thread may yet take; or EAGAIN or EINTR.
+  // A cancellation point.
+  int wait();
+  bool has_waiter() const { return waiters_ != 0; }
+  // Whoever is waiting goes on waiting, as after closing the kernel's descriptor.
+  Descriptor release_descriptor();
+
+ protected:
+  // With the lock held.
+  void raise();
+  void lower();
+
+  std::mutex mutex_;
+
+ private:
+  Descriptor fd_;
+  sem_t wakeups_{};
+  std::atomic<bool> raised_{false};
+  std::atomic<int> waiters_{0};
+};
+
+template <typename Event>
+class EventQueue : public Readiness {
+ public:
+  void push(const Event& event) {
+    const std::scoped_lock lock{mutex_};
+    if (events_.full()) events_.set_capacity(2 * events_.size() + 1);
+    events_.push_back(event);
+    raise();
+  }
+
+  // `taken` runs under the lock, so that extract() cannot come between taking and counting.
+  template <typename Taken>
+  std::optional<Event> pop(Taken taken) {
+    const std::scoped_lock lock{mutex_};
+    if (events_.empty()) return std::nullopt;
+    const Event event = events_.front();
+    events_.pop_front();
+    if (events_.empty()) lower();
+    taken(event);
+    return event;
+  }
+
+  // Removes and returns the events that match, in order.
+  template <typename Matches>
+  std::vector<Event> extract(Matches matches) {
+    const std::scoped_lock lock{mutex_};
+    std::vector<Event> extracted;
+    std::copy_if(events_.begin(), events_.end(), std::back_inserter(extracted), matches);
+    events_.erase(std::remove_if(events_.begin(), events_.end(), matches), events_.end());
+    if (events_.empty() && !extracted.empty()) lower();
+    return extracted;
+  }
+
+  // Waits for an event and takes it. Sets errno if there is none.
+  template <typename Taken>
+  std::optional<Event> next(Taken taken) {
+    for (;;) {
+      if (const int error = wait()) {
+        errno = error;
+        return std::nullopt;
+      }
+      if (auto event = pop(taken)) return event;
+    }
+  }
+
+ private:
+  boost::circular_buffer<Event> events_;
+};
+
+}  // namespace iwarp::dropin

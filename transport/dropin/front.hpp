@@ -1,0 +1,91 @@
+// What every entry point of the drop-in library shares: the device, and the way errors leave.
+#pragma once
+
+#include <pthread.h>
+
+#include <cerrno>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <system_error>
+
+#include "trace/subject.hpp"
+#include "transport/device/adapter.hpp"
+
+#define IWARP_EXPORT extern "C" __attribute__((visibility("default")))
+
+namespace iwarp::dropin {
+
+// The one software device, set up from the IWARP_* variables. Throws if they are wrong.
+const std::shared_ptr<device::Adapter>& the_adapter();
+
+// In network order. It is locally administered, and belongs to no vendor.
+std::uint64_t device_guid();
+
+// Traces the attempt and throws EOPNOTSUPP.
+[[noreturn]] void unsupported(const char* what, const trace::Subject& subject = {});
+
+// A verb is no cancellation point, although the system calls under it are.
+class CancellationOff {
+ public:
+  CancellationOff() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  CancellationOff(const CancellationOff&) = delete;
+  CancellationOff& operator=(const CancellationOff&) = delete;
+  ~CancellationOff() { pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = PTHREAD_CANCEL_ENABLE;
+};
+
+// Runs `body`, and returns 0 or the errno value of what it threw, which is also left in errno.
+template <typename Body>
+int error_of(Body&& body) {
+  const CancellationOff off;
+  const int before = errno;
+  int error = 0;
+  try {
+    body();
+  } catch (const std::system_error& failure) {
+    error = failure.code().value();
+  } catch (const std::bad_alloc&) {
+    error = ENOMEM;
+  } catch (const std::exception&) {
+    error = EINVAL;
+  }
+  errno = error != 0 ? error : before;
+  return error;
+}
+
+// For the calls that return -1 on failure.
+template <typename Body>
+int minus_one_on_error(Body&& body) {
+  return error_of(body) == 0 ? 0 : -1;
+}
+
+// For the calls that return an object, or null on failure.
+template <typename Body>
+auto null_on_error(Body&& body) {
+  decltype(body()) object = nullptr;
+  error_of([&] { object = body(); });
+  return object;
+}
+
+// The process-wide tables, in the order in which their locks are taken. fork() takes them all.
+enum class Table : std::uint8_t { cm_ids, queue_pairs, rendezvous };
+std::mutex& mutex_of(Table table);
+
+// Access to a table that the program's threads may use until the process is gone.
+template <typename Contents, Table table>
+class Locked {
+ public:
+  Contents* operator->() const {
+    static auto* const never_destroyed = new Contents;
+    return never_destroyed;
+  }
+  Contents& operator*() const { return *operator->(); }
+
+ private:
+  std::unique_lock<std::mutex> lock_{mutex_of(table)};
+};
+
+}  // namespace iwarp::dropin

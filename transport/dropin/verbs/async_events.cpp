@@ -1,0 +1,42 @@
+// Asynchronous events: what befalls a queue outside any one request.
+
+#include "transport/dropin/verbs/objects.hpp"
+
+namespace iwarp::dropin {
+namespace {
+
+EventSource* source_of(const ibv_async_event& event) {
+  switch (event.event_type) {
+    case IBV_EVENT_CQ_ERR: return &self(event.element.cq).events;
+    case IBV_EVENT_SRQ_LIMIT_REACHED: return &self(event.element.srq).events;
+    case IBV_EVENT_QP_FATAL:
+    case IBV_EVENT_QP_ACCESS_ERR:
+    case IBV_EVENT_QP_LAST_WQE_REACHED: return &self(event.element.qp).events;
+    default: return nullptr;
+  }
+}
+
+}  // namespace
+
+EventSource::EventSource(ibv_context* context) : queue_{self(context).async_events} {}
+
+void EventSource::retire() {
+  queue_->extract(
+      [this](const AsyncEvent& queued) { return queued.acknowledgements == &acknowledgements; });
+  acknowledgements.wait_for_all();
+}
+
+IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* out) {
+  const auto queue = self(context).async_events;  // the context may be closed during the wait
+  const auto taken =
+      queue->next([](const AsyncEvent& event) { event.acknowledgements->delivered(); });
+  if (!taken) return -1;
+  *out = taken->event;
+  return 0;
+}
+
+IWARP_EXPORT void ibv_ack_async_event(ibv_async_event* event) {
+  if (EventSource* source = source_of(*event)) source->acknowledgements.acknowledged(1);
+}
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,208 @@
+// Listing, opening and querying the one device, iwarp0.
+
+#include <algorithm>
+#include <cstring>
+
+#include "transport/device/limits.hpp"
+#include "transport/dropin/by_hand/rendezvous.hpp"
+#include "transport/dropin/verbs/objects.hpp"
+
+#undef ibv_query_port
+
+namespace iwarp::dropin {
+namespace {
+
+constexpr int kMaxObjects = 1 << 20;  // where only memory sets a limit
+constexpr std::uint16_t kDefaultPartition = 0xFFFF;
+
+// There is no sysfs behind it, so its paths are empty.
+ibv_device the_device{
+    .node_type = IBV_NODE_RNIC, .transport_type = IBV_TRANSPORT_IWARP, .name = "iwarp0"};
+
+ibv_device_attr device_attributes() {
+  return {.fw_ver = IWARP_VERSION,
+          .node_guid = device_guid(),
+          .sys_image_guid = device_guid(),
+          .max_mr_size = UINT64_MAX,
+          .page_size_cap = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE)),
+          .max_qp = kMaxObjects,
+          .max_qp_wr = device::kMaxQueueDepth,
+          .device_cap_flags = IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2B |
+                              IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_SYS_IMAGE_GUID,
+          .max_sge = device::kMaxSlices,
+          .max_sge_rd = device::kMaxSlices,
+          .max_cq = kMaxObjects,
+          .max_cqe = device::kMaxCompletions,
+          .max_mr = device::kMaxStags,
+          .max_pd = kMaxObjects,
+          .max_qp_rd_atom = device::kMaxReadDepth,
+          .max_res_rd_atom = kMaxObjects * device::kMaxReadDepth,
+          .max_qp_init_rd_atom = device::kMaxReadDepth,
+          .atomic_cap = IBV_ATOMIC_GLOB,
+          .max_mw = device::kMaxStags,
+          .max_srq = kMaxObjects,
+          .max_srq_wr = device::kMaxQueueDepth,
+          .max_srq_sge = device::kMaxSlices,
+          .max_pkeys = 1,
+          .phys_port_cnt = 1};
+}
+
+void require_first(std::uint32_t port, std::int64_t index = 0) {
+  if (port != 1 || index != 0)
+    throw_error(EINVAL, "the device has one port, with one GID and one P_Key");
+}
+
+// The caller's structure may be of an older or a newer rdma-core.
+template <typename Attributes>
+void copy_out(const Attributes& attributes, void* out, std::size_t size) {
+  std::memset(out, 0, size);
+  std::memcpy(out, &attributes, std::min(size, sizeof attributes));
+}
+
+int query_device_ex(ibv_context* /*context*/, const ibv_query_device_ex_input* /*input*/,
+                    ibv_device_attr_ex* out, std::size_t size) {
+  const ibv_device_attr basic = device_attributes();
+  copy_out(
+      ibv_device_attr_ex{
+          .orig_attr = basic, .device_cap_flags_ex = basic.device_cap_flags, .phys_port_cnt_ex = 1},
+      out, size);
+  return 0;
+}
+
+int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, std::size_t size) {
+  return error_of([&] {
+    require_first(port);
+    constexpr std::uint8_t kWidth1x = 1;
+    constexpr std::uint8_t kSpeed10Gbps = 4;
+    constexpr std::uint8_t kLinkUp = 5;
+    copy_out(ibv_port_attr{.state = IBV_PORT_ACTIVE,
+                           .max_mtu = IBV_MTU_4096,
+                           .active_mtu = IBV_MTU_4096,
+                           .gid_tbl_len = 1,
+                           .port_cap_flags = IBV_PORT_CM_SUP,
+                           .max_msg_sz = device::kMaxMessageSize,
+                           .pkey_tbl_len = 1,
+                           .lid = own_lid(),
+                           .max_vl_num = 1,
+                           .active_width = kWidth1x,
+                           .active_speed = kSpeed10Gbps,
+                           .phys_state = kLinkUp,
+                           .link_layer = IBV_LINK_LAYER_ETHERNET},
+             out, size);
+  });
+}
+
+ibv_gid_entry gid_entry() { return {.gid = own_gid(), .port_num = 1, .gid_type = IBV_GID_TYPE_IB}; }
+
+}  // namespace
+
+IWARP_EXPORT ibv_device** ibv_get_device_list(int* count) {
+  if (count != nullptr) *count = 0;
+  return null_on_error([&] {
+    the_adapter();
+    auto* list = new ibv_device*[2]{&the_device, nullptr};
+    if (count != nullptr) *count = 1;
+    return list;
+  });
+}
+
+IWARP_EXPORT void ibv_free_device_list(ibv_device** list) { delete[] list; }
+
+IWARP_EXPORT const char* ibv_get_device_name(ibv_device* device) { return device->name; }
+
+IWARP_EXPORT __be64 ibv_get_device_guid(ibv_device* /*device*/) { return device_guid(); }
+
+// The kernel does not know the device.
+IWARP_EXPORT int ibv_get_device_index(ibv_device* /*device*/) { return -1; }
+
+IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
+  return null_on_error([&] {
+    auto opened = std::make_unique<Context>();
+    opened->sz = sizeof(verbs_context);
+    opened->context = {.device = device,
+                       .cmd_fd = -1,
+                       .async_fd = opened->async_events->fd(),
+                       .num_comp_vectors = 1,
+                       .abi_compat = __VERBS_ABI_IS_EXTENDED};
+    opened->query_device_ex = query_device_ex;
+    opened->query_port = query_port;
+    add_memory_operations(*opened);
+    add_completion_operations(*opened);
+    add_queue_pair_operations(*opened);
+    add_posting_operations(*opened);
+    add_shared_receive_operations(*opened);
+    add_unsupported_operations(*opened);
+    return &opened.release()->context;
+  });
+}
+
+IWARP_EXPORT int ibv_close_device(ibv_context* context) {
+  return minus_one_on_error([&] {
+    self(context).async_events->release_descriptor();
+    delete &self(context);
+  });
+}
+
+IWARP_EXPORT int ibv_query_device(ibv_context* /*context*/, ibv_device_attr* out) {
+  *out = device_attributes();
+  return 0;
+}
+
+// The structure as it was before it grew.
+IWARP_EXPORT int ibv_query_port(ibv_context* context, std::uint8_t port,
+                                _compat_ibv_port_attr* out) {
+  return query_port(context, port, reinterpret_cast<ibv_port_attr*>(out),
+                    offsetof(ibv_port_attr, port_cap_flags2));
+}
+
+IWARP_EXPORT int ibv_query_gid(ibv_context* /*context*/, std::uint8_t port, int index,
+                               ibv_gid* gid) {
+  return minus_one_on_error([&] {
+    require_first(port, index);
+    *gid = own_gid();
+  });
+}
+
+// Private to rdma-core, whose own tools call it.
+IWARP_EXPORT int ibv_query_gid_type(ibv_context* /*context*/, std::uint8_t port, unsigned index,
+                                    int* type) {
+  return minus_one_on_error([&] {
+    require_first(port, index);
+    *type = 0;
+  });
+}
+
+IWARP_EXPORT int _ibv_query_gid_ex(ibv_context* /*context*/, std::uint32_t port,
+                                   std::uint32_t index, ibv_gid_entry* entry, std::uint32_t flags,
+                                   std::size_t size) {
+  return error_of([&] {
+    require_first(port, index);
+    if (flags != 0) throw_error(EINVAL, "no flags are defined");
+    copy_out(gid_entry(), entry, size);
+  });
+}
+
+IWARP_EXPORT ssize_t _ibv_query_gid_table(ibv_context* context, ibv_gid_entry* entries,
+                                          std::size_t room, std::uint32_t flags, std::size_t size) {
+  const int error = room == 0 ? EINVAL : _ibv_query_gid_ex(context, 1, 0, entries, flags, size);
+  return error == 0 ? 1 : -error;
+}
+
+IWARP_EXPORT int ibv_query_pkey(ibv_context* /*context*/, std::uint8_t port, int index,
+                                __be16* pkey) {
+  return minus_one_on_error([&] {
+    require_first(port, index);
+    *pkey = kDefaultPartition;
+  });
+}
+
+IWARP_EXPORT int ibv_get_pkey_index(ibv_context* /*context*/, std::uint8_t port, __be16 pkey) {
+  return minus_one_on_error([&] { require_first(port, pkey == kDefaultPartition ? 0 : 1); });
+}
+
+// No page is pinned, so fork() needs no preparation.
+IWARP_EXPORT int ibv_fork_init() { return 0; }
+
+IWARP_EXPORT ibv_fork_status ibv_is_fork_initialized() { return IBV_FORK_UNNEEDED; }
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,114 @@
+#include "transport/dropin/verbs/posting.hpp"
+
+#include "transport/dropin/verbs/access.hpp"
+
+namespace iwarp::dropin {
+namespace {
+
+void bind_window(Qp& qp, SendRequest request, ibv_mw* mw, std::uint32_t key,
+                 const ibv_mw_bind_info& info) {
+  if (mw == nullptr || (info.mr == nullptr && info.length != 0))
+    throw_error(EINVAL, "a bind needs a window and a region");
+  const device::Window::Binding binding{
+      .region = Stag{info.mr == nullptr ? 0 : info.mr->lkey},
+      .address = info.addr,
+      .length = info.length,
+      .access = to_access(info.mw_access_flags),
+      .zero_based = (info.mw_access_flags & IBV_ACCESS_ZERO_BASED) != 0,
+      .key = static_cast<std::uint8_t>(key)};
+  request.operation = Operation::bind_window;
+  request.local = {};
+  qp.core->post_local(request, [&](const device::Requester& requester) {
+    return self(mw).core->bind(requester, binding);
+  });
+}
+
+void invalidate_window(Qp& qp, SendRequest request, std::uint32_t key) {
+  request.operation = Operation::invalidate_window;
+  request.local = {};
+  qp.core->post_local(request, [key](const device::Requester& requester) {
+    return the_adapter()->stags().invalidate(requester, Stag{key}) == device::Denial::none;
+  });
+}
+
+int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
+  Qp& qp = self(handle);
+  const int error = post_list(list, bad, [&](const ibv_send_wr& request) { post(qp, request); });
+  const int transmit_error = error_of([&] { qp.core->transmit(); });
+  return error != 0 ? error : transmit_error;
+}
+
+int post_recv(ibv_qp* qp, ibv_recv_wr* list, ibv_recv_wr** bad) {
+  return post_receives(*self(qp).core, list, bad);
+}
+
+// The verb for type 1 windows, whose key is the library's to change.
+int bind_mw(ibv_qp* qp, ibv_mw* mw, ibv_mw_bind* bind) {
+  ibv_send_wr request{
+      .wr_id = bind->wr_id, .opcode = IBV_WR_BIND_MW, .send_flags = bind->send_flags};
+  request.bind_mw = {.mw = mw, .rkey = ibv_inc_rkey(mw->rkey), .bind_info = bind->bind_info};
+  const int error = post_send(qp, &request, nullptr);
+  if (error == 0) mw->rkey = request.bind_mw.rkey;
+  return error;
+}
+
+}  // namespace
+
+device::SliceList to_slices(const ibv_sge* list, int count) {
+  if (count < 0 || std::cmp_greater(count, device::kMaxSlices))
+    throw_error(EINVAL, "too many scatter/gather entries");
+  device::SliceList slices;
+  for (const ibv_sge& entry : std::span{list, static_cast<std::size_t>(count)}) {
+    slices.push_back({entry.addr, entry.length, Stag{entry.lkey}});
+  }
+  return slices;
+}
+
+void post(Qp& qp, const ibv_send_wr& request) {
+  const bool is_local = request.opcode == IBV_WR_BIND_MW || request.opcode == IBV_WR_LOCAL_INV;
+  const device::SliceList slices = to_slices(request.sg_list, is_local ? 0 : request.num_sge);
+  SendRequest send{.id = request.wr_id,
+                   .local = {slices.data(), slices.size()},
+                   .remote = {request.wr.rdma.remote_addr, Stag{request.wr.rdma.rkey}},
+                   .immediate = be32toh(request.imm_data),
+                   .signaled = qp.signals_all || (request.send_flags & IBV_SEND_SIGNALED) != 0,
+                   .solicited = (request.send_flags & IBV_SEND_SOLICITED) != 0,
+                   .fenced = (request.send_flags & IBV_SEND_FENCE) != 0,
+                   .inlined = (request.send_flags & IBV_SEND_INLINE) != 0};
+  switch (request.opcode) {
+    case IBV_WR_SEND: send.operation = Operation::send; break;
+    case IBV_WR_SEND_WITH_IMM: send.operation = Operation::send_with_immediate; break;
+    case IBV_WR_SEND_WITH_INV:
+      send.operation = Operation::send_with_invalidate;
+      send.remote.stag = Stag{request.invalidate_rkey};
+      break;
+    case IBV_WR_RDMA_WRITE: send.operation = Operation::write; break;
+    case IBV_WR_RDMA_WRITE_WITH_IMM: send.operation = Operation::write_with_immediate; break;
+    case IBV_WR_RDMA_READ: send.operation = Operation::read; break;
+    case IBV_WR_ATOMIC_FETCH_AND_ADD:
+      send.operation = Operation::fetch_add;
+      send.remote = {request.wr.atomic.remote_addr, Stag{request.wr.atomic.rkey}};
+      send.operand = request.wr.atomic.compare_add;
+      break;
+    case IBV_WR_ATOMIC_CMP_AND_SWP:
+      send.operation = Operation::compare_swap;
+      send.remote = {request.wr.atomic.remote_addr, Stag{request.wr.atomic.rkey}};
+      send.compare = request.wr.atomic.compare_add;
+      send.operand = request.wr.atomic.swap;
+      break;
+    case IBV_WR_BIND_MW:
+      bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
+      return;
+    case IBV_WR_LOCAL_INV: invalidate_window(qp, send, request.invalidate_rkey); return;
+    default: unsupported("a work request's opcode", qp.core->subject());
+  }
+  qp.core->post(send);
+}
+
+void add_posting_operations(verbs_context& context) {
+  context.context.ops.post_send = post_send;
+  context.context.ops.post_recv = post_recv;
+  context.context.ops.bind_mw = bind_mw;
+}
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,33 @@
+// Translates work requests.
+#pragma once
+
+#include "transport/device/memory/slices.hpp"
+#include "transport/dropin/verbs/objects.hpp"
+
+namespace iwarp::dropin {
+
+device::SliceList to_slices(const ibv_sge* list, int count);
+
+// Queues one request, ignoring its `next`. Throws if it is refused.
+void post(Qp& qp, const ibv_send_wr& request);
+
+// Calls `post_one` for each request of a list, up to the first that throws.
+template <typename Request, typename PostOne>
+int post_list(Request* request, Request** bad, PostOne post_one) {
+  const int error = error_of([&] {
+    for (; request != nullptr; request = request->next) post_one(*request);
+  });
+  if (error != 0 && bad != nullptr) *bad = request;
+  return error;
+}
+
+// For a queue pair and for a shared receive queue.
+template <typename Queue>
+int post_receives(Queue& queue, ibv_recv_wr* list, ibv_recv_wr** bad) {
+  return post_list(list, bad, [&](const ibv_recv_wr& request) {
+    const device::SliceList slices = to_slices(request.sg_list, request.num_sge);
+    queue.post(ReceiveRequest{request.wr_id, {slices.data(), slices.size()}});
+  });
+}
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,49 @@
+// What the data path runs on. Nothing here blocks, and one thread uses it at a time.
+#pragma once
+
+#include <sys/uio.h>
+
+#include <span>
+#include <vector>
+
+#include "cm/bytes.hpp"
+
+namespace iwarp::link {
+
+class ByteStream {
+ public:
+  virtual ~ByteStream() = default;
+
+  struct Received {
+    std::size_t size = 0;
+    bool ended = false;  // nothing more will come
+  };
+  virtual Received read(MutableBytes buffer) = 0;
+
+  // Takes what there is room for and returns how much that was. Call flush() first. A broken
+  // stream takes nothing, and shows its end to the reader after the last byte that arrived.
+  virtual std::size_t write(std::span<const iovec> pieces) = 0;
+
+  // The most that one segment of the underlying transport carries.
+  virtual std::size_t segment_size() const = 0;
+
+  // Keeps bytes that must go out before any others, such as the rest of an FPDU.
+  void enqueue(Bytes bytes) { backlog_.insert(backlog_.end(), bytes.begin(), bytes.end()); }
+
+  // True once everything enqueued has been written.
+  bool flush() {
+    if (backlog_.empty()) return true;
+    const iovec rest{backlog_.data() + flushed_, backlog_.size() - flushed_};
+    flushed_ += write({&rest, 1});
+    if (flushed_ < backlog_.size()) return false;
+    backlog_ = std::vector<std::byte>{};
+    flushed_ = 0;
+    return true;
+  }
+
+ private:
+  std::vector<std::byte> backlog_;
+  std::size_t flushed_ = 0;
+};
+
+}  // namespace iwarp::link

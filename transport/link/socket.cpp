@@ -1,0 +1,213 @@
+#include "transport/link/socket.hpp"
+
+#include <netinet/tcp.h>
+#include <poll.h>
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+
+#include "trace/cm_events.hpp"
+
+namespace iwarp::link {
+namespace {
+
+constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+
+sockaddr* generic(sockaddr_in6& storage) { return reinterpret_cast<sockaddr*>(&storage); }
+
+Descriptor open_socket(const Address& address, int type) {
+  return Descriptor{
+      checked(::socket(to_sockaddr(address).sin6_family, type | kSocketFlags, 0), "socket")};
+}
+
+Address local_address(int fd) {
+  sockaddr_in6 storage{};
+  socklen_t size = sizeof storage;
+  checked(::getsockname(fd, generic(storage), &size), "getsockname");
+  return from_sockaddr(storage);
+}
+
+// An IPv6 listener sees its IPv4 peers as ::ffff:a.b.c.d.
+Address unmapped(const Address& address) {
+  constexpr std::array<std::uint8_t, 12> kPrefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF};
+  if (address.family != Address::Family::ipv6 ||
+      !std::equal(kPrefix.begin(), kPrefix.end(), address.ip.begin())) {
+    return address;
+  }
+  Address ipv4{.family = Address::Family::ipv4, .port = address.port};
+  std::copy(address.ip.begin() + kPrefix.size(), address.ip.end(), ipv4.ip.begin());
+  return ipv4;
+}
+
+}  // namespace
+
+sockaddr_in6 to_sockaddr(const Address& address) {
+  sockaddr_in6 storage{};
+  if (address.family == Address::Family::ipv4) {
+    sockaddr_in ipv4{.sin_family = AF_INET, .sin_port = htons(address.port)};
+    std::memcpy(&ipv4.sin_addr, address.ip.data(), sizeof ipv4.sin_addr);
+    std::memcpy(&storage, &ipv4, sizeof ipv4);
+  } else if (address.family == Address::Family::ipv6) {
+    storage = {
+        .sin6_family = AF_INET6, .sin6_port = htons(address.port), .sin6_scope_id = address.scope};
+    std::memcpy(&storage.sin6_addr, address.ip.data(), sizeof storage.sin6_addr);
+  }
+  return storage;
+}
+
+Address from_sockaddr(const sockaddr_in6& storage) {
+  Address address;
+  if (storage.sin6_family == AF_INET) {
+    sockaddr_in ipv4{};
+    std::memcpy(&ipv4, &storage, sizeof ipv4);
+    address = {.family = Address::Family::ipv4, .port = ntohs(ipv4.sin_port)};
+    std::memcpy(address.ip.data(), &ipv4.sin_addr, sizeof ipv4.sin_addr);
+  } else if (storage.sin6_family == AF_INET6) {
+    address = {.family = Address::Family::ipv6,
+               .port = ntohs(storage.sin6_port),
+               .scope = storage.sin6_scope_id};
+    std::memcpy(address.ip.data(), &storage.sin6_addr, sizeof storage.sin6_addr);
+  }
+  return unmapped(address);
+}
+
+bool is_wildcard(const Address& address) { return address.ip == decltype(address.ip){}; }
+
+Address loopback_like(Address address) {
+  address.ip = {};
+  if (address.family == Address::Family::ipv4) {
+    address.ip[0] = 127;
+    address.ip[3] = 1;
+  } else {
+    address.ip.back() = 1;
+  }
+  return address;
+}
+
+Address source_for(const Address& remote) {
+  // Connecting a UDP socket looks up the route and sends nothing.
+  const Descriptor probe = open_socket(remote, SOCK_DGRAM);
+  sockaddr_in6 storage = to_sockaddr(remote);
+  if (::connect(probe.get(), generic(storage), sizeof storage) < 0) {
+    throw_error(errno, "no route to " + remote.to_string());
+  }
+  Address source = local_address(probe.get());
+  source.port = 0;
+  return source;
+}
+
+Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
+  Socket socket{open_socket(local, SOCK_STREAM)};
+  socket.set(IPPROTO_TCP, TCP_NODELAY, 1);
+  if (options.tos != 0) socket.set_tos(options.tos);
+  if (options.ipv6_only && local.family == Address::Family::ipv6) {
+    socket.set(IPPROTO_IPV6, IPV6_V6ONLY, *options.ipv6_only ? 1 : 0);
+  }
+  // SO_REUSEADDR gets past old connections in TIME_WAIT. Left on, it would also let a second socket
+  // bind the port, so it is off from here until listen() or connect().
+  if (local.port != 0 || options.shared_port) socket.set(SOL_SOCKET, SO_REUSEADDR, 1);
+  sockaddr_in6 storage = to_sockaddr(local);
+  if (::bind(socket.fd(), generic(storage), sizeof storage) < 0) {
+    const int error = errno;
+    trace::socket_error({.local = local}, "bind", error);
+    throw_error(error, "cannot bind " + local.to_string());
+  }
+  if (local.port != 0 && !options.shared_port) socket.set(SOL_SOCKET, SO_REUSEADDR, 0);
+  return socket;
+}
+
+Socket Socket::bound_towards(const Address& remote, Address local, const SocketOptions& options) {
+  try {
+    if (const Address source = source_for(remote); is_wildcard(local)) {
+      const std::uint16_t port = local.port;
+      local = source;
+      local.port = port;
+    }
+    if (local.family != remote.family)
+      throw_error(EAFNOSUPPORT, "the two addresses differ in family");
+    Socket socket = bound_to(local, options);
+    // With the peer's own port, TCP would connect the socket to itself.
+    if (local.port == 0 && socket.local() == remote) socket = bound_to(local, options);
+    trace::addr_resolve({.local = socket.local(), .remote = remote}, 0);
+    return socket;
+  } catch (const std::system_error& error) {
+    trace::addr_resolve({.local = local, .remote = remote}, error.code().value());
+    throw;
+  }
+}
+
+Address Socket::local() const { return local_address(fd()); }
+
+void Socket::set_tos(std::uint8_t tos) const {
+  set(IPPROTO_IP, IP_TOS, tos);
+  if (get(SOL_SOCKET, SO_DOMAIN) == AF_INET6) set(IPPROTO_IPV6, IPV6_TCLASS, tos);
+  trace::tos({.local = local()}, tos);
+}
+
+void Socket::listen() const {
+  set(SOL_SOCKET, SO_REUSEADDR, 1);
+  // The kernel lowers this to its own limit. The application's backlog counts MPA requests.
+  if (::listen(fd(), std::numeric_limits<int>::max()) < 0) {
+    const int error = errno;
+    trace::socket_error({.local = local()}, "listen", error);
+    throw_error(error, "cannot listen on " + local().to_string());
+  }
+}
+
+std::optional<Socket::Accepted> Socket::accept() const {
+  for (;;) {
+    sockaddr_in6 storage{};
+    socklen_t size = sizeof storage;
+    Descriptor accepted{::accept4(fd(), generic(storage), &size, kSocketFlags)};
+    if (accepted) return Accepted{Socket{std::move(accepted)}, from_sockaddr(storage)};
+    if (errno == EAGAIN) return std::nullopt;
+    if (errno != ECONNABORTED) throw_error(errno, "accept");
+  }
+}
+
+int Socket::connect(const Address& remote) const {
+  set(SOL_SOCKET, SO_REUSEADDR, 1);
+  sockaddr_in6 storage = to_sockaddr(remote);
+  if (::connect(fd(), generic(storage), sizeof storage) == 0 || errno == EISCONN) return 0;
+  return errno == EALREADY ? EINPROGRESS : errno;
+}
+
+int Socket::take_error() const { return get(SOL_SOCKET, SO_ERROR); }
+
+bool Socket::has_hung_up() const {
+  pollfd question{.fd = fd(), .events = POLLRDHUP};
+  return ::poll(&question, 1, 0) > 0;
+}
+
+int Socket::tcp_state() const {
+  tcp_info info{};
+  socklen_t size = sizeof info;
+  return ::getsockopt(fd(), IPPROTO_TCP, TCP_INFO, &info, &size) == 0 ? int{info.tcpi_state}
+                                                                      : TCP_CLOSE;
+}
+
+std::size_t Socket::segment_size() const { return get(IPPROTO_TCP, TCP_MAXSEG); }
+
+void Socket::shut_down(int how) const { ::shutdown(fd(), how); }
+
+void Socket::abort() {
+  const linger at_once{.l_onoff = 1, .l_linger = 0};
+  ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+  fd_ = Descriptor{};
+}
+
+// These options exist on every TCP socket, and none is worth failing a connection for.
+void Socket::set(int level, int name, int value) const {
+  ::setsockopt(fd(), level, name, &value, sizeof value);
+}
+
+int Socket::get(int level, int name) const {
+  int value = 0;
+  socklen_t size = sizeof value;
+  ::getsockopt(fd(), level, name, &value, &size);
+  return value;
+}
+
+}  // namespace iwarp::link

@@ -1,0 +1,81 @@
+// A non-blocking kernel TCP socket. Set-up throws std::system_error; what a peer can cause is
+// returned.
+#pragma once
+
+#include <netinet/in.h>
+
+#include <cstdint>
+#include <optional>
+
+#include "iwarp/address.hpp"
+#include "transport/link/descriptor.hpp"
+
+namespace iwarp::link {
+
+// A sockaddr_in6 is large enough for both families, and is what rdma_cm's commands hold.
+sockaddr_in6 to_sockaddr(const Address& address);
+// Any other family gives an unspecified address.
+Address from_sockaddr(const sockaddr_in6& storage);
+
+bool is_wildcard(const Address& address);
+// The loopback address of the same family, with the same port.
+Address loopback_like(Address address);
+
+inline bool means_no_route(int error) { return error == ENETUNREACH || error == EHOSTUNREACH; }
+
+// The local address from which the kernel would reach `remote`, with port 0.
+Address source_for(const Address& remote);
+
+struct SocketOptions {
+  std::uint8_t tos = 0;
+  std::optional<bool> ipv6_only;  // the system's default if empty
+  bool shared_port = false;       // others may bind the port too, until one of them listens
+};
+
+class Socket {
+ public:
+  Socket() = default;
+  // Port 0 picks a free one.
+  static Socket bound_to(const Address& local, const SocketOptions& options = {});
+  // Bound so that it can reach `remote`. `local` may be unspecified, a wildcard or without a port.
+  static Socket bound_towards(const Address& remote, Address local = {},
+                              const SocketOptions& options = {});
+
+  int fd() const { return fd_.get(); }
+  explicit operator bool() const { return static_cast<bool>(fd_); }
+  Address local() const;
+  void set_tos(std::uint8_t tos) const;
+
+  void listen() const;
+  struct Accepted;
+  // Empty if nobody is waiting.
+  std::optional<Accepted> accept() const;
+
+  // Starts connecting, or asks how that went: 0, EINPROGRESS or the error.
+  int connect(const Address& remote) const;
+  // The pending error, which this clears.
+  int take_error() const;
+  bool has_hung_up() const;
+  // One of the kernel's TCP_* states.
+  int tcp_state() const;
+  std::size_t segment_size() const;
+
+  // Unlike closing, this takes effect even if a child process holds the descriptor too.
+  void shut_down(int how) const;
+  // Closes with a reset.
+  void abort();
+
+ private:
+  explicit Socket(Descriptor fd) : fd_{std::move(fd)} {}
+  void set(int level, int name, int value) const;
+  int get(int level, int name) const;
+
+  Descriptor fd_;
+};
+
+struct Socket::Accepted {
+  Socket socket;
+  Address remote;
+};
+
+}  // namespace iwarp::link

@@ -1,0 +1,53 @@
+#include "transport/link/tcp_stream.hpp"
+
+#include <sys/socket.h>
+
+#include <algorithm>
+#include <limits>
+
+namespace iwarp::link {
+
+ByteStream::Received TcpStream::read(MutableBytes buffer) {
+  const std::size_t early = std::min(buffer.size(), unread_.size());
+  if (early != 0) {
+    std::copy_n(unread_.begin(), early, buffer.begin());
+    unread_.erase(unread_.begin(), unread_.begin() + static_cast<std::ptrdiff_t>(early));
+  }
+  const MutableBytes room = buffer.subspan(early);
+  const std::size_t size = early + (room.empty() ? 0 : receive(room.data(), room.size(), 0));
+  return {.size = size, .ended = end_.has_value() && unread_.empty()};
+}
+
+std::size_t TcpStream::write(std::span<const iovec> pieces) {
+  if (write_error_ != 0) return 0;
+  const msghdr message{.msg_iov = const_cast<iovec*>(pieces.data()), .msg_iovlen = pieces.size()};
+  const ssize_t sent = ::sendmsg(socket_.fd(), &message, MSG_NOSIGNAL);
+  if (sent >= 0) return static_cast<std::size_t>(sent);
+  if (errno != EAGAIN) {
+    write_error_ = errno;
+    // A local failure, such as memory that was unmapped, must wake the reader too.
+    socket_.shut_down(SHUT_RD);
+  }
+  return 0;
+}
+
+void TcpStream::discard_input() {
+  unread_.clear();
+  // One call drops all that is queued and the next finds the end. More data brings another event.
+  for (int call = 0; call < 2; ++call) {
+    if (receive(nullptr, std::numeric_limits<int>::max(), MSG_TRUNC) == 0) break;
+  }
+}
+
+std::size_t TcpStream::receive(void* buffer, std::size_t size, int flags) {
+  if (end_) return 0;
+  const ssize_t received = ::recv(socket_.fd(), buffer, size, flags);
+  if (received > 0) return static_cast<std::size_t>(received);
+  // The kernel reports an error once, so a write may have taken it. EPIPE is a reset that came
+  // after the peer's FIN.
+  const int error = received == 0 ? write_error_ : errno;
+  if (error != EAGAIN) end_ = error == EPIPE ? 0 : error;
+  return 0;
+}
+
+}  // namespace iwarp::link
