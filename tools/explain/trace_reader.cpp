@@ -4,9 +4,13 @@
 #include <fmt/core.h>
 
 #include <exception>
+#include <fstream>
 #include <memory>
 #include <span>
 #include <string>
+
+#include "tools/explain/damage_guards.hpp"
+#include "transport/link/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -146,6 +150,9 @@ std::set<fs::path> find_traces(const fs::path& path) {
 }
 
 void read_trace(const fs::path& trace, const EventHandler& handle, Losses& losses) {
+  if (!std::ifstream{trace / "metadata"}) throw_error(errno, (trace / "metadata").string());
+  if (metadata_is_cut_short(trace)) throw DamagedTrace{"its metadata is cut short"};
+  const AbortGuard guard{trace};
   Sink sink{handle, losses};
   const Graph graph{bt_graph_create(0)};
   if (!graph) throw std::bad_alloc{};
