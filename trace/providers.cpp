@@ -1,5 +1,4 @@
-// The one translation unit in which LTTng generates its probes.
-#define LTTNG_UST_TRACEPOINT_CREATE_PROBES
+// The one translation unit that defines the tracepoints. Their probes are in probes.cpp.
 #define LTTNG_UST_TRACEPOINT_DEFINE
 
 #include "trace/cm_provider.hpp"
