@@ -1,0 +1,38 @@
+// A booted siw-lab. See siw-lab/README.md.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "tests/support/process.hpp"
+
+namespace iwarp::test {
+
+struct Link {
+  const char* host;
+  const char* guest;
+};
+inline constexpr Link kIpv4{"192.0.2.1", "192.0.2.2"};
+inline constexpr Link kIpv6{"2001:db8::1", "2001:db8::2"};
+
+class Lab {
+ public:
+  // Throws if the guest does not come up.
+  explicit Lab(const std::string& variant);
+  ~Lab();
+  Lab(const Lab&) = delete;
+  Lab& operator=(const Lab&) = delete;
+
+  Command on_guest(const Arguments& program) const;
+  Command on_host(const Arguments& program) const;
+
+  [[nodiscard]] bool wait_until_guest_listens(std::uint16_t port) const;
+  [[nodiscard]] bool wait_until_host_listens(std::uint16_t port) const;
+
+ private:
+  Command command(const Arguments& arguments) const;
+
+  std::string name_;
+};
+
+}  // namespace iwarp::test

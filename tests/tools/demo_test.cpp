@@ -1,0 +1,32 @@
+#include "tests/tools/helpers.hpp"
+
+namespace iwarp::test {
+namespace {
+
+using testing::HasSubstr;
+
+constexpr const char* kTotals = "4 connections: 1 closed, 1 refused, 1 rejected, 1 timed_out\n";
+
+TEST(Demo, ShowsFourConnectionsAndKeepsTheirTrace) {
+  const Account account = Account::ordinary();
+  const Result demo = run(account.iwarp({"demo", "--output", "kept"}));
+  ASSERT_TRUE(demo.succeeded()) << demo;
+  EXPECT_THAT(demo.out, HasSubstr(kTotals));
+  EXPECT_THAT(demo.out, HasSubstr("no MPA reply came in time"));
+  EXPECT_THAT(run(account.iwarp({"explain", "kept"})).out, HasSubstr(kTotals));
+}
+
+TEST(Demo, FailsWhenAConnectionEndsOtherwise) {
+  // An rping that does nothing when it is given the demo's short timeout.
+  const TemporaryDirectory scratch;
+  write_file(scratch / "rping",
+             "#!/bin/sh\n[ -n \"$IWARP_TIMEOUT_MS\" ] || PATH=${PATH#*:} exec rping \"$@\"\n");
+  std::filesystem::permissions(scratch / "rping", std::filesystem::perms::owner_all);
+  const Result demo = run({{iwarp_command(), "demo", "--output", scratch / "trace"},
+                           {{"PATH", scratch.path().string() + ':' + std::getenv("PATH")}}});
+  EXPECT_EQ(demo.exit_code, 1) << demo;
+  EXPECT_THAT(demo.err, HasSubstr("connection 4 should have ended as timed_out"));
+}
+
+}  // namespace
+}  // namespace iwarp::test

@@ -1,0 +1,121 @@
+// Pairing, verdicts and timelines, on ends that are hard to provoke with real programs.
+#include <gmock/gmock.h>
+
+#include "tools/explain/pairing.hpp"
+#include "tools/explain/report.hpp"
+#include "tools/explain/timeline.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using Names = std::vector<std::string>;
+
+constexpr const char* kClient = "192.0.2.1:40000";
+constexpr const char* kServer = "192.0.2.2:7174";
+
+End end_at(int second, Role role, const std::string& name, const std::string& local,
+           const std::string& remote) {
+  const TraceTime time = std::chrono::seconds{second};
+  return {.role = role,
+          .local = local,
+          .remote = remote,
+          .process = name,
+          .timeline = {{.time = time}},
+          .connected_at = time};
+}
+
+End client(const std::string& name, int second) {
+  return end_at(second, Role::initiator, name, kClient, kServer);
+}
+
+End server(const std::string& name, int second) {
+  return end_at(second, Role::responder, name, kServer, kClient);
+}
+
+// Such as "a-A", or "a-" for an end without its peer.
+Names pairs_among(std::vector<End> ends) {
+  Names pairs;
+  for (const Connection& connection : pair_ends(std::move(ends))) {
+    pairs.push_back(connection.initiator.value_or(End{}).process + '-' +
+                    connection.responder.value_or(End{}).process);
+  }
+  return pairs;
+}
+
+TEST(Pairing, KeepsTheOrderOfAReusedPortWhateverTheClocksSay) {
+  EXPECT_THAT(pairs_among({server("B", 30), client("a", 10), client("b", 20), server("A", 21)}),
+              ElementsAre("a-A", "b-B"));
+}
+
+TEST(Pairing, ChoosesByTimeWhenOneSideRecordedLess) {
+  EXPECT_THAT(pairs_among({client("a", 10), client("b", 20), client("c", 30), server("B", 21)}),
+              ElementsAre("a-", "b-B", "c-"));
+  EXPECT_THAT(pairs_among({server("A", 10), server("B", 20), client("b", 19)}),
+              ElementsAre("-A", "b-B"));
+}
+
+TEST(Pairing, GivesNoPeerToAConnectThatWasRefused) {
+  End refused = client("a", 10);
+  refused.connected_at.reset();
+  EXPECT_THAT(pairs_among({refused, server("B", 11)}), ElementsAre("a-", "-B"));
+}
+
+TEST(Pairing, SeesThroughInterfaceIndexesAndMappedAddresses) {
+  EXPECT_THAT(
+      pairs_among(
+          {end_at(1, Role::initiator, "a", "[fe80::1%2]:9", "[fe80::2%2]:7"),
+           end_at(1, Role::responder, "A", "[fe80::2%5]:7", "[fe80::1%5]:9"), client("b", 2),
+           end_at(2, Role::responder, "B", "[::ffff:192.0.2.2]:7174", "[::ffff:192.0.2.1]:40000")}),
+      ElementsAre("a-A", "b-B"));
+}
+
+std::string verdict_of(const std::string& first, const std::string& second, const Names& states) {
+  Connection connection{client("a", 0), server("A", 0)};
+  connection.initiator->fate = Fate{TraceTime{1}, first};
+  connection.responder->fate = Fate{TraceTime{2}, second};
+  connection.initiator->states = connection.responder->states = states;
+  return connection.outcome();
+}
+
+TEST(Verdict, BelievesTheEndThatKnowsTheCause) {
+  EXPECT_EQ(verdict_of("reset", "timed_out", {}), "timed_out");
+  EXPECT_EQ(verdict_of("closed", "terminated", {"OFFLOADED"}), "terminated");
+  EXPECT_EQ(verdict_of("closed", "reset", {"OFFLOADED"}), "closed");
+  EXPECT_EQ(verdict_of("closed", "reset", {"ACCEPTING"}), "reset");
+  EXPECT_EQ(verdict_of("protocol_error", "terminated", {}), "protocol_error");
+}
+
+Names folded(const Names& texts) {
+  Connection connection{End{.role = Role::initiator}};
+  for (const std::string& text : texts) connection.initiator->timeline.push_back({.text = text});
+  Names lines;
+  for (const TimelineEntry& entry : timeline_of(connection)) lines.push_back(entry.moment.text);
+  return lines;
+}
+
+TEST(Timeline, FoldsRepeatsWhereThatMakesItShorter) {
+  EXPECT_THAT(folded({"a", "a", "b"}), ElementsAre("a", "a", "b"));
+  EXPECT_THAT(folded({"a", "b", "b", "b"}), ElementsAre("a", "b", "... that 2 more times"));
+  EXPECT_THAT(folded({"x", "a", "b", "a", "b", "a", "y"}),
+              ElementsAre("x", "a", "b", "... those two 1 more time", "a", "y"));
+}
+
+TEST(Report, EscapesWhateverATraceHolds) {
+  const std::string hostile = "\x1b[2J\xff";
+  End end = end_at(0, Role::initiator, hostile, hostile, hostile);
+  end.timeline = {{.text = hostile, .aside = hostile}};
+  end.fate = Fate{{}, hostile, hostile};
+  end.terms = MpaTerms{.rtr = hostile};
+  end.notes = {hostile};
+  const Report report{.connections = {{end}}};
+
+  EXPECT_THAT(as_text(report), HasSubstr("\\x1b[2J\\xff"));
+  EXPECT_THAT(as_text(report), Not(HasSubstr("\x1b[2J")));
+  EXPECT_THAT(as_json(report), HasSubstr("\\u001b[2J\\ufffd"));
+}
+
+}  // namespace
+}  // namespace iwarp::tools
