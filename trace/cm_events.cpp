@@ -54,6 +54,10 @@ NoteText text_of(Note note) {
       return {"connected_by_hand",
               "The queue pair was connected with ibv_modify_qp. An iWARP adapter connects only "
               "through rdma_cm."};
+    case Note::domain_freed_before_region:
+      return {"domain_freed_before_region",
+              "A protection domain was deallocated while it still had a region or a window. An "
+              "adapter refuses with EBUSY."};
     case Note::private_data_truncated:
       return {"private_data_truncated",
               "The peer sent more private data than the 255 bytes that an rdma_cm event holds."};

@@ -21,6 +21,7 @@ enum class Note : std::uint8_t {
   read_with_ord_zero,
   send_with_immediate,
   connected_by_hand,
+  domain_freed_before_region,
   private_data_truncated,
   stream_cut_short,
 };

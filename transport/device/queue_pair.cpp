@@ -46,7 +46,8 @@ void QueuePair::post(const SendRequest& request) {
   }
   const std::scoped_lock lock{mutex_};
   check_portability(request);
-  enqueue(request);
+  enqueue(request).confirmed =
+      connection_is_hidden_ && request.signaled && request.operation == Operation::write;
 }
 
 void QueuePair::post_local(const SendRequest& request,
@@ -103,6 +104,11 @@ std::size_t QueuePair::send_queue_room() const {
   return queues_.sends.room();
 }
 
+void QueuePair::limit_peer_to(const Access& rights) {
+  const std::scoped_lock lock{mutex_};
+  queues_.peer_rights = rights;
+}
+
 void QueuePair::hide_connection() {
   const std::scoped_lock lock{mutex_};
   connection_is_hidden_ = true;
@@ -135,6 +141,7 @@ void QueuePair::clear() {
   end_ = End::none;
   terms_.reset();
   connection_is_hidden_ = false;
+  queues_.peer_rights.reset();
 }
 
 void QueuePair::attach(const trace::Subject& subject, const Waker& waker) {
@@ -154,6 +161,8 @@ void QueuePair::start(std::uint64_t node, link::ByteStream& stream, const cm::Te
   stream_.emplace(queues_, stream, terms, waker_);
   phase_ = Phase::streaming;
   trace::qp_state(queues_.subject, number(), IBV_QPS_RTS);
+  // The RTR leaves before the application can post, so it has a TCP segment to itself.
+  if (terms.role == cm::Role::initiator) stream_->transmitter.run();
 }
 
 QueuePair::Report QueuePair::progress(std::uint64_t node, bool hung_up) {

@@ -48,7 +48,10 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
 
   // For a program that believes it is on InfiniBand, where there is no connection to wait for or to
   // lose. Sends may be posted at once, and the peer's leaving shows only when one of them fails.
+  // A signalled Write completes only when it has landed.
   void hide_connection();
+  // On top of each region's own rights.
+  void limit_peer_to(const Access& rights);
   // These two end its connection, if it has one. The first flushes, now and from now on; the
   // second forgets all requests and completions, and leaves it as new.
   void fail();

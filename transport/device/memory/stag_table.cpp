@@ -11,19 +11,23 @@ namespace {
 // At most half full, so that a random index is free at the first or second try.
 constexpr std::size_t kSlotCount = 2 * kMaxStags;
 
-bool allows(const Grant& grant, Use use) {
+bool is_local(Use use) { return use == Use::local_read || use == Use::local_write; }
+
+bool allows(const Access& access, Use use) {
   switch (use) {
-    case Use::local_read: return grant.region == nullptr;
-    case Use::local_write: return grant.region == nullptr && grant.access.local_write;
-    case Use::remote_read: return grant.access.remote_read;
-    case Use::remote_write: return grant.access.remote_write;
-    case Use::remote_atomic: return grant.access.remote_atomic;
+    case Use::local_read: return true;
+    case Use::local_write: return access.local_write;
+    case Use::remote_read: return access.remote_read;
+    case Use::remote_write: return access.remote_write;
+    case Use::remote_atomic: return access.remote_atomic;
   }
   return false;
 }
 
 Denial check(const Grant& grant, std::uint64_t address, std::uint64_t size, Use use) {
-  if (!allows(grant, use)) return Denial::no_right;
+  // A window is for peers alone.
+  if (!allows(grant.access, use) || (is_local(use) && grant.region != nullptr))
+    return Denial::no_right;
   if (size != 0 && address + (size - 1) < address) return Denial::wraps;
   const std::uint64_t offset = address - grant.address;
   if (address < grant.address || offset > grant.memory.size() ||
@@ -86,6 +90,8 @@ Resolved StagTable::resolve(const Requester& requester, Stag stag, std::uint64_t
                             std::uint64_t size, Use use) const {
   Resolved resolved = pin(requester, stag);
   if (!resolved.pin) return resolved;
+  if (!is_local(use) && requester.peer_rights && !allows(*requester.peer_rights, use))
+    return {Denial::no_right};
   const Grant& grant = resolved.pin->grant;
   if (const Denial denial = check(grant, address, size, use); denial != Denial::none)
     return {denial};

@@ -10,6 +10,7 @@
 #include <deque>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -52,6 +53,7 @@ enum class Denial : std::uint8_t { none, invalid_stag, foreign, no_right, wraps,
 struct Requester {
   const Domain* domain;
   std::uint32_t queue_pair;
+  std::optional<Access> peer_rights;  // if the queue pair has limits of its own
 };
 
 struct Resolved {

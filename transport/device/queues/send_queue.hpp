@@ -23,6 +23,10 @@ struct PostedSend {
   std::uint32_t length = 0;
   std::uint32_t msn = 0;  // of a Read or an atomic, once it is framed
   Status status = Status::success;
+  // A Write that is followed by an empty Read, whose response proves that it has landed.
+  bool confirmed = false;
+
+  bool is_answered() const { return confirmed || awaits_response(request.operation); }
 };
 
 // Requests are known by their position in the order of posting.

@@ -237,8 +237,8 @@ Placement::Verdict Placement::place_read_response(const Segment& segment) {
     return std::nullopt;
   }
   PostedSend* read = state_.awaited();
-  if (read == nullptr || read->request.operation != Operation::read) return wire::kUnexpectedOpcode;
-  const std::size_t remaining = read->length - read_offset_;
+  if (read == nullptr || is_atomic(read->request.operation)) return wire::kUnexpectedOpcode;
+  const std::size_t remaining = read->confirmed ? 0 : read->length - read_offset_;
   if (segment.payload.size() > remaining) return wire::kSinkOutOfBounds;
   if (header.last && segment.payload.size() != remaining) return wire::kMalformedMessage;
   if (!segment.payload.empty()) {
@@ -273,7 +273,8 @@ Placement::Verdict Placement::place_atomic_response(const Segment& segment) {
   return std::nullopt;
 }
 
-// Sends and Writes have completed by now, but a refused Read or atomic can still say so.
+// Most requests have completed by now, but one that waits for a response can still say why it
+// failed.
 void Placement::take_terminate(const Segment& segment) {
   // Only an initiator's first FPDU can be about the MPA exchange.
   const bool is_opening = !state_.peer_has_sent && state_.terms.role == cm::Role::responder;
@@ -282,16 +283,16 @@ void Placement::take_terminate(const Segment& segment) {
   state_.fault = Fault{.violation = terminate.violation, .terminate = trace::Direction::received};
   const auto& offender = terminate.offender;
   PostedSend* refused = state_.awaited();
-  if (refused == nullptr || !offender || wire::is_tagged(offender->opcode) ||
-      wire::queue_of(offender->opcode) != wire::Queue::request) {
-    return;
-  }
+  if (refused == nullptr || !offender) return;
+  const bool is_request = !wire::is_tagged(offender->opcode) &&
+                          wire::queue_of(offender->opcode) == wire::Queue::request;
+  if (!is_request && !(offender->opcode == Opcode::write && refused->confirmed)) return;
   // siw does not quote the MSN faithfully, which leaves the oldest request to blame.
   SendQueue& sends = state_.queues.sends;
   for (std::uint64_t position = sends.head();
-       !terminate.siw_layout && position < state_.handed_over; ++position) {
+       is_request && !terminate.siw_layout && position < state_.handed_over; ++position) {
     PostedSend& posted = sends.at(position);
-    if (awaits_response(posted.request.operation) && posted.msn == offender->msn) refused = &posted;
+    if (posted.is_answered() && posted.msn == offender->msn) refused = &posted;
   }
   refused->status = wire::is_protection_error(terminate.violation) ? Status::remote_access_error
                                                                    : Status::remote_operation_error;

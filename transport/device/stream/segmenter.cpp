@@ -6,8 +6,8 @@ namespace {
 using Source = Cursor::Source;
 using wire::Opcode;
 
-// An RTR's STag is not checked, but some adapters take 0 for a mistake.
-constexpr Stag kRtrStag{1};
+// An empty message's STag is not checked, but some adapters take 0 for a mistake.
+constexpr Stag kUnusedStag{1};
 
 Opcode send_opcode(const SendRequest& request) {
   if (request.operation == Operation::send_with_invalidate) {
@@ -36,22 +36,24 @@ bool Segmenter::add_segment() {
 bool Segmenter::send_queue_is_ready() {
   SendQueue& sends = state_.queues.sends;
   if (cursor_.position == sends.tail() || state_.fault) return false;
-  const SendRequest& request = sends.at(cursor_.position).request;
+  const PostedSend& posted = sends.at(cursor_.position);
   const std::uint32_t outstanding = cursor_.requests - state_.responses_received;
-  if (request.fenced && outstanding != 0) return false;
-  return !awaits_response(request.operation) ||
-         outstanding < std::max<std::uint32_t>(state_.terms.ord, 1);
+  if (posted.request.fenced && outstanding != 0) return false;
+  return !posted.is_answered() || outstanding < std::max<std::uint32_t>(state_.terms.ord, 1);
 }
 
 bool Segmenter::add_rtr() {
   cursor_.source = Source::responses;
-  if (state_.terms.rtr == cm::Rtr::read) {
-    return add_message({.opcode = Opcode::read_request},
-                       wire::ReadRequest{.sink_stag = kRtrStag, .source_stag = kRtrStag}.emit());
-  }
+  if (state_.terms.rtr == cm::Rtr::read) return add_empty_read();
   return state_.terms.rtr == cm::Rtr::write
-             ? add_message({.opcode = Opcode::write, .stag = kRtrStag}, {})
+             ? add_message({.opcode = Opcode::write, .stag = kUnusedStag}, {})
              : add_message({.opcode = Opcode::send}, {});
+}
+
+bool Segmenter::add_empty_read() {
+  return add_message(
+      {.opcode = Opcode::read_request},
+      wire::ReadRequest{.sink_stag = kUnusedStag, .source_stag = kUnusedStag}.emit());
 }
 
 bool Segmenter::add_response(const OwedResponse& response) {
@@ -105,7 +107,11 @@ bool Segmenter::add_request(PostedSend& posted) {
       makes_two = true;
       added = second ? add_payload(posted, send_opcode(request)) : add_immediate(request, true);
       break;
-    case Operation::write: added = add_payload(posted, Opcode::write); break;
+    case Operation::write:
+      makes_two = posted.confirmed;
+      if (second) posted.msn = cursor_.requests + 1;
+      added = second ? add_empty_read() : add_payload(posted, Opcode::write);
+      break;
     case Operation::write_with_immediate:
       makes_two = true;
       added = second ? add_immediate(request, false) : add_payload(posted, Opcode::write);

@@ -40,6 +40,7 @@ class Segmenter {
  private:
   bool send_queue_is_ready();
   bool add_rtr();
+  bool add_empty_read();
   bool add_response(const OwedResponse& response);
   bool add_request(PostedSend& posted);
   bool add_read_request(PostedSend& posted);

@@ -19,7 +19,7 @@ void StreamState::complete_sends() {
 PostedSend* StreamState::awaited() {
   if (queues.sends.head() >= handed_over) return nullptr;
   PostedSend& oldest = queues.sends.at(queues.sends.head());
-  return awaits_response(oldest.request.operation) ? &oldest : nullptr;
+  return oldest.is_answered() ? &oldest : nullptr;
 }
 
 wire::Violation request_violation(Denial denial) {

@@ -20,11 +20,12 @@ struct WorkQueues {
   std::shared_ptr<CompletionQueue> send_completions;
   std::shared_ptr<CompletionQueue> receive_completions;
 
+  std::optional<Access> peer_rights;
   trace::Subject subject;
   std::optional<Receive> receiving;  // taken from `receives` for the message that is arriving
   bool overflowed = false;           // a completion found no room
 
-  Requester requester() const { return {domain.get(), number}; }
+  Requester requester() const { return {domain.get(), number, peer_rights}; }
   StagTable& stags() const { return domain->adapter().stags(); }
   bool strict() const { return domain->adapter().options().strict; }
 

@@ -25,6 +25,7 @@ ibv_device_attr device_attributes() {
           .sys_image_guid = device_guid(),
           .max_mr_size = UINT64_MAX,
           .page_size_cap = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE)),
+          .vendor_id = static_cast<std::uint32_t>(be64toh(device_guid()) >> 40),
           .max_qp = kMaxObjects,
           .max_qp_wr = device::kMaxQueueDepth,
           .device_cap_flags = IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2B |

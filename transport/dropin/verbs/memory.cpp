@@ -32,7 +32,7 @@ void register_as(Mr& mr, ibv_pd* pd, void* memory, std::size_t length, std::uint
   static_cast<ibv_mr&>(mr) = {
       .context = pd->context, .pd = pd, .addr = memory, .length = length, .lkey = key, .rkey = key};
   mr.core = std::move(region);
-  mr.pd_use = self(pd).users.add();
+  mr.pd_share = self(pd).share;
   mr.access = access;
 }
 
@@ -44,7 +44,7 @@ ibv_mw* alloc_mw(ibv_pd* pd, ibv_mw_type type) {
     const auto key = static_cast<std::uint32_t>(core->stag(device::unpredictable<std::uint8_t>()));
     return new Mw{{.context = pd->context, .pd = pd, .rkey = key, .type = type},
                   std::move(core),
-                  self(pd).users.add()};
+                  self(pd).share};
   });
 }
 
@@ -61,14 +61,24 @@ void add_memory_operations(verbs_context& context) {
 
 IWARP_EXPORT ibv_pd* ibv_alloc_pd(ibv_context* context) {
   return null_on_error([&]() -> ibv_pd* {
-    return new Pd{{.context = context}, std::make_shared<device::Domain>(the_adapter())};
+    const auto pd = std::make_shared<Pd>();
+    pd->context = context;
+    pd->core = std::make_shared<device::Domain>(the_adapter());
+    pd->share = pd;
+    return pd.get();
   });
 }
 
 IWARP_EXPORT int ibv_dealloc_pd(ibv_pd* pd) {
   return error_of([&] {
-    self(pd).users.require_none("the protection domain is in use");
-    delete &self(pd);
+    self(pd).users.require_none("a queue still uses the protection domain");
+    // With no queue pair left, nothing can reach a region that the program forgot.
+    if (self(pd).share.use_count() > 1) {
+      trace::note({}, trace::Note::domain_freed_before_region);
+      if (the_adapter()->options().strict)
+        throw_error(EBUSY, "the protection domain still has a region");
+    }
+    const auto last_share = std::move(self(pd).share);
   });
 }
 

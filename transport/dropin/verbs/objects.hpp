@@ -85,18 +85,20 @@ struct Context : verbs_context {
 
 struct Pd : ibv_pd {
   std::shared_ptr<device::Domain> core;
-  Users users;
+  Users users;  // its queues
+  // The program's share. Its regions and windows have one each, and may outlive it.
+  std::shared_ptr<Pd> share;
 };
 
 struct Mr : ibv_mr {
   std::unique_ptr<device::Region> core;
-  Users::Use pd_use;
+  std::shared_ptr<Pd> pd_share;
   unsigned access = 0;
 };
 
 struct Mw : ibv_mw {
   std::unique_ptr<device::Window> core;
-  Users::Use pd_use;
+  std::shared_ptr<Pd> pd_share;
 };
 
 struct Cq;

@@ -5,6 +5,7 @@
 #include <unordered_map>
 
 #include "transport/dropin/by_hand/rendezvous.hpp"
+#include "transport/dropin/verbs/access.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 #include "transport/dropin/verbs/work_builder.hpp"
 
@@ -50,10 +51,10 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
                  .recv_cq = wanted.recv_cq,
                  .srq = wanted.srq,
                  .qp_num = qp->core->number(),
-                 .state = IBV_QPS_RESET,
+                 .state = IBV_QPS_INIT,  // as iWARP queue pairs begin
                  .qp_type = IBV_QPT_RC};
   qp->signals_all = wanted.sq_sig_all != 0;
-  qp->attributes = {.path_mtu = IBV_MTU_4096, .cap = cap, .port_num = 1};
+  qp->attributes = {.qp_state = IBV_QPS_INIT, .path_mtu = IBV_MTU_4096, .cap = cap, .port_num = 1};
   qp->uses.push_back(self(pd).users.add());
   qp->uses.push_back(self(wanted.send_cq).users.add());
   qp->uses.push_back(self(wanted.recv_cq).users.add());
@@ -172,6 +173,8 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
     check_attributes(*given, mask);
     const std::scoped_lock lock{qp.mutex};
     remember(qp.attributes, *given, mask);
+    if (qp.by_hand || (mask & IBV_QP_DEST_QPN) != 0)
+      qp.core->limit_peer_to(to_access(qp.attributes.qp_access_flags));
     if ((mask & IBV_QP_STATE) != 0) change_state(qp, given->qp_state, mask);
   });
 }
