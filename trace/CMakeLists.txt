@@ -2,12 +2,14 @@
 iwarp_add_layer(iwarp_format format.cpp)
 target_link_libraries(iwarp_format PUBLIC iwarp_cm)
 
-# Shared, because a process may hold both libiwarp and the drop-in library, and LTTng records each
-# event once for every copy of its probe.
-add_library(iwarp-probes SHARED probes.cpp)
+# Shared, because a process may hold libiwarp, the drop-in library and the tracer, and LTTng records
+# each event once for every copy of its probe.
+add_library(iwarp-probes SHARED node_number.cpp probes.cpp)
 target_link_libraries(iwarp-probes PRIVATE iwarp_format PkgConfig::LttngUst)
 target_link_options(iwarp-probes PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 
-iwarp_add_layer(iwarp_trace cm_events.cpp providers.cpp rdma_events.cpp)
+iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp providers.cpp rdma_events.cpp)
 target_link_libraries(iwarp_trace
   PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
+
+add_subdirectory(passthrough)

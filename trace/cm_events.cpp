@@ -1,7 +1,5 @@
 #include "trace/cm_events.hpp"
 
-#include <atomic>
-
 #include "trace/cm_provider.hpp"
 
 namespace iwarp::trace {
@@ -116,11 +114,6 @@ void reports(const Subject& subject, const cm::Node& node, const cm::Step& step)
 }
 
 }  // namespace
-
-std::uint64_t next_node_number() {
-  static std::atomic<std::uint64_t> last{0};
-  return last.fetch_add(1, std::memory_order_relaxed) + 1;
-}
 
 void step(const Subject& subject, const cm::Node& node, const cm::Step& step, bool inferred) {
   if (!step.row) {

@@ -1,23 +1,28 @@
 #include "trace/rdma_events.hpp"
 
 #include "trace/rdma_provider.hpp"
+#include "trace/stacking.hpp"
 
 namespace iwarp::trace {
 
 void cm_call(const Subject& subject, std::uint64_t cm_id, const char* call, int error) {
+  if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, cm_call, Label{subject}, cm_id, call, error);
 }
 
 void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status) {
+  if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, cm_event, Label{subject}, cm_id, parse_rdma_cm_event(event),
                        status);
 }
 
 void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state) {
+  if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, qp_state, Label{subject}, qp, parse_qp_state(state));
 }
 
 void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event) {
+  if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event));
 }
 
@@ -31,11 +36,13 @@ void message_counts(const Subject& subject, const MessageCounts& counts) {
 }
 
 void post(const Subject& subject, const Work& work) {
+  if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, post, Label{subject}, work.qp, work.id, work.opcode,
                        work.length);
 }
 
 void completion(const Subject& subject, const Work& work, std::uint32_t status) {
+  if (leaves_calls_to_tracer) return;
   if (status == 0) {
     lttng_ust_tracepoint(iwarp_rdma, completion, Label{subject}, work.qp, work.id, work.opcode,
                          work.length);

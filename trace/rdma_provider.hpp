@@ -35,6 +35,45 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, cm_event,
     lttng_ust_field_integer(std::int32_t, status, status)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, cm_event, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, wait_begin,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, call),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(call, call)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, wait_begin, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, wait_end,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, call, int, error),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(call, call)
+    lttng_ust_field_integer(std::int32_t, error, error)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, wait_end, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, ack,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, event),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(event, event)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, ack, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, completion_ack,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, count),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, count, count)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, completion_ack, LTTNG_UST_TRACEPOINT_LOGLEVEL_DEBUG)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, device,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, name, const char*, change,
+                    int, error),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(name, name)
+    lttng_ust_field_string(change, change)
+    lttng_ust_field_integer(std::int32_t, error, error)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, device, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, qp_state,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, const char*, state),
   LTTNG_UST_TP_FIELDS(

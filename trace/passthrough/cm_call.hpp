@@ -1,0 +1,50 @@
+// One call of librdmacm, from its entry to its result.
+#pragma once
+
+#include <optional>
+
+#include "trace/call_events.hpp"
+#include "trace/passthrough/registry.hpp"
+
+namespace iwarp::trace::passthrough {
+
+enum class Blocks : bool { never, maybe };
+
+class CmCall {
+ public:
+  // The id is null if the call is to make one.
+  CmCall(const char* name, const rdma_cm_id* id, Blocks blocks = Blocks::never);
+  struct Destroying {};
+  CmCall(const char* name, const rdma_cm_id* id, Destroying);
+  CmCall(const CmCall&) = delete;
+  CmCall& operator=(const CmCall&) = delete;
+  ~CmCall();
+
+  // The connection of the innermost call that this thread is in, or null. librdmacm calls verbs
+  // and waits for events on its behalf.
+  static ConnectionPtr current();
+
+  // The queue pair that the call connects: the id's own, or else the one in `parameters`.
+  void connects(const rdma_cm_id& id, const rdma_conn_param* parameters);
+  // The address that the call is about, which the id does not hold yet, or will not if it fails.
+  void concerns(Address Subject::* side, const sockaddr* address);
+  // The id that the call has produced, with its queue pair if it has one.
+  void yields(const rdma_cm_id& id);
+  // Records the result, and returns it.
+  int returns(int result);
+
+ private:
+  void enter(Blocks blocks);
+
+  const char* name_;
+  ConnectionPtr connection_;
+  Subject subject_;
+  bool destroys_ = false;
+  std::optional<Wait> wait_;
+  const CmCall* outer_ = nullptr;
+};
+
+// An event that librdmacm has handed out.
+void record_event(const rdma_cm_event& event);
+
+}  // namespace iwarp::trace::passthrough

@@ -1,0 +1,126 @@
+// The functions of libibverbs that open devices, change queue pairs, or deliver or await events.
+
+#include "trace/async_source.hpp"
+#include "trace/format.hpp"
+#include "trace/passthrough/cm_call.hpp"
+#include "trace/passthrough/data_path.hpp"
+#include "trace/passthrough/forwarding.hpp"
+
+namespace iwarp::trace::passthrough {
+namespace {
+
+Subject subject_of(const ibv_qp* qp) {
+  return qp != nullptr ? Registry{}.subject_of(key_of(qp)) : Subject{};
+}
+
+void record_state(const ibv_qp* qp, ibv_qp_state state) {
+  // librdmacm takes a new queue pair to INIT before the id shows that it has one.
+  if (const ConnectionPtr owner = CmCall::current(); owner && subject_of(qp).node == 0) {
+    Registry{}.attach(key_of(qp), owner);
+  }
+  const bool changed = Registry{}.note_state(key_of(qp), state);
+  if (changed) qp_state(subject_of(qp), qp->qp_num, state);
+}
+
+// Destroying a queue waits until its events are acknowledged.
+template <typename Function, typename Queue>
+int destroy(Underlying<Function>& underlying, Queue* queue, const Subject& subject = {}) {
+  Wait wait{underlying.name(), subject};
+  const int result = underlying(queue);
+  wait.ends_with(error_in(result));
+  return result;
+}
+
+}  // namespace
+
+IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* wanted) {
+  IWARP_UNDERLYING_VERB(ibv_open_device);
+  ibv_context* context = underlying(wanted);
+  const int error = context == nullptr ? errno : 0;
+  if (context != nullptr) hook_data_path(*context);
+  unnoticed([&] { device(wanted->name, DeviceChange::opened, error); });
+  return context;
+}
+
+IWARP_EXPORT int ibv_close_device(ibv_context* context) {
+  IWARP_UNDERLYING_VERB(ibv_close_device);
+  const ibv_device closing = *context->device;  // it may go with its last context
+  const int result = underlying(context);
+  const int error = error_in(result);
+  unnoticed([&] { device(closing.name, DeviceChange::closed, error); });
+  return result;
+}
+
+IWARP_EXPORT int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) {
+  IWARP_UNDERLYING_VERB(ibv_modify_qp);
+  const int result = underlying(qp, attributes, mask);
+  if (result == 0 && (mask & IBV_QP_STATE) != 0) {
+    unnoticed([&] { record_state(qp, attributes->qp_state); });
+  }
+  return result;
+}
+
+// This is how the program learns of a change that the device has made.
+IWARP_EXPORT int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask,
+                              ibv_qp_init_attr* made_with) {
+  IWARP_UNDERLYING_VERB(ibv_query_qp);
+  const int result = underlying(qp, attributes, mask, made_with);
+  if (result == 0 && (mask & IBV_QP_STATE) != 0) {
+    unnoticed([&] { record_state(qp, attributes->qp_state); });
+  }
+  return result;
+}
+
+IWARP_EXPORT int ibv_destroy_qp(ibv_qp* qp) {
+  IWARP_UNDERLYING_VERB(ibv_destroy_qp);
+  const QpKey key = key_of(qp);
+  Subject subject;
+  Registry::QueuePair known;
+  unnoticed([&] {
+    subject = subject_of(qp);
+    known = Registry{}.take(key);
+  });
+  const int result = destroy(underlying, qp, subject);
+  if (result != 0) unnoticed([&] { Registry{}.put_back(key, known); });
+  return result;
+}
+
+IWARP_EXPORT int ibv_destroy_cq(ibv_cq* cq) {
+  IWARP_UNDERLYING_VERB(ibv_destroy_cq);
+  return destroy(underlying, cq);
+}
+
+IWARP_EXPORT int ibv_destroy_srq(ibv_srq* srq) {
+  IWARP_UNDERLYING_VERB(ibv_destroy_srq);
+  return destroy(underlying, srq);
+}
+
+IWARP_EXPORT int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** cq_context) {
+  IWARP_UNDERLYING_VERB(ibv_get_cq_event);
+  return wait_on(channel->fd, {}, underlying, channel, cq, cq_context);
+}
+
+IWARP_EXPORT void ibv_ack_cq_events(ibv_cq* cq, unsigned count) {
+  IWARP_UNDERLYING_VERB(ibv_ack_cq_events);
+  completion_ack(count);
+  underlying(cq, count);
+}
+
+IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* event) {
+  IWARP_UNDERLYING_VERB(ibv_get_async_event);
+  const int result = wait_on(context->async_fd, {}, underlying, context, event);
+  if (result != 0) return result;
+  unnoticed([&] {
+    const ibv_qp* qp = queue_pair_in(*event);
+    async_event(subject_of(qp), qp != nullptr ? qp->qp_num : 0, event->event_type);
+  });
+  return result;
+}
+
+IWARP_EXPORT void ibv_ack_async_event(ibv_async_event* event) {
+  IWARP_UNDERLYING_VERB(ibv_ack_async_event);
+  unnoticed([&] { ack(subject_of(queue_pair_in(*event)), parse_async_event(event->event_type)); });
+  underlying(event);
+}
+
+}  // namespace iwarp::trace::passthrough
