@@ -103,7 +103,10 @@ bool KernelLink::advance_connecting() {
   const int error = stream_->end() ? *stream_->end() : stream_->socket().connect(subject_.remote);
   switch (error) {
     case EINPROGRESS: return false;
-    case ECONNREFUSED: return feed(Input::rst);
+    case ECONNREFUSED:
+      feed(Input::rst);
+      if (node_.state() == State::inited) hold_port();
+      return true;
     case ECONNRESET:
     case EPIPE:
       // The handshake was over before the reset came.
@@ -200,17 +203,30 @@ void KernelLink::execute(Command command) {
 // Every attempt is from the same port, so that the node keeps its addresses.
 void KernelLink::start_attempt() {
   try {
-    if (std::exchange(attempted_, true)) {
-      owner_.watch(-1);
-      stream_.emplace(Socket{});
-      stream_.emplace(Socket::bound_to(subject_.local, options_));
-    }
+    if (attempted_) renew_socket();
+    attempted_ = true;
     const int error = stream_->socket().connect(subject_.remote);
     if (error != 0 && error != EINPROGRESS) stream_->fail(error);
     watch_socket();
   } catch (const std::system_error& error) {
     stream_->fail(error.code().value());
   }
+}
+
+// When a connect fails, the kernel takes back a port that it chose.
+void KernelLink::hold_port() {
+  try {
+    renew_socket();
+  } catch (const std::system_error& error) {
+    stream_->fail(error.code().value());  // the next attempt binds again
+  }
+}
+
+void KernelLink::renew_socket() {
+  owner_.watch(-1);
+  stream_.emplace(Socket{});
+  stream_.emplace(Socket::bound_to(subject_.local, options_));
+  attempted_ = false;
 }
 
 void KernelLink::send(Bytes bytes) {

@@ -64,6 +64,8 @@ class KernelLink {
   bool apply(const cm::Step& step, Evidence evidence = Evidence::seen);
   void execute(cm::Command command);
   void start_attempt();
+  void hold_port();
+  void renew_socket();
   void send(Bytes bytes);
 
   Owner& owner_;

@@ -105,16 +105,23 @@ Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
   if (options.ipv6_only && local.family == Address::Family::ipv6) {
     socket.set(IPPROTO_IPV6, IPV6_V6ONLY, *options.ipv6_only ? 1 : 0);
   }
-  // SO_REUSEADDR gets past old connections in TIME_WAIT. Left on, it would also let a second socket
-  // bind the port, so it is off from here until listen() or connect().
-  if (local.port != 0 || options.shared_port) socket.set(SOL_SOCKET, SO_REUSEADDR, 1);
+  if (options.shared_port) socket.set(SOL_SOCKET, SO_REUSEADDR, 1);
   sockaddr_in6 storage = to_sockaddr(local);
-  if (::bind(socket.fd(), generic(storage), sizeof storage) < 0) {
-    const int error = errno;
+  const auto try_bind = [&] {
+    return ::bind(socket.fd(), generic(storage), sizeof storage) == 0 ? 0 : errno;
+  };
+  int error = try_bind();
+  // SO_REUSEADDR gets past old connections in TIME_WAIT, but lets others bind the port too. The
+  // kernel remembers it of a port's first owner even when it is turned off, so it is a second try.
+  if (error == EADDRINUSE && local.port != 0 && !options.shared_port) {
+    socket.set(SOL_SOCKET, SO_REUSEADDR, 1);
+    error = try_bind();
+    socket.set(SOL_SOCKET, SO_REUSEADDR, 0);
+  }
+  if (error != 0) {
     trace::socket_error({.local = local}, "bind", error);
     throw_error(error, "cannot bind " + local.to_string());
   }
-  if (local.port != 0 && !options.shared_port) socket.set(SOL_SOCKET, SO_REUSEADDR, 0);
   return socket;
 }
 
