@@ -1,5 +1,7 @@
 #include "transport/device/adapter.hpp"
 
+#include <atomic>
+
 #include "transport/device/limits.hpp"
 #include "transport/device/option_table.hpp"
 
@@ -21,7 +23,8 @@ Adapter::Adapter(const Options& options) : options_{options} {
 std::uint32_t Adapter::next_queue_pair_number() {
   // 0 and 1 are InfiniBand's management queue pairs.
   constexpr std::uint32_t kFirst = 2;
-  return kFirst + queue_pairs_made_.fetch_add(1) % ((1U << 24) - kFirst);
+  static std::atomic<std::uint32_t> made{0};
+  return kFirst + made.fetch_add(1) % ((1U << 24) - kFirst);
 }
 
 }  // namespace iwarp::device

@@ -1,7 +1,6 @@
 // The software adapter: its options, and the name spaces that its objects share.
 #pragma once
 
-#include <atomic>
 #include <memory>
 
 #include "cm/context.hpp"
@@ -17,14 +16,14 @@ class Adapter {
   const Options& options() const { return options_; }
   const cm::Settings& cm_settings() const { return cm_settings_; }
   StagTable& stags() { return stags_; }
-  // 24 bits wide, as on InfiniBand, whose programs print and pack them so.
-  std::uint32_t next_queue_pair_number();
+  // 24 bits wide, as on InfiniBand, whose programs print and pack them so. Unique in the process,
+  // since a completion queue knows its queue pairs by number and may serve several adapters.
+  static std::uint32_t next_queue_pair_number();
 
  private:
   Options options_;
   cm::Settings cm_settings_;
   StagTable stags_;
-  std::atomic<std::uint32_t> queue_pairs_made_{0};
 };
 
 // A protection domain.

@@ -18,7 +18,7 @@ std::shared_ptr<ReceiveQueue> receive_queue_for(const QueuePair::Setup& setup) {
 QueuePair::QueuePair(Setup setup)
     : on_event_{std::move(setup.on_event)},
       queues_{.domain = setup.domain,
-              .number = setup.domain->adapter().next_queue_pair_number(),
+              .number = Adapter::next_queue_pair_number(),
               .sends = SendQueue{setup.sizes},
               .receives = receive_queue_for(setup),
               .receives_are_shared = setup.shared_receives != nullptr,
