@@ -16,17 +16,32 @@ Opcode send_opcode(const SendRequest& request) {
   return request.solicited ? Opcode::send_solicited : Opcode::send;
 }
 
+// A Terminate quotes a Read Request without the part that was answered (RFC 5040 section 4.8).
+std::vector<std::byte> rest_of(wire::ReadRequest read, std::uint32_t msn, std::uint32_t answered) {
+  read.sink_offset += answered;
+  read.source_offset += answered;
+  read.size -= answered;
+  wire::SegmentHeader::Buffer header;
+  std::vector<std::byte> ulpdu;
+  std::ranges::copy(wire::SegmentHeader{.opcode = Opcode::read_request, .msn = msn}.emit(header),
+                    std::back_inserter(ulpdu));
+  std::ranges::copy(read.emit(), std::back_inserter(ulpdu));
+  return ulpdu;
+}
+
 }  // namespace
 
 bool Segmenter::add_segment() {
   if (cursor_.source == Source::rtr) return add_rtr();
   const bool owes = cursor_.answered < state_.owed.size();
+  // Messages do not interleave, and the two sources take turns.
   if (cursor_.offset == 0 && !cursor_.second_message) {
-    // Messages do not interleave, and the two sources take turns.
-    const bool ready = send_queue_is_ready();
-    if (!ready && !owes) return false;
-    const bool answer = owes && (!ready || cursor_.source == Source::send_queue);
-    cursor_.source = answer ? Source::responses : Source::send_queue;
+    if (send_queue_is_ready() && !(owes && cursor_.source == Source::send_queue)) {
+      cursor_.source = Source::send_queue;
+      if (add_request(state_.queues.sends.at(cursor_.position))) return true;
+    }
+    if (!owes) return false;
+    cursor_.source = Source::responses;
   }
   return cursor_.source == Source::responses
              ? add_response(state_.owed[cursor_.answered])
@@ -77,13 +92,7 @@ bool Segmenter::add_response(const OwedResponse& response) {
                                            Use::remote_read);
   }
   if (source.denial != Denial::none) {
-    wire::SegmentHeader::Buffer header;
-    std::vector<std::byte> offender;
-    std::ranges::copy(
-        wire::SegmentHeader{.opcode = Opcode::read_request, .msn = response.msn}.emit(header),
-        std::back_inserter(offender));
-    std::ranges::copy(read->emit(), std::back_inserter(offender));
-    state_.fail(request_violation(source.denial), offender);
+    state_.fail(request_violation(source.denial), rest_of(*read, response.msn, cursor_.offset));
     return false;
   }
   begin({.opcode = Opcode::read_response, .stag = read->sink_stag, .offset = read->sink_offset},
@@ -210,7 +219,10 @@ bool Segmenter::sink_is_usable(PostedSend& posted) {
 
 bool Segmenter::fail_locally(PostedSend& posted, Status status) {
   // What is before it in the batch goes out first; the next batch finds the fault again.
-  if (batch_.size() == 0) {
+  // Earlier Reads get their responses too, unless half a message holds up those that are owed.
+  const bool reads_come_first = cursor_.requests != state_.responses_received &&
+                                cursor_.offset == 0 && !cursor_.second_message;
+  if (batch_.size() == 0 && !reads_come_first) {
     posted.status = status;
     state_.fail(wire::kLocalFailure);
   }
