@@ -14,11 +14,6 @@ bool is_immediate(Opcode opcode) {
   return opcode == Opcode::immediate || opcode == Opcode::immediate_solicited;
 }
 
-bool belongs_to_next_send(Bytes immediate) {
-  return immediate.size() == wire::kImmediateSize &&
-         load_be<std::uint32_t>(immediate, 4) == kImmediateOfNextSend;
-}
-
 // Programs spin on the end of a message instead of polling, so the end is stored last, whole.
 void place(MutableBytes memory, Bytes bytes) {
   const std::size_t tail = std::min(bytes.size(), sizeof(std::uint64_t));
@@ -90,6 +85,12 @@ bool Placement::needs_receive(const Segment& segment) const {
   return !wire::is_tagged(opcode) && wire::queue_of(opcode) == wire::Queue::send &&
          !state_.queues.receiving &&
          !(is_immediate(opcode) && belongs_to_next_send(segment.payload));
+}
+
+// To an adapter, all eight bytes are data.
+bool Placement::belongs_to_next_send(Bytes immediate) const {
+  return !state_.queues.strict() && immediate.size() == wire::kImmediateSize &&
+         load_be<std::uint32_t>(immediate, 4) == kImmediateOfNextSend;
 }
 
 // TCP keeps the order, so only the next segment of the next message can be right.

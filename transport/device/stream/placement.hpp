@@ -26,6 +26,7 @@ class Placement {
   using Verdict = std::optional<wire::Violation>;
 
   bool needs_receive(const wire::Segment& segment) const;
+  bool belongs_to_next_send(Bytes immediate) const;
   Verdict check_sequence(const wire::SegmentHeader& header) const;
   Verdict dispatch(const wire::Segment& segment);
   Verdict take_rtr(const wire::Segment& segment);
