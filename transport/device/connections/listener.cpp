@@ -17,7 +17,12 @@ std::shared_ptr<Listener> Listener::start(const cm::Settings& settings, link::So
   const std::scoped_lock lock{listener->mutex_};
   trace::listen(listener->subject_, backlog);
   listener->watch_.start(listener);
-  listener->watch_.set_socket(listener->socket_.fd());
+  try {
+    listener->watch_.set_socket(listener->socket_.fd());
+  } catch (...) {
+    listener->watch_.stop();  // or the engine would keep the port for ever
+    throw;
+  }
   return listener;
 }
 
