@@ -4,8 +4,10 @@ add_library(iwarp-dropin SHARED
   by_hand/identity.cpp
   by_hand/rendezvous.cpp
   by_hand/same_user.cpp
+  cm/acknowledgements.cpp
   cm/commands.cpp
   cm/device_file.cpp
+  cm/event_thread.cpp
   cm/event_types.cpp
   cm/id.cpp
   cm/translation.cpp

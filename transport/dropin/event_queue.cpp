@@ -4,6 +4,7 @@
 #include <sys/eventfd.h>
 #include <sys/uio.h>
 
+#include "trace/call_events.hpp"
 #include "transport/device/progress.hpp"
 #include "transport/dropin/front.hpp"
 
@@ -13,11 +14,11 @@ Readiness::Readiness() : fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
   sem_init(&wakeups_, 0, 0);
 }
 
-int Readiness::wait() {
+int Readiness::wait(const char* call) {
   if (raised_) return 0;
   {
     const std::scoped_lock lock{mutex_};
-    if (fd_ && (::fcntl(fd(), F_GETFL) & O_NONBLOCK) != 0) return EAGAIN;
+    if (is_non_blocking()) return EAGAIN;
   }
   device::Progress::stop_spinning();
 
@@ -25,18 +26,24 @@ int Readiness::wait() {
     std::atomic<int>& count;
     ~Waiter() { --count; }
   };
+  trace::Wait traced{call};
   ++waiters_;
   const Waiter waiter{waiters_};
   // Unlike poll(), and like the read() of a real channel, sem_wait() obeys SA_RESTART.
   while (!raised_) {
-    if (sem_wait(&wakeups_) != 0) return errno;
+    if (sem_wait(&wakeups_) != 0) return traced.ends_with(errno);
   }
-  return 0;
+  return traced.ends_with(0);
 }
 
 Descriptor Readiness::release_descriptor() {
   const std::scoped_lock lock{mutex_};
+  was_non_blocking_ = is_non_blocking();
   return std::move(fd_);
+}
+
+bool Readiness::is_non_blocking() const {
+  return fd_ ? (::fcntl(fd(), F_GETFL) & O_NONBLOCK) != 0 : was_non_blocking_;
 }
 
 void Readiness::raise() {

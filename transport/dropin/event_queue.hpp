@@ -26,8 +26,8 @@ class Readiness {
 
   int fd() const { return fd_.get(); }
   // Returns 0 once there is an event, which another thread may yet take; or EAGAIN or EINTR.
-  // A cancellation point.
-  int wait();
+  // A cancellation point. `call` is what the trace says the program is blocked in.
+  int wait(const char* call);
   bool has_waiter() const { return waiters_ != 0; }
   // Whoever is waiting goes on waiting, as after closing the kernel's descriptor.
   Descriptor release_descriptor();
@@ -40,7 +40,10 @@ class Readiness {
   std::mutex mutex_;
 
  private:
+  bool is_non_blocking() const;
+
   Descriptor fd_;
+  bool was_non_blocking_ = false;  // when the descriptor was released
   sem_t wakeups_{};
   std::atomic<bool> raised_{false};
   std::atomic<int> waiters_{0};
@@ -81,9 +84,9 @@ class EventQueue : public Readiness {
 
   // Waits for an event and takes it. Sets errno if there is none.
   template <typename Taken>
-  std::optional<Event> next(Taken taken) {
+  std::optional<Event> next(const char* call, Taken taken) {
     for (;;) {
-      if (const int error = wait()) {
+      if (const int error = wait(call)) {
         errno = error;
         return std::nullopt;
       }

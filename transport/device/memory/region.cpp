@@ -61,6 +61,14 @@ void Region::revoke() {
   throw_error(EBUSY, "a memory window is still bound to the region");
 }
 
+void Region::change(std::shared_ptr<Domain> domain, const Registration& registration) {
+  checked(registration);
+  revoke();
+  domain_ = std::move(domain);
+  registration_ = registration;
+  publish();
+}
+
 void Region::publish() {
   StagTable::publish(entry_, stag_,
                      {.domain = domain_.get(),

@@ -30,6 +30,8 @@ class Region {
 
   // Makes the STag invalid. Throws, and changes nothing, while a window is bound to the region.
   void revoke();
+  // Keeps the STag. Throws as the constructor and revoke() do, and then changes nothing.
+  void change(std::shared_ptr<Domain> domain, const Registration& registration);
 
  private:
   void publish();

@@ -3,11 +3,10 @@
 #include <infiniband/verbs.h>
 
 #include <algorithm>
-#include <csignal>
-#include <thread>
 #include <unordered_map>
 
 #include "trace/rdma_events.hpp"
+#include "transport/dropin/cm/event_thread.hpp"
 #include "transport/dropin/cm/event_types.hpp"
 #include "transport/dropin/cm/id.hpp"
 #include "transport/dropin/front.hpp"
@@ -15,16 +14,11 @@
 namespace iwarp::dropin {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr std::chrono::milliseconds kEventThreadGrace{100};
-
+// A closed one stays in the table until its descriptor is reused, for the calls still inside it.
 struct Channel {
   std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>();
   pid_t process = ::getpid();
-  // The thread that took the last event, if that was a DISCONNECTED.
-  pid_t disconnect_reader = 0;
-  Clock::time_point disconnect_time;
+  EventThread last_reader;
 };
 
 struct Tables {
@@ -218,22 +212,9 @@ bool Call::get_event() {
   ++reported_on.events_reported;
   out.id = id->handle();
   trace::cm_event(id->subject(), out.uid, event->type, event->status);
-  channel_.disconnect_reader = event->type == kDisconnected ? ::gettid() : 0;
-  channel_.disconnect_time = Clock::now();
+  channel_.last_reader = EventThread::current();
   respond(request<rdma_ucm_get_event>().response, out);
   return true;
-}
-
-// Many programs free a channel right after their event thread has acknowledged the last
-// DISCONNECTED, while that thread is on its way back to the channel. Closing a real channel takes
-// long enough for it to get there.
-void let_event_thread_return(const Channel& channel) {
-  const pid_t reader = channel.disconnect_reader;
-  if (reader == 0 || reader == ::gettid()) return;
-  while (!channel.events->has_waiter() && ::tgkill(channel.process, reader, 0) == 0 &&
-         Clock::now() < channel.disconnect_time + kEventThreadGrace) {
-    std::this_thread::sleep_for(std::chrono::microseconds{100});
-  }
 }
 
 }  // namespace
@@ -258,19 +239,28 @@ int run_command(int fd, Bytes command) {
       }
     });
     if (!empty) return error;
-    if (const int wait_error = empty->wait()) return wait_error;
+    if (const int wait_error = empty->wait("rdma_get_cm_event")) return wait_error;
   }
+}
+
+std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& remote) {
+  const LockedTables tables;
+  for (const auto& [handle, id] : tables->ids) {
+    const trace::Subject& subject = id.subject();
+    const bool awaits_accept = id.uid() == 0 && subject.local == local && subject.remote == remote;
+    if (id.uid() == uid || awaits_accept) return subject.node;
+  }
+  return 0;
 }
 
 void close_channel(int fd) {
   const Channel channel = LockedTables {
   } -> channels.at(fd);
   const bool is_inherited = channel.process != ::getpid();
-  if (!is_inherited) let_event_thread_return(channel);
+  if (!is_inherited) channel.last_reader.let_return_to(*channel.events);
   channel.events->release_descriptor().release();
 
   const LockedTables tables;
-  tables->channels.erase(fd);
   // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
   if (is_inherited) return;
   std::vector<std::uint32_t> handles;

@@ -21,17 +21,19 @@ void register_as(Mr& mr, ibv_pd* pd, void* memory, std::size_t length, std::uint
                  unsigned access) {
   if ((access & IBV_ACCESS_ON_DEMAND) != 0) unsupported("on-demand paging");
   if ((access & ~kKnownAccess) != 0) throw_error(EINVAL, "unknown access flags");
-  auto region = std::make_unique<device::Region>(
-      self(pd).core,
-      device::Registration{.memory = {static_cast<std::byte*>(memory), length},
-                           .address = (access & IBV_ACCESS_ZERO_BASED) != 0 ? 0 : address,
-                           .access = to_access(access),
-                           .allows_windows = (access & IBV_ACCESS_MW_BIND) != 0});
-  if (mr.core) mr.core->revoke();
-  const auto key = static_cast<std::uint32_t>(region->stag());
+  const device::Registration registration{
+      .memory = {static_cast<std::byte*>(memory), length},
+      .address = (access & IBV_ACCESS_ZERO_BASED) != 0 ? 0 : address,
+      .access = to_access(access),
+      .allows_windows = (access & IBV_ACCESS_MW_BIND) != 0};
+  if (mr.core) {
+    mr.core->change(self(pd).core, registration);
+  } else {
+    mr.core = std::make_unique<device::Region>(self(pd).core, registration);
+  }
+  const auto key = static_cast<std::uint32_t>(mr.core->stag());
   static_cast<ibv_mr&>(mr) = {
       .context = pd->context, .pd = pd, .addr = memory, .length = length, .lkey = key, .rkey = key};
-  mr.core = std::move(region);
   mr.pd_share = self(pd).share;
   mr.access = access;
 }
@@ -100,7 +102,7 @@ IWARP_EXPORT ibv_mr* ibv_reg_mr(ibv_pd* pd, void* memory, std::size_t length, in
   return ibv_reg_mr_iova2(pd, memory, length, reinterpret_cast<std::uintptr_t>(memory), access);
 }
 
-// The region gets new keys, as the verb allows. After a failure the old one is still good.
+// The region keeps its keys. After a failure it is as it was.
 IWARP_EXPORT int ibv_rereg_mr(ibv_mr* handle, int flags, ibv_pd* pd, void* memory,
                               std::size_t length, int access) {
   const int error = error_of([&] {

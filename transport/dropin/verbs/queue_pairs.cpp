@@ -51,9 +51,10 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
                  .recv_cq = wanted.recv_cq,
                  .srq = wanted.srq,
                  .qp_num = qp->core->number(),
-                 .state = IBV_QPS_INIT,  // as iWARP queue pairs begin
+                 .state = IBV_QPS_RESET,
                  .qp_type = IBV_QPT_RC};
   qp->signals_all = wanted.sq_sig_all != 0;
+  // Asked, an iWARP queue pair says that it begins in INIT.
   qp->attributes = {.qp_state = IBV_QPS_INIT, .path_mtu = IBV_MTU_4096, .cap = cap, .port_num = 1};
   qp->uses.push_back(self(pd).users.add());
   qp->uses.push_back(self(wanted.send_cq).users.add());
@@ -212,7 +213,7 @@ IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
     } -> erase(handle->qp_num);
     qp.by_hand.reset();
     qp.core->destroy();
-    qp.events.retire();
+    qp.events.retire("ibv_destroy_qp");
     delete &qp;
   });
 }

@@ -1,0 +1,14 @@
+# Linked, not preloaded: the front comes ahead of rdma-core's libraries.
+iwarp_add_test(dropin_test by_hand_test.cpp peers.cpp rdma_cm_test.cpp verbs_test.cpp
+  LIBRARIES iwarp-dropin PkgConfig::Rdmacm PkgConfig::Ibverbs iwarp_test_support)
+
+iwarp_add_test(stock_programs_test stock_programs.cpp stock_programs_test.cpp
+  LIBRARIES iwarp_test_support)
+target_compile_definitions(stock_programs_test PRIVATE
+                           IBVERBS_LIBRARY="${pkgcfg_lib_Ibverbs_ibverbs}")
+add_dependencies(stock_programs_test iwarp_command)
+
+# Network namespaces need root.
+iwarp_add_test(two_hosts_test stock_programs.cpp two_hosts_test.cpp
+  LIBRARIES iwarp_test_support LABEL interop)
+add_dependencies(two_hosts_test iwarp_command)

@@ -1,0 +1,153 @@
+// Queue pairs connected with ibv_modify_qp, as programs for InfiniBand do.
+#include <arpa/inet.h>
+
+#include <algorithm>
+#include <span>
+
+#include "tests/transport/dropin/peers.hpp"
+
+namespace iwarp::test {
+namespace {
+
+ibv_ah_attr by_gid() {
+  ibv_ah_attr address{.is_global = 1, .port_num = 1};
+  must(ibv_query_gid(the_context(), 1, 0, &address.grh.dgid));
+  return address;
+}
+
+ibv_ah_attr by_lid() {
+  ibv_port_attr port{};
+  must(ibv_query_port(the_context(), 1, &port));
+  return {.dlid = port.lid, .port_num = 1};
+}
+
+int point(const Queues& from, const Queues& to, const ibv_ah_attr& address = by_gid(),
+          unsigned access = IBV_ACCESS_REMOTE_WRITE) {
+  ibv_qp_attr attributes{.qp_state = IBV_QPS_INIT,
+                         .dest_qp_num = to.qp->qp_num,
+                         .qp_access_flags = access,
+                         .ah_attr = address,
+                         .port_num = 1};
+  must(ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
+  attributes.qp_state = IBV_QPS_RTR;
+  if (const int error =
+          ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE | IBV_QP_AV | IBV_QP_DEST_QPN))
+    return error;
+  attributes.qp_state = IBV_QPS_RTS;
+  return ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE);
+}
+
+// The queue pair made first has the lower number, and so is the one that calls.
+class ByHand : public testing::Test {
+ protected:
+  Queues stranger;
+  Queues caller;
+  Queues callee;
+};
+
+TEST_F(ByHand, ConnectsByGidWhenTheCallerIsReadyFirst) {
+  must(point(caller, callee));
+  caller.send("early");
+  callee.receive(1);
+  must(point(callee, caller));
+  EXPECT_EQ(callee.next_completion().status, IBV_WC_SUCCESS);
+  EXPECT_EQ(callee.text(0, 5), "early");
+}
+
+TEST_F(ByHand, ConnectsByLidWhenTheCalleeIsReadyFirst) {
+  must(point(callee, caller, by_lid()));
+  callee.send("early");
+  caller.receive(1);
+  must(point(caller, callee, by_lid()));
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_SUCCESS);
+  EXPECT_EQ(caller.text(0, 5), "early");
+}
+
+TEST_F(ByHand, AttachesOnlyTheQueuePairThatWasNamed) {
+  callee.receive(1);
+  must(point(stranger, callee));
+  stranger.send("wrong");
+  must(point(callee, caller));
+  must(point(caller, callee));
+  caller.send("right");
+  EXPECT_EQ(callee.next_completion().status, IBV_WC_SUCCESS);
+  EXPECT_EQ(callee.text(0, 5), "right");
+}
+
+TEST_F(ByHand, TurnsAwayACallerWithTheWrongSecret) {
+  ibv_ah_attr guessed = by_gid();
+  guessed.grh.dgid.raw[8] ^= 1;
+  must(point(callee, caller));
+  must(point(caller, callee, guessed));
+  caller.write("data", callee.address(), callee.mr->rkey);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_RETRY_EXC_ERR);
+  EXPECT_EQ(callee.buffer[0], 0);
+}
+
+TEST_F(ByHand, RejectsAnRdmaCmClient) {
+  must(point(callee, caller));
+  Channel client;
+  client.connect(by_lid().dlid, stranger);
+  EXPECT_EQ(client.expect(RDMA_CM_EVENT_REJECTED).status, 28);
+}
+
+TEST_F(ByHand, IsReachedOnLoopback) {
+  const ibv_gid gid = by_gid().grh.dgid;
+  EXPECT_TRUE(std::ranges::equal(std::span{gid.raw}.subspan(2, 4), std::array{127, 0, 0, 1}));
+}
+
+TEST_F(ByHand, RefusesTheAddressOfAnotherKindOfDevice) {
+  EXPECT_EQ(point(caller, callee, {.grh = {.dgid = {.raw = {0xFE, 0x80}}}, .is_global = 1}),
+            EINVAL);
+}
+
+TEST_F(ByHand, CompletesAWriteOnlyWhenItHasLanded) {
+  must(point(caller, callee));
+  must(point(callee, caller));
+  for (int round = 0; round < 50; ++round) {
+    const std::string text = std::to_string(round);
+    caller.write(text, callee.address(), callee.mr->rkey);
+    ibv_wc completion{};
+    while (ibv_poll_cq(caller.cq, 1, &completion) == 0) {
+    }
+    ASSERT_EQ(callee.text(0, text.size()), text);
+  }
+}
+
+TEST_F(ByHand, EnforcesTheQueuePairsAccessFlags) {
+  must(point(caller, callee));
+  must(point(callee, caller, by_gid(), IBV_ACCESS_REMOTE_READ));
+  caller.write("data", callee.address(), callee.mr->rkey);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_REM_ACCESS_ERR);
+  EXPECT_EQ(callee.buffer[0], 0);
+}
+
+TEST_F(ByHand, ShowsAPeersLeavingOnlyToASender) {
+  caller.receive(1);
+  must(point(caller, callee));
+  must(point(callee, caller));
+  caller.write("data", callee.address(), callee.mr->rkey);
+  ASSERT_EQ(caller.next_completion().status, IBV_WC_SUCCESS);
+
+  must(ibv_destroy_qp(std::exchange(callee.qp, nullptr)));
+  caller.write("lost", callee.address(), callee.mr->rkey);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_RETRY_EXC_ERR);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_WR_FLUSH_ERR);
+}
+
+TEST_F(ByHand, ConnectsAgainAfterAReset) {
+  for (const std::string_view text : {"first", "again"}) {
+    callee.receive(1);
+    must(point(caller, callee));
+    must(point(callee, caller));
+    caller.send(text);
+    EXPECT_EQ(callee.next_completion().status, IBV_WC_SUCCESS);
+    EXPECT_EQ(callee.text(0, 5), text);
+    ibv_qp_attr reset{.qp_state = IBV_QPS_RESET};
+    must(ibv_modify_qp(caller.qp, &reset, IBV_QP_STATE));
+    must(ibv_modify_qp(callee.qp, &reset, IBV_QP_STATE));
+  }
+}
+
+}  // namespace
+}  // namespace iwarp::test

@@ -1,0 +1,52 @@
+#include "transport/dropin/cm/event_thread.hpp"
+
+#include <pthread.h>
+
+#include <chrono>
+#include <fstream>
+#include <thread>
+
+namespace iwarp::dropin {
+namespace {
+
+using namespace std::chrono_literals;
+
+// The way back is a few microseconds of work, but a busy machine may put it off for long.
+constexpr auto kCpuTimeToReturn = 1ms;
+constexpr auto kLongestWait = 1s;
+
+std::chrono::nanoseconds read_clock(clockid_t clock) {
+  timespec time{};
+  ::clock_gettime(clock, &time);
+  return std::chrono::seconds{time.tv_sec} + std::chrono::nanoseconds{time.tv_nsec};
+}
+
+// Running, or held up by the kernel as in a page fault; not asleep and not gone.
+bool is_busy(pid_t thread) {
+  std::string stat;
+  std::getline(std::ifstream{"/proc/self/task/" + std::to_string(thread) + "/stat"}, stat);
+  const std::size_t end_of_name = stat.rfind(") ");
+  return end_of_name != std::string::npos &&
+         (stat[end_of_name + 2] == 'R' || stat[end_of_name + 2] == 'D');
+}
+
+}  // namespace
+
+EventThread EventThread::current() {
+  EventThread thread;
+  thread.id_ = ::gettid();
+  ::pthread_getcpuclockid(::pthread_self(), &thread.cpu_clock_);
+  return thread;
+}
+
+void EventThread::let_return_to(const Readiness& channel) const {
+  if (id_ == 0 || id_ == ::gettid()) return;
+  const auto cpu_limit = read_clock(cpu_clock_) + kCpuTimeToReturn;
+  const auto time_limit = read_clock(CLOCK_MONOTONIC) + kLongestWait;
+  while (!channel.has_waiter() && is_busy(id_) && read_clock(cpu_clock_) < cpu_limit &&
+         read_clock(CLOCK_MONOTONIC) < time_limit) {
+    std::this_thread::sleep_for(100us);
+  }
+}
+
+}  // namespace iwarp::dropin
