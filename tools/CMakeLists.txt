@@ -28,6 +28,7 @@ iwarp_add_layer(iwarp_explain
   explain/event.cpp
   explain/explain.cpp
   explain/json.cpp
+  explain/layers.cpp
   explain/pairing.cpp
   explain/report.cpp
   explain/text.cpp
@@ -42,15 +43,17 @@ add_executable(iwarp_command
   demo/scenes.cpp
   main.cpp
   record/recording.cpp
+  run/launch.cpp
   run/run.cpp
   run/supervise.cpp
   states/dot.cpp
-  states/text.cpp)
+  states/text.cpp
+  trace/trace.cpp)
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
 target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_device iwarp_format CLI11::CLI11)
 # The device is linked for its table of options alone; LTTng-UST, which it needs, is slow to load.
 target_link_options(iwarp_command PRIVATE LINKER:--as-needed)
-add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter)
+add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter iwarp-trace)
 
 # Parsing the command line takes no time, but optimising the parser does.
 set_source_files_properties(main.cpp PROPERTIES

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -11,6 +12,7 @@
 #include "tools/explain/explain.hpp"
 #include "tools/run/run.hpp"
 #include "tools/states/states.hpp"
+#include "tools/trace/trace.hpp"
 #include "transport/link/descriptor.hpp"
 
 namespace iwarp::tools {
@@ -45,6 +47,21 @@ void add_device_option(CLI::App& command, const device::OptionSpec& spec, RunReq
   option->group("Device")->take_last();
 }
 
+// `program` is filled in by dispatch(). `usage` is the command line up to the "--".
+void take_program(CLI::App& command, const std::string& usage, const Arguments& program,
+                  const std::function<void()>& start) {
+  command.footer("The program and its arguments come last: " + usage + " [OPTIONS] -- PROGRAM...");
+  command.allow_extras();
+  command.callback([&command, &program, usage, start] {
+    const Arguments strays = command.remaining();
+    if (!strays.empty() && strays[0].starts_with('-')) throw CLI::ExtrasError{{strays[0]}};
+    if (!strays.empty() || program.empty()) {
+      throw std::invalid_argument{"the program goes after --, as in: " + usage + " -- rping -s"};
+    }
+    start();
+  });
+}
+
 void add_run(CLI::App& app, RunRequest& request, int& exit_code) {
   CLI::App* command = app.add_subcommand("run", "Run a program on the software device iwarp0");
   command
@@ -57,16 +74,17 @@ void add_run(CLI::App& app, RunRequest& request, int& exit_code) {
   for (const device::OptionSpec& spec : device::option_table()) {
     add_device_option(*command, spec, request);
   }
-  command->footer("The program and its arguments come last: iwarp run [OPTIONS] -- PROGRAM...");
-  command->allow_extras();
-  command->callback([&, command] {
-    const Arguments strays = command->remaining();
-    if (!strays.empty() && strays[0].starts_with('-')) throw CLI::ExtrasError{{strays[0]}};
-    if (!strays.empty() || request.program.empty()) {
-      throw std::invalid_argument{"the program goes after --, as in: iwarp run -- rping -s"};
-    }
-    exit_code = run(request);
-  });
+  take_program(*command, "iwarp run", request.program, [&] { exit_code = run(request); });
+}
+
+void add_trace(CLI::App& app, TraceRequest& request, int& exit_code) {
+  CLI::App* command = app.add_subcommand("trace", "Record a program on the system's RDMA devices");
+  command->add_option("--output", request.directory, "Where to keep the trace")
+      ->type_name("DIR")
+      ->required();
+  command->add_flag("--messages", request.messages, "Record every post and completion too");
+  take_program(*command, "iwarp trace --output DIR", request.program,
+               [&] { exit_code = trace_program(request); });
 }
 
 void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
@@ -99,18 +117,21 @@ int dispatch(int argc, char** argv) {
 
   int exit_code = kExitOk;
   RunRequest run_request;
+  TraceRequest trace_request;
   ExplainRequest explain_request;
   std::string demo_output;
   add_run(app, run_request, exit_code);
+  add_trace(app, trace_request, exit_code);
   add_explain(app, explain_request, exit_code);
   add_demo(app, demo_output, exit_code);
   add_states(app);
 
   // What follows "--" is the program's. CLI11 would look for subcommands and [lists] in it.
   char** const end = argv + argc;
+  const std::string command = argc > 1 ? argv[1] : "";
   char** const dashes =
-      argc > 1 && argv[1] == std::string{"run"} ? std::find(argv, end, std::string{"--"}) : end;
-  if (dashes != end) run_request.program.assign(dashes + 1, end);
+      command == "run" || command == "trace" ? std::find(argv, end, std::string{"--"}) : end;
+  if (dashes != end) trace_request.program = run_request.program = Arguments(dashes + 1, end);
 
   try {
     app.parse(static_cast<int>(dashes - argv), argv);

@@ -9,12 +9,18 @@ namespace {
 
 namespace fs = std::filesystem;
 
-void append_to_list(const char* variable, const std::string& item) {
+void add_to_list(const char* variable, const std::string& item, const std::string& ahead_of = {}) {
   const char* current = std::getenv(variable);
   std::string list = current != nullptr ? current : "";
   if ((':' + list + ':').find(':' + item + ':') != std::string::npos) return;
-  if (!list.empty()) list += ':';
-  setenv(variable, (list + item).c_str(), 1);
+  const std::size_t rival = ahead_of.empty() ? std::string::npos : list.find(ahead_of);
+  if (rival == std::string::npos) {
+    list += list.empty() ? item : ':' + item;
+  } else {
+    const std::size_t separator = list.find_last_of(": ", rival);
+    list.insert(separator == std::string::npos ? 0 : separator + 1, item + ':');
+  }
+  setenv(variable, list.c_str(), 1);
 }
 
 }  // namespace
@@ -29,15 +35,15 @@ fs::path installed(const fs::path& file) {
 
 // The loader knows no quoting. It splits LD_PRELOAD at spaces and colons, and LD_LIBRARY_PATH at
 // colons and semicolons.
-void preload(const fs::path& library) {
+void preload(const fs::path& library, const fs::path& ahead_of) {
   const auto holds = [&](const char* characters) {
     return library.native().find_first_of(characters) != std::string::npos;
   };
   if (!holds(" :")) {
-    append_to_list("LD_PRELOAD", library);
+    add_to_list("LD_PRELOAD", library, ahead_of.filename());
   } else if (!holds(":;")) {
-    append_to_list("LD_LIBRARY_PATH", library.parent_path());
-    append_to_list("LD_PRELOAD", library.filename());
+    add_to_list("LD_LIBRARY_PATH", library.parent_path());
+    add_to_list("LD_PRELOAD", library.filename(), ahead_of.filename());
   } else {
     throw std::runtime_error{"cannot preload " + library.string() +
                              ": the dynamic loader splits paths at ':' and ';'"};

@@ -30,7 +30,9 @@ const End* witness_of(const Connection& connection) {
 
 const char* name_of(Role role) { return role == Role::initiator ? "initiator" : "responder"; }
 
-bool is_failure(std::string_view outcome) { return outcome != "closed" && outcome != "open"; }
+bool is_failure(std::string_view outcome) {
+  return outcome != "closed" && outcome != "open" && outcome != kUnknownOutcome;
+}
 
 std::vector<const End*> Connection::ends() const {
   std::vector<const End*> present;
@@ -53,11 +55,15 @@ std::optional<std::string> Connection::address_of(Role role) const {
 }
 
 std::string Connection::outcome() const {
+  if (std::ranges::none_of(ends(), &End::shows_protocol)) return std::string{kUnknownOutcome};
   const End* witness = witness_of(*this);
   return witness != nullptr ? witness->fate->outcome : "open";
 }
 
 std::string Connection::summary() const {
+  if (outcome() == kUnknownOutcome) {
+    return "The trace has the program's calls and events, but not what happened on the wire.";
+  }
   const End* witness = witness_of(*this);
   if (witness == nullptr) return "The connection had not ended when the trace did.";
   if (witness->fate->outcome == "terminated" && terminated_by()) {

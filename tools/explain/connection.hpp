@@ -10,6 +10,9 @@
 
 namespace iwarp::tools {
 
+// The outcome of a connection of which neither end shows the protocol.
+inline constexpr std::string_view kUnknownOutcome = "unknown";
+
 const char* name_of(Role role);
 bool is_failure(std::string_view outcome);
 

@@ -77,6 +77,10 @@ struct End {
   std::optional<Terminate> terminate;
   std::optional<Fate> fate;
   std::vector<std::string> notes;
+
+  // False if all that is known is what the program did and was told, as from the pass-through
+  // tracer.
+  bool shows_protocol() const { return !states.empty() || fate; }
 };
 
 }  // namespace iwarp::tools

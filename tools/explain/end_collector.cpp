@@ -138,17 +138,36 @@ void on_failed_call(End& end, const Event& event) {
        error_text(event.number("error")));
 }
 
+void on_call(End& end, const Event& event) {
+  if (event.flag("error")) return on_failed_call(end, event);
+  if (!end.shows_protocol()) show(end, event, Kind::detail, event.text("call"));
+}
+
 void on_application_event(End& end, const Event& event) {
   const std::int64_t status = event.number("status");
   show(end, event, Kind::detail, event.text("event"),
        status != 0 ? fmt::format("status {}", status) : "");
 }
 
+// Where no transition has given a node its role, its first rdma_cm event does.
+void on_cm_event(End& end, const Event& event) {
+  const std::string_view name = event.text("event");
+  const bool is_request = name == "RDMA_CM_EVENT_CONNECT_REQUEST";
+  const bool is_lookup =
+      name == "RDMA_CM_EVENT_ADDR_RESOLVED" || name == "RDMA_CM_EVENT_ADDR_ERROR";
+  if (!end.role && event.number("node") != 0 && (is_request || is_lookup)) {
+    end.role = is_request ? Role::responder : Role::initiator;
+    end.connected_at = event.time();
+  }
+  on_application_event(end, event);
+}
+
 void on_failed_completion(End& end, const Event& event) {
   // Every close flushes the receives that were still posted.
   const bool flushed = event.text("status") == "IBV_WC_WR_FLUSH_ERR";
+  const std::string_view opcode = event.text("opcode");
   show(end, event, flushed ? Kind::detail : Kind::trouble, event.text("status"),
-       std::string{event.text("opcode")});
+       std::string{opcode == "unknown" ? "" : opcode});
 }
 
 void on_message_counts(End& end, const Event& event) {
@@ -174,8 +193,8 @@ constexpr Handler kHandlers[] = {
     {"iwarp_cm:terminate", on_terminate},
     {"iwarp_cm:note", on_note},
     {"iwarp_cm:socket_error", on_failed_call},
-    {"iwarp_rdma:cm_call", on_failed_call},
-    {"iwarp_rdma:cm_event", on_application_event},
+    {"iwarp_rdma:cm_call", on_call},
+    {"iwarp_rdma:cm_event", on_cm_event},
     {"iwarp_rdma:async_event", on_application_event},
     {"iwarp_rdma:completion_error", on_failed_completion},
     {"iwarp_rdma:message_counts", on_message_counts},

@@ -46,17 +46,22 @@ Json terminate_of(const Connection& connection) {
           {"code", terminate->code}};
 }
 
+Json states_of(const std::optional<End>& end) {
+  return end && end->shows_protocol() ? Json(end->states) : Json{};
+}
+
 Json entry_for(const Connection& connection) {
+  const std::string outcome = connection.outcome();
   return {{"initiator", or_null(connection.address_of(Role::initiator))},
           {"responder", or_null(connection.address_of(Role::responder))},
-          {"outcome", connection.outcome()},
+          {"outcome", outcome == kUnknownOutcome ? Json{} : Json(outcome)},
           {"summary", connection.summary()},
           {"mpa", mpa_of(connection)},
           {"messages", messages_of(connection)},
           {"terminate", terminate_of(connection)},
           {"states",
-           {{"initiator", or_null(connection.initiator, &End::states)},
-            {"responder", or_null(connection.responder, &End::states)}}},
+           {{"initiator", states_of(connection.initiator)},
+            {"responder", states_of(connection.responder)}}},
           {"notes", connection.notes()}};
 }
 

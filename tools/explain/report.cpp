@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "tools/explain/end_collector.hpp"
+#include "tools/explain/layers.hpp"
 #include "tools/explain/pairing.hpp"
 
 namespace iwarp::tools {
@@ -20,7 +21,7 @@ Report read_report(const std::vector<std::filesystem::path>& paths) {
       report.damage.push_back(fmt::format("{} is damaged: {}", trace.string(), error.what()));
     }
   }
-  report.connections = pair_ends(std::move(collector).finish());
+  report.connections = pair_ends(merge_layers(std::move(collector).finish()));
   return report;
 }
 

@@ -17,6 +17,7 @@ std::string counted(std::uint64_t count, std::string_view noun) {
 }
 
 std::string styled_outcome(const std::string& outcome) {
+  if (outcome == kUnknownOutcome) return outcome;
   return styled(is_failure(outcome) ? Style::bad : Style::good, escaped(outcome));
 }
 
@@ -91,8 +92,10 @@ std::string count_outcomes(const Report& report) {
   for (const auto& [outcome, count] : counts) {
     parts.push_back(fmt::format("{} {}", count, styled_outcome(outcome)));
   }
-  return fmt::format("{}\n{}: {}\n",
-                     styled(Style::faint, "* inferred: the kernel's TCP took this step unseen"),
+  const bool has_steps = counts.size() > counts.count(std::string{kUnknownOutcome});
+  const std::string legend =
+      styled(Style::faint, "* inferred: the kernel's TCP took this step unseen") + '\n';
+  return fmt::format("{}{}: {}\n", has_steps ? legend : "",
                      counted(report.connections.size(), "connection"), fmt::join(parts, ", "));
 }
 

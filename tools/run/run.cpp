@@ -5,22 +5,11 @@
 #include <cstdlib>
 #include <stdexcept>
 
-#include "tools/common/errors.hpp"
 #include "tools/common/installation.hpp"
-#include "tools/record/recording.hpp"
-#include "tools/run/supervise.hpp"
+#include "tools/run/launch.hpp"
 
 namespace iwarp::tools {
 namespace {
-
-// As the shell and env(1) have them.
-constexpr int kExitNotExecutable = 126;
-constexpr int kExitNotFound = 127;
-
-struct Tracing {
-  std::string directory;
-  Detail detail;
-};
 
 void export_device_options(const RunRequest& request) {
   Options checked_options;
@@ -61,25 +50,13 @@ std::optional<Tracing> wanted_tracing(const RunRequest& request) {
   return Tracing{directory, with_messages ? Detail::messages : Detail::connections};
 }
 
-int run_recorded(const Arguments& program, const Tracing& tracing) {
-  const Recording recording{tracing.directory, tracing.detail};
-  return supervise(program);
-}
-
 }  // namespace
 
 int run(const RunRequest& request) {
   export_device_options(request);
   const std::optional<Tracing> tracing = wanted_tracing(request);
-  preload(installed("lib/libiwarp-dropin.so"));
-  try {
-    if (tracing) exit_like(run_recorded(request.program, *tracing));
-    exec(request.program);
-  } catch (const ExecError& error) {
-    say(error.what());
-    return error.code() == std::errc::no_such_file_or_directory ? kExitNotFound
-                                                                : kExitNotExecutable;
-  }
+  preload(installed(kDropInLibrary));
+  return launch(request.program, tracing);
 }
 
 }  // namespace iwarp::tools

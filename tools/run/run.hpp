@@ -10,6 +10,7 @@
 
 namespace iwarp::tools {
 
+inline constexpr const char* kDropInLibrary = "lib/libiwarp-dropin.so";
 inline constexpr const char* kTraceVariable = "IWARP_TRACE";
 inline constexpr const char* kTraceMessagesVariable = "IWARP_TRACE_MESSAGES";
 
