@@ -7,10 +7,13 @@
 #include <cstdio>
 
 #include "trace/rdma_events.hpp"
+#include "trace/stacking.hpp"
 #include "transport/device/progress.hpp"
 
 namespace iwarp::dropin {
 namespace {
+
+[[gnu::constructor]] void look_for_tracer() { trace::give_way_to_tracer(); }
 
 Options options_or_complain() {
   try {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "cm/bytes.hpp"
+#include "iwarp/address.hpp"
 
 namespace iwarp::dropin {
 
@@ -12,5 +13,8 @@ int open_channel();
 int run_command(int fd, Bytes command);
 // Destroys the channel's ids. The caller closes the descriptor.
 void close_channel(int fd);
+
+// The node of the program's rdma_cm_id at address `uid`, or 0. It searches all ids.
+std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& remote);
 
 }  // namespace iwarp::dropin

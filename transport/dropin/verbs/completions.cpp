@@ -142,7 +142,7 @@ IWARP_EXPORT int ibv_destroy_cq(ibv_cq* handle) {
     cq.users.require_none("a queue pair still uses the completion queue");
     if (cq.channel != nullptr)
       self(cq.channel).events->extract([&](const Cq* queued) { return queued == &cq; });
-    cq.events.retire();
+    cq.events.retire("ibv_destroy_cq");
     delete &cq;
   });
 }
@@ -167,7 +167,7 @@ IWARP_EXPORT int ibv_destroy_comp_channel(ibv_comp_channel* channel) {
 IWARP_EXPORT int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** cq_context) {
   const auto events = self(channel).events;  // the channel may be destroyed during the wait
   const auto taken =
-      events->next([](Cq* notified) { notified->events.acknowledgements.delivered(); });
+      events->next(__func__, [](Cq* notified) { notified->events.acknowledgements.delivered(); });
   if (!taken) return -1;
   *cq = ibv_cq_ex_to_cq(*taken);
   *cq_context = (*taken)->cq_context;
@@ -175,6 +175,7 @@ IWARP_EXPORT int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void**
 }
 
 IWARP_EXPORT void ibv_ack_cq_events(ibv_cq* cq, unsigned count) {
+  trace::completion_ack(count);
   self(cq).events.acknowledgements.acknowledged(count);
 }
 

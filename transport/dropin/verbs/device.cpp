@@ -133,12 +133,14 @@ IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
     add_posting_operations(*opened);
     add_shared_receive_operations(*opened);
     add_unsupported_operations(*opened);
+    trace::device(device->name, trace::DeviceChange::opened);
     return &opened.release()->context;
   });
 }
 
 IWARP_EXPORT int ibv_close_device(ibv_context* context) {
   return minus_one_on_error([&] {
+    trace::device(context->device->name, trace::DeviceChange::closed);
     self(context).async_events->release_descriptor();
     delete &self(context);
   });

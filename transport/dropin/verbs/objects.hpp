@@ -8,6 +8,7 @@
 #include <memory>
 #include <mutex>
 
+#include "trace/call_events.hpp"
 #include "transport/device/memory/region.hpp"
 #include "transport/device/queue_pair.hpp"
 #include "transport/dropin/event_queue.hpp"
@@ -21,9 +22,12 @@ class Acknowledgements {
   void delivered() { change(1); }
   void acknowledged(unsigned count) { change(-std::int64_t{count}); }
   // Some programs acknowledge more than they got.
-  void wait_for_all() {
+  void wait_for_all(const char* call) {
     std::unique_lock lock{mutex_};
+    if (owed_ <= 0) return;
+    trace::Wait traced{call};
     changed_.wait(lock, [this] { return owed_ <= 0; });
+    traced.ends_with(0);
   }
 
  private:
@@ -71,7 +75,7 @@ class EventSource {
 
   void raise(const ibv_async_event& event) { queue_->push({event, &acknowledgements}); }
   // Withdraws what the program has not taken, and waits for it to acknowledge the rest.
-  void retire();
+  void retire(const char* call);
 
   Acknowledgements acknowledgements;
 

@@ -61,7 +61,7 @@ IWARP_EXPORT int ibv_query_srq(ibv_srq* srq, ibv_srq_attr* attributes) {
 IWARP_EXPORT int ibv_destroy_srq(ibv_srq* srq) {
   return error_of([&] {
     self(srq).users.require_none("a queue pair still uses the shared receive queue");
-    self(srq).events.retire();
+    self(srq).events.retire("ibv_destroy_srq");
     delete &self(srq);
   });
 }
