@@ -315,6 +315,7 @@ TEST(DestroyedRegion, IsNotWrittenByAPeerInFullFlow) {
     // Only a Write that comes after the revocation can end the flow.
     target.post_receive(256);
     EXPECT_EQ(target.outcome(), Outcome::terminated);
+    flow.get();
   }
 }
 

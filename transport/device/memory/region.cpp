@@ -27,7 +27,7 @@ void fault_in(MutableBytes memory, bool writable) {
   }
 }
 
-const Registration& checked(const Registration& registration) {
+Registration checked(const Registration& registration) {
   if (lets_peer_modify(registration.access) && !registration.access.local_write) {
     throw_error(EINVAL, "remote write and atomic access need local write access");
   }

@@ -1,5 +1,6 @@
 #include "transport/device/queues/completion_queue.hpp"
 
+#include <algorithm>
 #include <thread>
 
 #include "transport/device/limits.hpp"
@@ -86,7 +87,7 @@ void CompletionQueue::forget(std::uint32_t queue_pair) {
   const auto is_its = [queue_pair](const Entry& entry) {
     return entry.completion.queue_pair == queue_pair;
   };
-  entries_.erase(std::remove_if(entries_.begin(), entries_.end(), is_its), entries_.end());
+  entries_.erase(std::ranges::remove_if(entries_, is_its).begin(), entries_.end());
   empty_.store(entries_.empty(), std::memory_order_release);
 }
 

@@ -287,7 +287,7 @@ void Placement::take_terminate(const Segment& segment) {
   if (refused == nullptr || !offender) return;
   const bool is_request = !wire::is_tagged(offender->opcode) &&
                           wire::queue_of(offender->opcode) == wire::Queue::request;
-  if (!is_request && !(offender->opcode == Opcode::write && refused->confirmed)) return;
+  if (!is_request && (offender->opcode != Opcode::write || !refused->confirmed)) return;
   // siw does not quote the MSN faithfully, which leaves the oldest request to blame.
   SendQueue& sends = state_.queues.sends;
   for (std::uint64_t position = sends.head();
@@ -310,7 +310,7 @@ bool Placement::has_room_for_request(bool is_empty_read) {
 }
 
 bool Placement::scatter(const Requester& owner, std::span<const Slice> slices, std::size_t offset,
-                        Bytes bytes) {
+                        Bytes bytes) const {
   ResolvedList parts;
   if (!resolve_slices(state_.queues.stags(), owner, slices, offset, bytes.size(), Use::local_write,
                       parts))

@@ -41,7 +41,7 @@ class Placement {
 
   bool has_room_for_request(bool is_empty_read);
   bool scatter(const Requester& owner, std::span<const Slice> slices, std::size_t offset,
-               Bytes bytes);
+               Bytes bytes) const;
   Verdict fail_receive(Status status, wire::Violation violation);
   void finish_request();
 

@@ -36,7 +36,7 @@ bool Segmenter::add_segment() {
   const bool owes = cursor_.answered < state_.owed.size();
   // Messages do not interleave, and the two sources take turns.
   if (cursor_.offset == 0 && !cursor_.second_message) {
-    if (send_queue_is_ready() && !(owes && cursor_.source == Source::send_queue)) {
+    if (send_queue_is_ready() && (!owes || cursor_.source == Source::responses)) {
       cursor_.source = Source::send_queue;
       if (add_request(state_.queues.sends.at(cursor_.position))) return true;
     }
