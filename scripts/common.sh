@@ -10,10 +10,10 @@ build_packages=(g++ cmake ninja-build pkgconf
     libbabeltrace2-dev libcli11-dev libfmt-dev liblttng-ctl-dev nlohmann-json3-dev)
 demo_packages=("${build_packages[@]}" babeltrace2 lttng-tools rdmacm-utils)
 test_packages=("${demo_packages[@]}" libgtest-dev libgmock-dev binutils iproute2 util-linux
-    ibverbs-utils perftest qperf fio python3-pyverbs rdma-core)
+    ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 git shellcheck)
 # shellcheck disable=SC2034
-interop_packages=("${lint_packages[@]}" libfabric-bin tcpdump tshark)
+interop_packages=("${lint_packages[@]}" tcpdump tshark)
 
 say() { echo "${0##*/}: $*" >&2; }
 

@@ -39,5 +39,7 @@ class StockPrograms : public testing::Test {
 
 // One of ib_{send,write,read,atomic}_{bw,lat}.
 Pairing perftest(const std::string& tool, bool with_rdma_cm);
+// On libfabric's verbs provider, with an endpoint of type msg or rdm.
+Pairing fi_pingpong(const std::string& endpoint, const std::string& client_address);
 
 }  // namespace iwarp::test

@@ -39,6 +39,8 @@ std::vector<Pairing> pairings() {
       symmetric("ib_write_bw_1026_queue_pairs",
                 "prlimit --nofile=4096 ib_write_bw -F -R -p PORT -q 1026 -n 5 -s 1024",
                 " 5130 +[0-9]+\\."),
+      fi_pingpong("msg", "127.0.0.1"),
+      fi_pingpong("rdm", "127.0.0.1"),
       fio("write"),
       fio("read"),
       fio("send")};
@@ -179,8 +181,8 @@ TEST(Exports, CoverEveryVerbThatTakesADeviceOrAnObject) {
     ++compared;
   }
   EXPECT_GT(compared, 50);
-  EXPECT_THAT(ours,
-              testing::Each(testing::MatchesRegex("_?ibv_.*|open(64)?|fstat(64)?|write|close")));
+  EXPECT_THAT(ours, testing::Each(testing::MatchesRegex(
+                        "_?ibv_.*|rdma_ack_cm_event@.*|open(64)?|fstat(64)?|write|close")));
 }
 
 }  // namespace

@@ -41,19 +41,14 @@ class TwoHosts : public StockPrograms, public testing::WithParamInterface<Pairin
   Namespace right;
 };
 
-// libfabric passes over loopback interfaces, so it can only be tested here.
-Pairing fi_pingpong(const std::string& endpoint) {
-  const std::string line = "fi_pingpong -p verbs -I 20 -c -e " + endpoint;
-  return {"fi_pingpong_" + endpoint, line + " -B PORT", line + " -P PORT HOST", "\n1m +20 +=20"};
-}
-
 INSTANTIATE_TEST_SUITE_P(
     Stock, TwoHosts,
     testing::Values(Pairing{"rping", "rping -s -a HOST -p PORT",
                             "rping -c -a HOST -p PORT -C 3 -V -v", "rdma-ping-2"},
                     perftest("ib_send_lat", true), perftest("ib_write_bw", true),
                     perftest("ib_read_bw", true), perftest("ib_send_bw", false),
-                    perftest("ib_atomic_lat", false), fi_pingpong("msg"), fi_pingpong("rdm")),
+                    perftest("ib_atomic_lat", false), fi_pingpong("msg", "192.0.2.2"),
+                    fi_pingpong("rdm", "192.0.2.2")),
     name_of);
 
 TEST_P(TwoHosts, Works) {
