@@ -29,6 +29,11 @@ inline Address address_in(const sockaddr* given) {
 }
 
 inline Address local_address(const rdma_cm_id& id) { return address_in(&id.route.addr.src_addr); }
-inline Address remote_address(const rdma_cm_id& id) { return address_in(&id.route.addr.dst_addr); }
+
+// The kernel gives an id without a peer an address of zeros.
+inline Address remote_address(const rdma_cm_id& id) {
+  const Address remote = address_in(&id.route.addr.dst_addr);
+  return remote == Address{.family = remote.family} ? Address{} : remote;
+}
 
 }  // namespace iwarp::trace

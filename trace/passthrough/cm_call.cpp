@@ -1,6 +1,5 @@
 #include "trace/passthrough/cm_call.hpp"
 
-#include "trace/id_addresses.hpp"
 #include "trace/passthrough/forwarding.hpp"
 
 namespace iwarp::trace::passthrough {
@@ -19,7 +18,8 @@ void record_event_left_in(const ConnectionPtr& connection) {
 
 }  // namespace
 
-CmCall::CmCall(const char* name, const rdma_cm_id* id, Blocks blocks) : name_{name} {
+CmCall::CmCall(const char* name, const rdma_cm_id* id, Blocks blocks, const Subject& asked)
+    : name_{name}, subject_{asked} {
   if (id != nullptr) unnoticed([&] { connection_ = Registry{}.track(id); });
   enter(blocks);
 }
@@ -32,7 +32,7 @@ CmCall::CmCall(const char* name, const rdma_cm_id* id, Destroying) : name_{name}
 }
 
 void CmCall::enter(Blocks blocks) {
-  unnoticed([&] { subject_ = subject_of(connection_); });
+  unnoticed([&] { update_subject(); });
   if (blocks == Blocks::maybe) wait_.emplace(name_, subject_);
   outer_ = std::exchange(innermost, this);
 }
@@ -47,8 +47,11 @@ void CmCall::connects(const rdma_cm_id& id, const rdma_conn_param* parameters) {
   unnoticed([&] { Registry{}.attach(qp, connection_); });
 }
 
-void CmCall::concerns(Address Subject::* side, const sockaddr* address) {
-  subject_.*side = address_in(address);
+void CmCall::update_subject() {
+  const Subject now = subject_of(connection_);
+  subject_.node = now.node;
+  if (now.local != Address{}) subject_.local = now.local;
+  if (now.remote != Address{}) subject_.remote = now.remote;
 }
 
 void CmCall::yields(const rdma_cm_id& id) {
@@ -62,10 +65,7 @@ int CmCall::returns(int result) {
   unnoticed([&] {
     if (!connection_) return;
     record_event_left_in(connection_);
-    const Subject now = subject_of(connection_);
-    subject_.node = now.node;
-    if (now.local != Address{}) subject_.local = now.local;
-    if (now.remote != Address{}) subject_.remote = now.remote;
+    update_subject();
     if (destroys_) Registry{}.forget(connection_);
   });
   if (wait_) {

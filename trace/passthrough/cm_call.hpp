@@ -12,8 +12,9 @@ enum class Blocks : bool { never, maybe };
 
 class CmCall {
  public:
-  // The id is null if the call is to make one.
-  CmCall(const char* name, const rdma_cm_id* id, Blocks blocks = Blocks::never);
+  // The id is null if the call is to make one. `asked` has the addresses among the call's
+  // arguments, which the id does not hold yet, and never will if the call fails.
+  CmCall(const char* name, const rdma_cm_id* id, Blocks blocks, const Subject& asked = {});
   struct Destroying {};
   CmCall(const char* name, const rdma_cm_id* id, Destroying);
   CmCall(const CmCall&) = delete;
@@ -26,8 +27,6 @@ class CmCall {
 
   // The queue pair that the call connects: the id's own, or else the one in `parameters`.
   void connects(const rdma_cm_id& id, const rdma_conn_param* parameters);
-  // The address that the call is about, which the id does not hold yet, or will not if it fails.
-  void concerns(Address Subject::* side, const sockaddr* address);
   // The id that the call has produced, with its queue pair if it has one.
   void yields(const rdma_cm_id& id);
   // Records the result, and returns it.
@@ -35,6 +34,7 @@ class CmCall {
 
  private:
   void enter(Blocks blocks);
+  void update_subject();
 
   const char* name_;
   ConnectionPtr connection_;

@@ -1,6 +1,7 @@
 // The functions of librdmacm. As Debian builds it, its calls to itself come through here too.
 
 #include "trace/format.hpp"
+#include "trace/id_addresses.hpp"
 #include "trace/passthrough/cm_call.hpp"
 #include "trace/passthrough/forwarding.hpp"
 
@@ -47,9 +48,10 @@ IWARP_EXPORT int rdma_create_id(rdma_event_channel* channel, rdma_cm_id** id, vo
 IWARP_EXPORT int rdma_create_ep(rdma_cm_id** id, rdma_addrinfo* where, ibv_pd* pd,
                                 ibv_qp_init_attr* wanted) {
   IWARP_UNDERLYING_CM(rdma_create_ep);
-  CmCall call{underlying.name(), nullptr, Blocks::maybe};
-  call.concerns(&Subject::local, where->ai_src_addr);
-  call.concerns(&Subject::remote, where->ai_dst_addr);
+  CmCall call{underlying.name(),
+              nullptr,
+              Blocks::maybe,
+              {.local = address_in(where->ai_src_addr), .remote = address_in(where->ai_dst_addr)}};
   const int result = underlying(id, where, pd, wanted);
   if (result == 0) call.yields(**id);
   return call.returns(result);
@@ -72,16 +74,17 @@ IWARP_EXPORT int rdma_bind_addr(rdma_cm_id* id, sockaddr* address) {
   IWARP_UNDERLYING_CM(rdma_bind_addr);
   // librdmacm does this once, to learn whether the kernel knows AF_IB.
   if (address != nullptr && address->sa_family == AF_IB) return underlying(id, address);
-  CmCall call{underlying.name(), id};
-  call.concerns(&Subject::local, address);
+  CmCall call{underlying.name(), id, Blocks::never, {.local = address_in(address)}};
   return call.returns(underlying(id, address));
 }
 
 IWARP_EXPORT int rdma_resolve_addr(rdma_cm_id* id, sockaddr* local, sockaddr* remote,
                                    int timeout_ms) {
   IWARP_UNDERLYING_CM(rdma_resolve_addr);
-  CmCall call{underlying.name(), id, Blocks::maybe};
-  call.concerns(&Subject::remote, remote);
+  CmCall call{underlying.name(),
+              id,
+              Blocks::maybe,
+              {.local = address_in(local), .remote = address_in(remote)}};
   return call.returns(underlying(id, local, remote, timeout_ms));
 }
 
