@@ -47,10 +47,9 @@ Pairing perftest(const std::string& tool, bool with_rdma_cm) {
           " 123 +[0-9]+\\.[0-9]+"};
 }
 
-Pairing fi_pingpong(const std::string& endpoint, const std::string& client_address) {
+Pairing fi_pingpong(const std::string& endpoint) {
   const std::string line = "fi_pingpong -p verbs -I 20 -c -e " + endpoint;
-  return {"fi_pingpong_" + endpoint, line + " -s HOST -B PORT",
-          line + " -s " + client_address + " -P PORT HOST", "\n1m +20 +=20"};
+  return {"fi_pingpong_" + endpoint, line + " -B PORT", line + " -P PORT HOST", "\n1m +20 +=20"};
 }
 
 }  // namespace iwarp::test

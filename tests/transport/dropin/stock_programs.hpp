@@ -40,6 +40,6 @@ class StockPrograms : public testing::Test {
 // One of ib_{send,write,read,atomic}_{bw,lat}.
 Pairing perftest(const std::string& tool, bool with_rdma_cm);
 // On libfabric's verbs provider, with an endpoint of type msg or rdm.
-Pairing fi_pingpong(const std::string& endpoint, const std::string& client_address);
+Pairing fi_pingpong(const std::string& endpoint);
 
 }  // namespace iwarp::test

@@ -39,8 +39,8 @@ std::vector<Pairing> pairings() {
       symmetric("ib_write_bw_1026_queue_pairs",
                 "prlimit --nofile=4096 ib_write_bw -F -R -p PORT -q 1026 -n 5 -s 1024",
                 " 5130 +[0-9]+\\."),
-      fi_pingpong("msg", "127.0.0.1"),
-      fi_pingpong("rdm", "127.0.0.1"),
+      fi_pingpong("msg"),
+      fi_pingpong("rdm"),
       fio("write"),
       fio("read"),
       fio("send")};

@@ -47,8 +47,7 @@ INSTANTIATE_TEST_SUITE_P(
                             "rping -c -a HOST -p PORT -C 3 -V -v", "rdma-ping-2"},
                     perftest("ib_send_lat", true), perftest("ib_write_bw", true),
                     perftest("ib_read_bw", true), perftest("ib_send_bw", false),
-                    perftest("ib_atomic_lat", false), fi_pingpong("msg", "192.0.2.2"),
-                    fi_pingpong("rdm", "192.0.2.2")),
+                    perftest("ib_atomic_lat", false), fi_pingpong("msg"), fi_pingpong("rdm")),
     name_of);
 
 TEST_P(TwoHosts, Works) {

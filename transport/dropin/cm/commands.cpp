@@ -55,6 +55,16 @@ struct Tables {
 };
 using LockedTables = Locked<Tables, Table::cm_ids>;
 
+bool is_loopback(const Address& address) { return address.ip == link::loopback_like(address).ip; }
+
+// The kernel gives no device to an id that is only bound, to a wildcard or to loopback, and
+// programs that look for the device's address go by that. Ours is on loopback until it is given
+// another.
+bool is_on_device(const trace::Subject& id) {
+  if (id.remote != Address{} || !is_loopback(id.local)) return !link::is_wildcard(id.local);
+  return is_loopback(the_adapter()->options().gid_address);
+}
+
 // One command. Its structures may be shorter or longer than ours, as the ABI allows.
 class Call {
  public:
@@ -176,8 +186,8 @@ void Call::destroy_id() {
 void Call::query_route() {
   const auto in = request<rdma_ucm_query>();
   const trace::Subject& subject = tables_->id(in.id).subject();
-  // As in the kernel, an id belongs to a device only once it has an address of its own.
-  rdma_ucm_query_route_resp route{.node_guid = link::is_wildcard(subject.local) ? 0 : device_guid(),
+
+  rdma_ucm_query_route_resp route{.node_guid = is_on_device(subject) ? device_guid() : 0,
                                   .src_addr = link::to_sockaddr(subject.local),
                                   .dst_addr = link::to_sockaddr(subject.remote),
                                   .port_num = 1,
