@@ -1,6 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 # These need root, QEMU and tshark. Without them they fail; they never skip.
-iwarp_add_test(interop_test lab.cpp siw_test.cpp tshark_test.cpp
+iwarp_add_test(interop_test
+  lab.cpp passthrough_test.cpp siw_test.cpp stock_programs_test.cpp tshark_test.cpp
   LIBRARIES iwarp_test_support nlohmann_json::nlohmann_json LABEL interop TIMEOUT 1800)
 add_dependencies(interop_test iwarp_command)

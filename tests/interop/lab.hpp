@@ -23,6 +23,9 @@ class Lab {
   Lab(const Lab&) = delete;
   Lab& operator=(const Lab&) = delete;
 
+  // A directory that both sides can write to. It goes with the lab.
+  std::filesystem::path share() const { return "/run/" + name_ + "/share"; }
+
   Command on_guest(const Arguments& program) const;
   Command on_host(const Arguments& program) const;
 
