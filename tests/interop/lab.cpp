@@ -29,6 +29,13 @@ Lab::Lab(const std::string& variant) : name_{"iwarp-test-" + std::to_string(getp
 
 Lab::~Lab() { run(command({"down"})); }
 
+void Lab::add_latency() const {
+  const Result result =
+      run(on_guest({"tc", "qdisc", "add", "dev", "eth0", "root", "netem", "delay", "100ms"}));
+  if (!result.succeeded())
+    throw std::runtime_error{"cannot delay the guest's packets: " + result.err};
+}
+
 Command Lab::on_guest(const Arguments& program) const {
   return command(Arguments{"guest"} + program);
 }

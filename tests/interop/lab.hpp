@@ -15,6 +15,9 @@ struct Link {
 inline constexpr Link kIpv4{"192.0.2.1", "192.0.2.2"};
 inline constexpr Link kIpv6{"2001:db8::1", "2001:db8::2"};
 
+// Which end of a connection runs on our stack.
+enum class Ours { client, server };
+
 class Lab {
  public:
   // Throws if the guest does not come up.
@@ -25,6 +28,10 @@ class Lab {
 
   // A directory that both sides can write to. It goes with the lab.
   std::filesystem::path share() const { return "/run/" + name_ + "/share"; }
+
+  // Delays the guest's packets. siw has races that a native peer wins against an emulated guest,
+  // unless the link has some latency: see docs/compatibility.md.
+  void add_latency() const;
 
   Command on_guest(const Arguments& program) const;
   Command on_host(const Arguments& program) const;

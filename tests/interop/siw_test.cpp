@@ -23,18 +23,11 @@ struct Terms {
   const char* rtr;
 };
 
-enum class Ours { client, server };
-
 class Siw : public testing::Test {
  protected:
-  void boot(const std::string& variant) {
-    lab_.emplace(variant);
-    // An siw responder can miss FPDUs that follow its MPA reply at once, and then waits for ever.
-    // Beside an emulated CPU every answer comes at once, unless the link has some latency.
-    const Result delayed = run(
-        lab_->on_guest({"tc", "qdisc", "add", "dev", "eth0", "root", "netem", "delay", "100ms"}));
-    ASSERT_TRUE(delayed.succeeded()) << delayed;
-  }
+  void boot(const std::string& variant) { lab_.emplace(variant); }
+
+  void add_latency() const { lab_->add_latency(); }
 
   // Enough data in each round for several FPDUs. The client checks what comes back.
   void rping(Ours ours, const Link& link, const Arguments& options, const Terms& terms) {
@@ -106,8 +99,10 @@ TEST_F(Siw, Default) {
     rping(Ours::client, link, {}, {2, true, "write"});
     rping(Ours::server, link, {}, {2, true, "none"});
   }
-  rping(Ours::client, kIpv4, {"--no-crc", "--rtr", "none"}, {2, false, "none"});
   rping(Ours::server, kIpv4, {"--no-crc"}, {2, false, "none"});
+  // Only a Write RTR can be repeated for an siw that has overlooked it.
+  add_latency();
+  rping(Ours::client, kIpv4, {"--no-crc", "--rtr", "none"}, {2, false, "none"});
   // An rping server on siw cannot Read in revision 1, where its ORD stays 0.
   rdma_client({"--mpa-revision", "1"}, {1, true, "none"});
 }
@@ -126,6 +121,7 @@ TEST_F(Siw, PeerToPeer) {
     rping(Ours::client, link, {}, {2, true, "write"});
     rping(Ours::server, link, {}, {2, true, "write"});
   }
+  add_latency();
   rping(Ours::client, kIpv4, {"--rtr", "read"}, {2, true, "read"});
 }
 

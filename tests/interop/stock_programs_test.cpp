@@ -10,26 +10,16 @@ namespace {
 using testing::HasSubstr;
 
 // The guest is slow, and slower still on a busy machine.
-constexpr std::chrono::minutes kLimit{3};
-
-enum class Ours { client, server };
+constexpr std::chrono::minutes kSlowGuestLimit{3};
 
 struct Results {
   Result ours;
   Result siw;
 };
 
-class StockPrograms : public testing::Test {
+class StockProgramsOnSiw : public testing::Test {
  protected:
-  // siw has two races that a native peer wins against an emulated guest, unless siw's packets are
-  // delayed. It starts to read a connection only after sending its MPA reply, and overlooks what
-  // has arrived by then. And it fails a Send that it has sent in full if the peer's FIN arrives
-  // before its send call returns.
-  void SetUp() override {
-    const Result delayed = run(
-        lab_.on_guest({"tc", "qdisc", "add", "dev", "eth0", "root", "netem", "delay", "100ms"}));
-    ASSERT_TRUE(delayed.succeeded()) << delayed;
-  }
+  void SetUp() override { lab_.add_latency(); }
 
   // The client is `program` with `to_server` and the server's address added.
   Results pair(Ours role, Arguments program, const Arguments& to_server) {
@@ -38,13 +28,14 @@ class StockPrograms : public testing::Test {
     if (role == Ours::server) {
       Process server{lab_.on_host(iwarp + program)};
       EXPECT_TRUE(lab_.wait_until_host_listens(port_)) << server.err();
-      const Result client = run(lab_.on_guest(program + to_server + Arguments{kIpv4.host}), kLimit);
+      const Result client =
+          run(lab_.on_guest(program + to_server + Arguments{kIpv4.host}), kSlowGuestLimit);
       return {.ours = server.wait(), .siw = client};
     }
     Process server{lab_.on_guest(program)};
     EXPECT_TRUE(lab_.wait_until_guest_listens(port_)) << server.err();
     const Result client =
-        run(lab_.on_host(iwarp + program + to_server + Arguments{kIpv4.guest}), kLimit);
+        run(lab_.on_host(iwarp + program + to_server + Arguments{kIpv4.guest}), kSlowGuestLimit);
     return {.ours = client, .siw = server.wait()};
   }
 
@@ -53,7 +44,7 @@ class StockPrograms : public testing::Test {
   std::uint16_t port_ = 7100;
 };
 
-TEST_F(StockPrograms, Perftest) {
+TEST_F(StockProgramsOnSiw, Perftest) {
   for (const char* tool :
        {"ib_send_bw", "ib_send_lat", "ib_write_bw", "ib_write_lat", "ib_read_bw", "ib_read_lat"}) {
     for (const Ours role : {Ours::client, Ours::server}) {
@@ -66,7 +57,7 @@ TEST_F(StockPrograms, Perftest) {
   }
 }
 
-TEST_F(StockPrograms, UcmatoseAndRstream) {
+TEST_F(StockProgramsOnSiw, UcmatoseAndRstream) {
   for (const Ours role : {Ours::client, Ours::server}) {
     SCOPED_TRACE(role == Ours::server ? "ours serves" : "siw serves");
     const Results ucmatose = pair(role, {"ucmatose", "-C", "5"}, {"-s"});

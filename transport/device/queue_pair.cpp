@@ -180,7 +180,7 @@ QueuePair::Report QueuePair::progress(std::uint64_t node, bool hung_up) {
 
   report.more |= received == Receiver::Result::more;
   report.peer_has_sent = stream_->state.peer_has_sent;
-  report.deadline = stream_->transmitter.holding_until();
+  report.deadline = stream_->transmitter.deadline();
   if (received == Receiver::Result::stalled) report.stalled_at = stream_->receiver.position();
   settle_fault();
   report.end = stream_ && received == Receiver::Result::ended ? End::stream_ended : end_;

@@ -75,6 +75,11 @@ Address from_sockaddr(const sockaddr_in6& storage) {
 
 bool is_wildcard(const Address& address) { return address.ip == decltype(address.ip){}; }
 
+bool is_loopback(const Address& address) {
+  return address.family == Address::Family::ipv4 ? address.ip[0] == 127
+                                                 : address.ip == loopback_like(address).ip;
+}
+
 Address loopback_like(Address address) {
   address.ip = {};
   if (address.family == Address::Family::ipv4) {

@@ -18,6 +18,7 @@ sockaddr_in6 to_sockaddr(const Address& address);
 Address from_sockaddr(const sockaddr_in6& storage);
 
 bool is_wildcard(const Address& address);
+bool is_loopback(const Address& address);
 // The loopback address of the same family, with the same port.
 Address loopback_like(Address address);
 

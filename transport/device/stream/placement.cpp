@@ -146,7 +146,8 @@ Placement::Verdict Placement::place_write(const Segment& segment) {
   write_size_ += static_cast<std::uint32_t>(segment.payload.size());
   if (segment.header.last) {
     last_write_size_ = std::exchange(write_size_, 0);
-    ++state_.counts.write;
+    const bool repeats_rtr = last_write_size_ == 0 && segment.header.stag == kUnusedStag;
+    if (!repeats_rtr) ++state_.counts.write;
   }
   return std::nullopt;
 }

@@ -6,9 +6,6 @@ namespace {
 using Source = Cursor::Source;
 using wire::Opcode;
 
-// An empty message's STag is not checked, but some adapters take 0 for a mistake.
-constexpr Stag kUnusedStag{1};
-
 Opcode send_opcode(const SendRequest& request) {
   if (request.operation == Operation::send_with_invalidate) {
     return request.solicited ? Opcode::send_solicited_invalidate : Opcode::send_invalidate;

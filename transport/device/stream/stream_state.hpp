@@ -22,6 +22,9 @@ struct Fault {
   std::vector<std::byte> offender;  // the ULPDU to quote, if any
 };
 
+// An empty message's STag is not checked, but some adapters take 0 for a mistake.
+inline constexpr Stag kUnusedStag{1};
+
 // The 8 bytes of Immediate Data hold verbs' 4, then zeros. With this in place of the zeros, the
 // data belongs to the Send that follows and consumes no receive of its own.
 inline constexpr std::uint32_t kImmediateOfNextSend = 0x53454E44;

@@ -1,10 +1,13 @@
 #include "transport/device/stream/transmitter.hpp"
 
 #include "transport/device/stream/buffer_pool.hpp"
+#include "transport/link/socket.hpp"
 #include "transport/wire/terminate.hpp"
 
 namespace iwarp::device {
 namespace {
+
+using namespace std::chrono_literals;
 
 constexpr int kBatchesPerTurn = 8;
 constexpr std::size_t kFpdusPerBatch = 128;
@@ -13,6 +16,11 @@ constexpr std::size_t kFpdusPerBatch = 128;
 // which deadlocks programs whose server speaks first. By this time the initiator has taken in the
 // reply; siw fails if it finds data right behind it.
 constexpr std::chrono::milliseconds kResponderHold{500};
+
+// siw starts to read only after sending its MPA reply, and overlooks what has arrived by then until
+// more does. A much faster initiator would wait for ever. So while a responder on another host has
+// sent nothing, a Write RTR is sent again at these times: an empty Write is legal at any point.
+constexpr auto kRtrRepeats = std::to_array<std::chrono::milliseconds>({200ms, 1s, 4s});
 
 void count_sent(trace::MessageCounts& counts, Operation operation) {
   switch (operation) {
@@ -42,6 +50,7 @@ Transmitter::Transmitter(StreamState& state, link::ByteStream& stream)
 }
 
 bool Transmitter::run() {
+  repeat_rtr_if_due();
   for (int batch = 0; batch < kBatchesPerTurn; ++batch) {
     if (!stream_.flush()) return false;
     commit(cursor_, cursor_);
@@ -63,6 +72,26 @@ std::optional<cm::Time> Transmitter::holding_until() const {
   if (!is_holding() || state_.terms.rtr != cm::Rtr::none || state_.queues.strict())
     return std::nullopt;
   return started_ + kResponderHold;
+}
+
+std::optional<cm::Time> Transmitter::deadline() const {
+  return released_ ? next_rtr_repeat() : holding_until();
+}
+
+std::optional<cm::Time> Transmitter::next_rtr_repeat() const {
+  if (state_.peer_has_sent || rtr_repeats_ == kRtrRepeats.size() ||
+      state_.terms.role != cm::Role::initiator || state_.terms.rtr != cm::Rtr::write ||
+      link::is_loopback(state_.queues.subject.remote)) {
+    return std::nullopt;
+  }
+  return started_ + kRtrRepeats.at(rtr_repeats_);
+}
+
+void Transmitter::repeat_rtr_if_due() {
+  const auto due = next_rtr_repeat();
+  if (!due || std::chrono::steady_clock::now() < *due) return;
+  ++rtr_repeats_;
+  if (cursor_.offset == 0 && !cursor_.second_message) cursor_.source = Cursor::Source::rtr;
 }
 
 bool Transmitter::may_send() {

@@ -18,10 +18,13 @@ class Transmitter {
 
   // When a responder that is holding back work will send it although the initiator has not sent.
   std::optional<cm::Time> holding_until() const;
-  // True while it has work and may not send.
-  bool is_holding() const;
+  // When run() has something to do although nothing was posted and nothing has come.
+  std::optional<cm::Time> deadline() const;
 
  private:
+  bool is_holding() const;
+  std::optional<cm::Time> next_rtr_repeat() const;
+  void repeat_rtr_if_due();
   bool may_send();
   // False once there is no point in another.
   bool send_batch();
@@ -33,6 +36,7 @@ class Transmitter {
   Cursor cursor_;
   cm::Time started_;
   bool released_;
+  std::size_t rtr_repeats_ = 0;
 };
 
 }  // namespace iwarp::device

@@ -55,14 +55,12 @@ struct Tables {
 };
 using LockedTables = Locked<Tables, Table::cm_ids>;
 
-bool is_loopback(const Address& address) { return address.ip == link::loopback_like(address).ip; }
-
 // The kernel gives no device to an id that is only bound, to a wildcard or to loopback, and
 // programs that look for the device's address go by that. Ours is on loopback until it is given
 // another.
 bool is_on_device(const trace::Subject& id) {
-  if (id.remote != Address{} || !is_loopback(id.local)) return !link::is_wildcard(id.local);
-  return is_loopback(the_adapter()->options().gid_address);
+  if (id.remote != Address{} || !link::is_loopback(id.local)) return !link::is_wildcard(id.local);
+  return link::is_loopback(the_adapter()->options().gid_address);
 }
 
 // One command. Its structures may be shorter or longer than ours, as the ABI allows.
