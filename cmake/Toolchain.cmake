@@ -12,6 +12,10 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
   set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
   set(CMAKE_BUILD_RPATH_USE_ORIGIN ON)
+  # One translation unit for each target reads the headers once, which makes building and linting
+  # several times faster. Names must therefore be unique within a target, in unnamed namespaces too.
+  set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target as one translation unit")
+  set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
   if(NOT CMAKE_BUILD_TYPE)
     # Optimised, with assertions and line tables.
     add_compile_options(-O2 -g1)

@@ -12,4 +12,7 @@ iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp providers.cpp rdma_eve
 target_link_libraries(iwarp_trace
   PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
 
+# Each reads LTTng's headers in a mode of its own.
+set_source_files_properties(probes.cpp providers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 add_subdirectory(passthrough)

@@ -1,2 +1,3 @@
 add_subdirectory(device)
 add_subdirectory(wire)
+add_subdirectory(dropin)

@@ -22,6 +22,9 @@ iwarp_add_layer(iwarp_device
 target_include_directories(iwarp_device PUBLIC include ${Ibverbs_INCLUDE_DIRS})
 target_link_libraries(iwarp_device PUBLIC iwarp_link Threads::Threads)
 
+# The command links this file alone.
+set_source_files_properties(option_table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+
 # libiwarp: the C++ API. Its progress thread never ends, so it must never be unloaded.
 add_library(iwarp SHARED api/connection.cpp api/queues.cpp)
 add_library(iwarp::iwarp ALIAS iwarp)

@@ -23,8 +23,11 @@ add_library(iwarp-dropin SHARED
   verbs/unsupported.cpp
   verbs/work_builder.cpp)
 add_library(iwarp::dropin ALIAS iwarp-dropin)
-set_source_files_properties(verbs/device.cpp PROPERTIES
-                            COMPILE_DEFINITIONS IWARP_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(iwarp-dropin PRIVATE IWARP_VERSION="${PROJECT_VERSION}")
+# The first redefines parts of the C library. The others include librdmacm's header, which cannot
+# stand beside the kernel's.
+set_source_files_properties(cm/device_file.cpp cm/acknowledgements.cpp cm/event_types.cpp
+                            PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(iwarp-dropin PRIVATE iwarp_device)
 target_link_options(iwarp-dropin PRIVATE
   LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions

@@ -27,7 +27,7 @@ void fault_in(MutableBytes memory, bool writable) {
   }
 }
 
-Registration checked(const Registration& registration) {
+Registration validated(const Registration& registration) {
   if (lets_peer_modify(registration.access) && !registration.access.local_write) {
     throw_error(EINVAL, "remote write and atomic access need local write access");
   }
@@ -44,7 +44,7 @@ Registration checked(const Registration& registration) {
 
 Region::Region(std::shared_ptr<Domain> domain, const Registration& registration)
     : domain_{std::move(domain)},
-      registration_{checked(registration)},
+      registration_{validated(registration)},
       entry_{domain_->adapter().stags().allocate()},
       stag_{make_stag(entry_.index, unpredictable<std::uint8_t>())} {
   publish();
@@ -62,7 +62,7 @@ void Region::revoke() {
 }
 
 void Region::change(std::shared_ptr<Domain> domain, const Registration& registration) {
-  checked(registration);
+  validated(registration);
   revoke();
   domain_ = std::move(domain);
   registration_ = registration;
