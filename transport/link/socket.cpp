@@ -1,7 +1,10 @@
 #include "transport/link/socket.hpp"
 
+#include <fcntl.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/resource.h>
+#include <sys/select.h>
 #include <sys/socket.h>
 
 #include <algorithm>
@@ -16,6 +19,19 @@ namespace {
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
 
 sockaddr* generic(sockaddr_in6& storage) { return reinterpret_cast<sockaddr*>(&storage); }
+
+// A connection on an adapter takes no descriptor, so programs do not expect to need one for each.
+// Once half of the usual 1024 are in use, ours move above them, and leave the numbers that select()
+// can take to the program. The soft limit is raised for that.
+Descriptor out_of_the_way(Descriptor fd) {
+  if (fd.get() < FD_SETSIZE / 2) return fd;
+  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
+    limit.rlim_cur = limit.rlim_max;
+    ::setrlimit(RLIMIT_NOFILE, &limit);
+  }
+  Descriptor moved{fd.get() < FD_SETSIZE ? ::fcntl(fd.get(), F_DUPFD_CLOEXEC, FD_SETSIZE) : -1};
+  return moved ? std::move(moved) : std::move(fd);
+}
 
 Descriptor open_socket(const Address& address, int type) {
   return Descriptor{
@@ -104,7 +120,7 @@ Address source_for(const Address& remote) {
 }
 
 Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
-  Socket socket{open_socket(local, SOCK_STREAM)};
+  Socket socket{out_of_the_way(open_socket(local, SOCK_STREAM))};
   socket.set(IPPROTO_TCP, TCP_NODELAY, 1);
   if (options.tos != 0) socket.set_tos(options.tos);
   if (options.ipv6_only && local.family == Address::Family::ipv6) {
@@ -173,7 +189,8 @@ std::optional<Socket::Accepted> Socket::accept() const {
     sockaddr_in6 storage{};
     socklen_t size = sizeof storage;
     Descriptor accepted{::accept4(fd(), generic(storage), &size, kSocketFlags)};
-    if (accepted) return Accepted{Socket{std::move(accepted)}, from_sockaddr(storage)};
+    if (accepted)
+      return Accepted{Socket{out_of_the_way(std::move(accepted))}, from_sockaddr(storage)};
     if (errno == EAGAIN) return std::nullopt;
     if (errno != ECONNABORTED) throw_error(errno, "accept");
   }

@@ -37,7 +37,7 @@ std::vector<Pairing> pairings() {
       symmetric("ibv_rc_pingpong_gid", "ibv_rc_pingpong -p PORT -n 100 -c -g 0 -e -N", "100 iters"),
       symmetric("ibv_srq_pingpong", "ibv_srq_pingpong -p PORT -n 100 -c", "100 iters"),
       symmetric("ib_write_bw_1026_queue_pairs",
-                "prlimit --nofile=4096 ib_write_bw -F -R -p PORT -q 1026 -n 5 -s 1024",
+                "prlimit --nofile=1024:4096 ib_write_bw -F -R -p PORT -q 1026 -n 5 -s 1024",
                 " 5130 +[0-9]+\\."),
       fi_pingpong("msg"),
       fi_pingpong("rdm"),
