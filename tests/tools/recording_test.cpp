@@ -234,9 +234,9 @@ TEST_F(Recording, NamesThePackageWhenLttngIsMissing) {
 TEST_F(Recording, WorksBesideASystemDaemonAndLeavesItAlone) {
   if (!can_mount()) GTEST_SKIP() << "needs root and a mount namespace";
   // The system here is a mount namespace, so the machine's own daemon is not disturbed.
-  Process daemon{{{"unshare", "--mount", "sh", "-ec",
-                   "mount -t tmpfs none /run; mount -t tmpfs none /dev/shm\n"
-                   "exec lttng-sessiond --no-kernel"}}};
+  const char* script =
+      "mount -t tmpfs none /run; mount -t tmpfs none /dev/shm; exec lttng-sessiond --no-kernel";
+  Process daemon{{{"unshare", "--mount", "sh", "-ec", script}}};
   ASSERT_TRUE(wait_until([&] {
     return read_file("/proc/" + std::to_string(daemon.pid()) + "/comm") == "lttng-sessiond\n";
   })) << daemon.err();

@@ -51,7 +51,7 @@ constinit Next<ssize_t(int, const void*, std::size_t)> next_write{"write"};
 constinit Next<int(int)> next_close{"close"};
 
 // Linux's default ceiling for descriptors. Untouched pages of the table cost nothing.
-constinit std::array<std::atomic<bool>, std::size_t{1} << 20> channel_descriptors{};
+std::array<bool, std::size_t{1} << 20> channel_descriptors;
 // A child of vfork() shares this memory, and must leave it alone when it closes its descriptors.
 constinit std::atomic<pid_t> owner{0};
 
@@ -69,7 +69,7 @@ constinit std::atomic<pid_t> owner{0};
 
 bool is_channel(int fd) {
   return static_cast<std::size_t>(fd) < channel_descriptors.size() &&
-         channel_descriptors[fd].load(std::memory_order_acquire);
+         std::atomic_ref{channel_descriptors[fd]}.load(std::memory_order_acquire);
 }
 
 // The C library declares that the path is never null, but lets a null one fail with EFAULT.
@@ -87,7 +87,7 @@ int open_device() {
       next_close.get()(opened);
       throw_error(EMFILE, "too many descriptors");
     }
-    channel_descriptors[opened] = true;
+    std::atomic_ref{channel_descriptors[opened]}.store(true);
     fd = opened;
   });
   return fd;
@@ -157,7 +157,7 @@ IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
 IWARP_EXPORT int close(int fd) {
   if (is_channel(fd) && owner == ::getpid()) {
     error_of([fd] { close_channel(fd); });
-    channel_descriptors[fd] = false;
+    std::atomic_ref{channel_descriptors[fd]}.store(false);
   }
   return next_close.get()(fd);
 }
