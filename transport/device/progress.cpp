@@ -9,6 +9,7 @@
 
 #include <array>
 #include <csignal>
+#include <future>
 #include <thread>
 
 #include "trace/unload.hpp"
@@ -121,7 +122,7 @@ void Progress::install_process_hooks() {
 
 void Progress::register_hooks() {
   trace::before_unload([] {
-    if (Progress* progress = current.load()) progress->wind_down();
+    if (Progress* progress = current.load()) progress->wind_down_at_exit();
   });
   const auto before_fork = [] {
     creation_mutex.lock();
@@ -229,6 +230,20 @@ void Progress::arm_timer() {
   const itimerspec setting{
       .it_value = {when.count() / std::nano::den, when.count() % std::nano::den}};
   ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
+}
+
+// exit() may come from a signal handler, in a thread that holds one of our locks. So another thread
+// does the work, and this one waits for it only so long.
+void Progress::wind_down_at_exit() {
+  std::packaged_task<void()> task{[this] { wind_down(); }};
+  const std::future<void> done = task.get_future();
+  try {
+    const SignalsBlocked blocked;
+    std::thread{std::move(task)}.detach();
+  } catch (const std::system_error&) {
+    return;  // the kernel closes the sockets
+  }
+  done.wait_for(2 * kExitLinger);
 }
 
 // Left to the kernel, a socket with unread input would be reset and lose what it has yet to send.

@@ -102,6 +102,7 @@ class Progress {
   void service_due();
   void arm_timer();
 
+  void wind_down_at_exit();
   void wind_down();
   void disown();
 

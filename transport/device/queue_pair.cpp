@@ -68,6 +68,12 @@ void QueuePair::post(const ReceiveRequest& request) {
   if (phase_ == Phase::failed) queues_.flush();
 }
 
+void QueuePair::check(const SendRequest& request) {
+  const std::scoped_lock lock{mutex_};
+  check_portability(request);
+  queues_.sends.check(request);
+}
+
 void QueuePair::transmit() {
   const std::scoped_lock lock{mutex_};
   if (phase_ == Phase::failed) queues_.flush();

@@ -43,6 +43,8 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void post(const ReceiveRequest& request);
   // For a request that changes a memory window: `perform` runs at once, and says if it worked.
   void post_local(const SendRequest& request, const std::function<bool(const Requester&)>& perform);
+  // Throws as post() would, except for want of room.
+  void check(const SendRequest& request);
   void transmit();
   std::size_t send_queue_room() const;
 
@@ -56,7 +58,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   // second forgets all requests and completions, and leaves it as new.
   void fail();
   void reset();
-  // Like reset(), for good. Its connection may keep the object a little longer.
+  // Like reset(), but it cannot be connected. Its connection may keep the object a little longer.
   void destroy();
 
   // For its connection. After reset(), calls that name the old node have no effect.

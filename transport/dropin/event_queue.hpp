@@ -31,6 +31,8 @@ class Readiness {
   bool has_waiter() const { return waiters_ != 0; }
   // Whoever is waiting goes on waiting, as after closing the kernel's descriptor.
   Descriptor release_descriptor();
+  // For a forked child, where the lock may be held by a thread that is not there.
+  void abandon_descriptor() { fd_.release(); }
 
  protected:
   // With the lock held.

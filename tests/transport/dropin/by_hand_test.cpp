@@ -84,6 +84,30 @@ TEST_F(ByHand, TurnsAwayACallerWithTheWrongSecret) {
   EXPECT_EQ(callee.buffer[0], 0);
 }
 
+TEST_F(ByHand, SendsNothingToACalleeThatDoesNotKnowTheRestOfTheSecret) {
+  ibv_ah_attr other_process = by_gid();
+  other_process.grh.dgid.raw[15] ^= 2;
+  must(point(callee, caller));
+  must(point(caller, callee, other_process));
+  caller.write("data", callee.address(), callee.mr->rkey);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_RETRY_EXC_ERR);
+  EXPECT_EQ(callee.buffer[0], 0);
+}
+
+TEST_F(ByHand, FlushesNothingWhenReset) {
+  must(ibv_resize_cq(caller.cq, 1));
+  caller.receive(1);
+  must(point(caller, callee));
+  caller.send("never answered");
+  ibv_qp_attr reset{.qp_state = IBV_QPS_RESET};
+  must(ibv_modify_qp(caller.qp, &reset, IBV_QP_STATE));
+  // Two flushed requests would have overflowed the queue for good.
+  must(point(caller, stranger));
+  must(point(stranger, caller));
+  caller.write("data", stranger.address(), stranger.mr->rkey);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_SUCCESS);
+}
+
 TEST_F(ByHand, RejectsAnRdmaCmClient) {
   must(point(callee, caller));
   Channel client;

@@ -251,6 +251,49 @@ TEST_F(RdmaCm, KeepsItsConnectionsWhenAForkedChildExits) {
   EXPECT_FALSE(client.has_event());
 }
 
+TEST_F(RdmaCm, DoesNotBlockInASecondSynchronousDisconnect) {
+  connect(client, client_queues, server, server_queues);
+  must(rdma_migrate_id(client.id, nullptr));
+  EXPECT_EQ(rdma_disconnect(client.id), 0);
+  EXPECT_EQ(rdma_disconnect(client.id), -1);
+  EXPECT_EQ(errno, EINVAL);
+}
+
+TEST(RdmaCmProcess, ExitsFromASignalHandlerInTheMiddleOfAVerb) {
+  for (int attempt = 0; attempt < 3; ++attempt) {
+    const pid_t child = in_child([] {
+      const Queues a;
+      const Queues b;
+      Channel client;
+      Channel server;
+      connect(client, a, server, b);
+      // NOLINTNEXTLINE(bugprone-signal-handler): programs do this.
+      std::signal(SIGALRM, [](int) { std::exit(0); });
+      ualarm(10'000, 0);
+      for (;;) {
+        a.write("data", b.address(), b.mr->rkey);
+        a.next_completion();
+      }
+    });
+    EXPECT_EQ(status_of(child), 0);
+  }
+}
+
+TEST_F(RdmaCm, LeavesAloneAFileThatTookAChannelsNumber) {
+  std::array<int, 2> ends{};
+  must(pipe(ends.data()));
+  const std::string_view line = "a line for the log";
+  EXPECT_EQ(status_of(in_child([&] {
+              const int fd = dup2(ends[1], client.channel->fd);
+              must(write(fd, line.data(), line.size()) == std::ssize(line) ? 0 : -1);
+            })),
+            0);
+  close(ends[1]);
+  std::array<char, 64> got{};
+  EXPECT_EQ(read(ends[0], got.data(), got.size()), line.size());
+  close(ends[0]);
+}
+
 TEST_F(RdmaCm, HonoursNonBlockingChannels) {
   must(fcntl(client.channel->fd, F_SETFL, O_NONBLOCK));
   rdma_cm_event* event = nullptr;

@@ -87,6 +87,19 @@ TEST_F(Verbs, BuildsAListWithTheWrInterfaceAndCopiesInlineDataAtOnce) {
   EXPECT_EQ(b.text(64, 5), "other");
 }
 
+TEST_F(Verbs, PostsNoneOfAListThatHasABadRequest) {
+  b.receive(1);
+  ibv_qp_ex* qp = must(ibv_qp_to_qp_ex(a.qp));
+  ibv_wr_start(qp);
+  ibv_wr_send(qp);
+  ibv_wr_set_sge(qp, a.mr->lkey, a.address(), 1);
+  ibv_wr_atomic_fetch_add(qp, b.mr->rkey, b.address(), 1);
+  ibv_wr_set_sge(qp, a.mr->lkey, a.address(), 4);
+  EXPECT_EQ(ibv_wr_complete(qp), EINVAL);
+  a.send("first");
+  EXPECT_EQ(b.next_completion().byte_len, 5);
+}
+
 TEST_F(Verbs, WakesForSolicitedEventsOnly) {
   b.receive(1);
   b.receive(2);

@@ -189,6 +189,10 @@ void Connection::watch(int fd) {
 }
 
 void Connection::start_stream(link::ByteStream& stream, const cm::Terms& terms) {
+  if (is_intended_ && !is_intended_(*link_.node().peer_frame())) {
+    disconnect_is_due_ = true;
+    return;
+  }
   queue_pair_->start(subject().node, stream, terms);
 }
 

@@ -35,6 +35,11 @@ class Connection final : public Watcher,
   void connect(QueuePair& queue_pair, const cm::Offer& offer, const link::SocketOptions& options,
                Observer observer);
 
+  // Before connect(). If `is_intended` does not pass the reply, no FPDU is exchanged.
+  void check_responder(std::function<bool(const cm::MpaFrame& reply)> is_intended) {
+    is_intended_ = std::move(is_intended);
+  }
+
   // For a socket from a listener, before the first service().
   void await_request(RequestObserver observer);
   // Does not change once the request has come.
@@ -74,6 +79,7 @@ class Connection final : public Watcher,
   std::shared_ptr<QueuePair> queue_pair_;
   Observer observer_;
   RequestObserver request_observer_;
+  std::function<bool(const cm::MpaFrame&)> is_intended_;
 
   bool hung_up_ = false;
   bool disconnect_is_due_ = false;

@@ -1,5 +1,8 @@
 #include "transport/device/memory/stag_table.hpp"
 
+#include <pthread.h>
+
+#include <mutex>
 #include <thread>
 
 #include "transport/device/limits.hpp"
@@ -37,6 +40,17 @@ Denial check(const Grant& grant, std::uint64_t address, std::uint64_t size, Use 
   return Denial::none;
 }
 
+// One for all tables, so that fork() can take it: a child goes on using its parent's table.
+std::mutex& allocation_mutex() {
+  static std::mutex mutex;
+  static std::once_flag once;
+  std::call_once(once, [] {
+    const auto unlock = [] { mutex.unlock(); };
+    ::pthread_atfork([] { mutex.lock(); }, unlock, unlock);
+  });
+  return mutex;
+}
+
 void wait_until_unpinned(const StagEntry& entry) {
   while (entry.pins.load() != 0) std::this_thread::yield();
 }
@@ -49,7 +63,7 @@ StagTable::StagTable()
 }
 
 StagEntry& StagTable::allocate() {
-  const std::scoped_lock lock{mutex_};
+  const std::scoped_lock lock{allocation_mutex()};
   if (spare_.empty()) {
     if (entries_.size() == kMaxStags) {
       throw_error(ENOMEM,
@@ -68,7 +82,7 @@ StagEntry& StagTable::allocate() {
 
 void StagTable::free(StagEntry& entry) {
   revoke(entry);
-  const std::scoped_lock lock{mutex_};
+  const std::scoped_lock lock{allocation_mutex()};
   slot(entry.index).store(nullptr);
   spare_.push_back(&entry);
 }

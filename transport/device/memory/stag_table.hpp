@@ -9,7 +9,6 @@
 #include <cstdlib>
 #include <deque>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <utility>
 #include <vector>
@@ -89,7 +88,6 @@ class StagTable {
   Resolved pin(const Requester& requester, Stag stag) const;
 
   std::unique_ptr<StagEntry*[], Free> slots_;
-  std::mutex mutex_;
   // Entries are reused but never destroyed, since a look-up may be about to pin one.
   std::deque<StagEntry> entries_;
   std::vector<StagEntry*> spare_;

@@ -17,9 +17,13 @@ SendQueue::SendQueue(const QueueSizes& sizes)
   inline_bytes_.resize(entries_.size() * max_inline_);
 }
 
-PostedSend& SendQueue::push(const SendRequest& request) {
-  // Adapters ignore the inline flag where there is no payload to send.
-  const bool inlined = request.inlined && !awaits_response(request.operation);
+// Adapters ignore the inline flag where there is no payload to send.
+bool SendQueue::is_inlined(const SendRequest& request) {
+  return request.inlined && !awaits_response(request.operation);
+}
+
+std::uint32_t SendQueue::check(const SendRequest& request) const {
+  const bool inlined = is_inlined(request);
   const std::uint32_t length = checked_length(request.local, inlined ? kMaxSlices : max_slices_);
   if (inlined && length > max_inline_) {
     throw_error(EINVAL, "the request inlines " + std::to_string(length) +
@@ -28,6 +32,12 @@ PostedSend& SendQueue::push(const SendRequest& request) {
   if (is_atomic(request.operation) && length != sizeof(std::uint64_t)) {
     throw_error(EINVAL, "an atomic needs exactly 8 local bytes");
   }
+  return length;
+}
+
+PostedSend& SendQueue::push(const SendRequest& request) {
+  const std::uint32_t length = check(request);
+  const bool inlined = is_inlined(request);
   if (room() == 0) throw_error(ENOMEM, "the send queue is full");
 
   const std::size_t index = tail_++ % entries_.size();

@@ -34,7 +34,9 @@ class SendQueue {
  public:
   explicit SendQueue(const QueueSizes& sizes);
 
-  // Throws if the request does not fit.
+  // Returns its length. Throws if the request is malformed.
+  std::uint32_t check(const SendRequest& request) const;
+  // Also throws if the queue is full.
   PostedSend& push(const SendRequest& request);
   void pop() { ++head_; }
 
@@ -50,6 +52,8 @@ class SendQueue {
   std::atomic<std::uint32_t>& unpolled() { return unpolled_; }
 
  private:
+  static bool is_inlined(const SendRequest& request);
+
   std::uint32_t max_slices_;
   std::uint32_t max_inline_;
   std::vector<PostedSend> entries_;

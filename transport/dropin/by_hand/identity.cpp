@@ -2,15 +2,27 @@
 
 #include <algorithm>
 
+#include "transport/device/random.hpp"
+
 namespace iwarp::dropin {
 namespace {
 
 // A GID is this prefix, from IPv6's unique local range, then 4 bytes of address, 2 of port and 8 of
-// secret. An introduction is the caller's GID and queue pair, then the callee's secret and its.
+// secret. An introduction is the caller's GID and queue pair, then the callee's proof and its.
 constexpr std::uint16_t kPrefix = 0xFD69;
 constexpr std::size_t kIntroductionSize = 32;
 
 }  // namespace
+
+std::vector<std::byte> Identity::reply_proof() const {
+  std::vector<std::byte> proof(sizeof(std::uint32_t));
+  store_be<std::uint32_t>(proof, 0, static_cast<std::uint32_t>(secret));
+  return proof;
+}
+
+std::uint64_t Identity::new_secret() {
+  return device::unpredictable<std::uint64_t>() | 0x1'0000'0001;
+}
 
 ibv_gid Identity::to_gid() const {
   ibv_gid gid{};
@@ -37,7 +49,7 @@ std::vector<std::byte> Introduction::emit() const {
   const ibv_gid gid = caller.to_gid();
   std::memcpy(out.data(), gid.raw, sizeof gid.raw);
   store_be<std::uint32_t>(out, 16, caller_queue_pair);
-  store_be<std::uint64_t>(out, 20, callee_secret);
+  store_be<std::uint64_t>(out, 20, callee_proof);
   store_be<std::uint32_t>(out, 28, callee_queue_pair);
   return out;
 }

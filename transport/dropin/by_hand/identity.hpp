@@ -18,6 +18,13 @@ struct Identity {
   Address listener;
   std::uint64_t secret = 0;  // 0 if it is not known
 
+  // A request shows one half of each side's secret, and the reply the other half of the callee's.
+  // So whoever has taken over a port learns nothing with which to answer.
+  std::uint64_t request_proof() const { return secret & ~std::uint64_t{UINT32_MAX}; }
+  std::vector<std::byte> reply_proof() const;
+  // Neither half is zero.
+  static std::uint64_t new_secret();
+
   ibv_gid to_gid() const;
   // Empty if the GID is not one of ours.
   static std::optional<Identity> from_gid(const ibv_gid& gid);
@@ -25,9 +32,9 @@ struct Identity {
 
 // The private data of the MPA request: which queue pair calls which.
 struct Introduction {
-  Identity caller;
+  Identity caller;  // with its request proof for a secret
   std::uint32_t caller_queue_pair = 0;
-  std::uint64_t callee_secret = 0;
+  std::uint64_t callee_proof = 0;
   std::uint32_t callee_queue_pair = 0;
 
   std::vector<std::byte> emit() const;

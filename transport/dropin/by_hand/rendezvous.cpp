@@ -5,7 +5,6 @@
 #include <unordered_map>
 
 #include "transport/device/connections/listener.hpp"
-#include "transport/device/random.hpp"
 #include "transport/dropin/by_hand/identity.hpp"
 #include "transport/dropin/by_hand/same_user.hpp"
 #include "transport/dropin/front.hpp"
@@ -39,7 +38,8 @@ struct Caller {
     const Identity& identity = introduction.caller;
     return !side.connection && introduction.caller_queue_pair == side.peer_queue_pair &&
            identity.listener == side.peer.listener &&
-           (is_same_user || side.peer.secret == 0 || identity.secret == side.peer.secret);
+           (is_same_user ||
+            (side.peer.secret != 0 && identity.secret == side.peer.request_proof()));
   }
 };
 
@@ -50,9 +50,7 @@ cm::Offer offer_with(std::vector<std::byte> private_data) {
 
 class Rendezvous final : public device::Watcher, public std::enable_shared_from_this<Rendezvous> {
  public:
-  Rendezvous()
-      : identity_{the_adapter()->options().gid_address,
-                  device::unpredictable<std::uint64_t>() | 1} {
+  Rendezvous() : identity_{the_adapter()->options().gid_address, Identity::new_secret()} {
     identity_.listener.port = 0;
     // Programs that use rdma_cm query the port too, and must not fail over this.
     bind_error_ = error_of([this] {
@@ -129,12 +127,17 @@ void Rendezvous::call(Side& side) {
   cm::Settings settings = the_adapter()->cm_settings();
   settings.refusal_grace = settings.peer_timeout;
   settings.peer_timeout = kPatience;
-  Introduction introduction{identity_, side.queue_pair->number(), side.peer.secret,
+  Introduction introduction{identity_, side.queue_pair->number(), side.peer.request_proof(),
                             side.peer_queue_pair};
   // A bare LID does not say whose port it is.
-  if (side.peer.secret == 0) introduction.caller.secret = 0;
+  introduction.caller.secret = side.peer.secret == 0 ? 0 : identity_.request_proof();
   side.connection = std::make_shared<device::Connection>(
       settings, link::Socket::bound_towards(side.peer.listener), side.peer.listener);
+  side.connection->check_responder(
+      [peer = side.peer, local = side.connection->subject().local](const cm::MpaFrame& reply) {
+        return peer.secret != 0 ? reply.private_data == peer.reply_proof()
+                                : peer_is_same_user(local, peer.listener);
+      });
   side.queue_pair->hide_connection();
   side.connection->connect(*side.queue_pair, offer_with(introduction.emit()), {}, nullptr);
   trace::note(side.connection->subject(), trace::Note::connected_by_hand);
@@ -154,8 +157,9 @@ void Rendezvous::wind_down(bool /*last_call*/) {
 void Rendezvous::admit(const std::shared_ptr<device::Connection>& request) {
   const auto introduction = Introduction::parse(request->request().private_data);
   const bool is_same_user = peer_is_same_user(request->subject().local, request->subject().remote);
-  if (introduction && (is_same_user || introduction->callee_secret == identity_.secret) &&
-      (introduction->callee_secret == 0 || introduction->callee_secret == identity_.secret)) {
+  if (introduction &&
+      (introduction->callee_proof == 0 ? is_same_user
+                                       : introduction->callee_proof == identity_.request_proof())) {
     callers_.push_back({request, *introduction, is_same_user, Clock::now() + kPatience});
   } else {
     request->close();
@@ -168,7 +172,7 @@ bool Rendezvous::is_settled(const Caller& caller, cm::Time now) {
   if (found == sides_.end() || !caller.is_awaited_by(found->second)) return caller.gives_up <= now;
   Side& side = found->second;
   error_of([&] {
-    if (!caller.connection->accept(*side.queue_pair, offer_with({}), nullptr))
+    if (!caller.connection->accept(*side.queue_pair, offer_with(identity_.reply_proof()), nullptr))
       side.connection = caller.connection;
   });
   if (side.connection) {

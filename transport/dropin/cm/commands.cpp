@@ -218,6 +218,7 @@ bool Call::get_event() {
     out.param.conn = reported_on.hand_request_to(*id);
   }
   ++reported_on.events_reported;
+  if (is_last_event(event->type)) id->has_reported_end = true;
   out.id = id->handle();
   trace::cm_event(id->subject(), out.uid, event->type, event->status);
   channel_.last_reader = EventThread::current();
@@ -264,13 +265,15 @@ std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& re
 void close_channel(int fd) {
   const Channel channel = LockedTables {
   } -> channels.at(fd);
-  const bool is_inherited = channel.process != ::getpid();
-  if (!is_inherited) channel.last_reader.let_return_to(*channel.events);
+  // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
+  if (channel.process != ::getpid()) {
+    channel.events->abandon_descriptor();
+    return;
+  }
+  channel.last_reader.let_return_to(*channel.events);
   channel.events->release_descriptor().release();
 
   const LockedTables tables;
-  // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
-  if (is_inherited) return;
   std::vector<std::uint32_t> handles;
   for (const auto& [handle, id] : tables->ids) {
     if (id.events() == channel.events.get()) handles.push_back(handle);

@@ -72,6 +72,27 @@ bool is_channel(int fd) {
          std::atomic_ref{channel_descriptors[fd]}.load(std::memory_order_acquire);
 }
 
+// Every eventfd has the same inode.
+constinit std::atomic<ino_t> channel_inode{0};
+constinit std::atomic<dev_t> channel_device{0};
+
+void forget_channel(int fd) {
+  if (owner != ::getpid()) return;
+  error_of([fd] { close_channel(fd); });
+  std::atomic_ref{channel_descriptors[fd]}.store(false);
+}
+
+// close_range() or dup2() may have put another file in a channel's place.
+bool is_still_channel(int fd) {
+  if (!is_channel(fd)) return false;
+  struct stat status{};
+  if (next_fstat.get()(fd, &status) == 0 && status.st_ino == channel_inode &&
+      status.st_dev == channel_device)
+    return true;
+  forget_channel(fd);
+  return false;
+}
+
 // The C library declares that the path is never null, but lets a null one fail with EFAULT.
 bool is_device_path(const char* declared_not_null) {
   const char* volatile path = declared_not_null;
@@ -87,6 +108,10 @@ int open_device() {
       next_close.get()(opened);
       throw_error(EMFILE, "too many descriptors");
     }
+    struct stat status{};
+    next_fstat.get()(opened, &status);
+    channel_inode = status.st_ino;
+    channel_device = status.st_dev;
     std::atomic_ref{channel_descriptors[opened]}.store(true);
     fd = opened;
   });
@@ -112,7 +137,7 @@ dev_t real_device_number() {
 template <typename Status>
 int stat_file(Next<int(int, Status*)>& next, int fd, Status* status) {
   const int result = next.get()(fd, status);
-  if (result == 0 && is_channel(fd)) {
+  if (result == 0 && is_still_channel(fd)) {
     static const dev_t number = real_device_number();
     status->st_mode = S_IFCHR | DEFFILEMODE;
     status->st_rdev = number;
@@ -147,7 +172,9 @@ IWARP_EXPORT int fstat64(int fd, struct stat64* status) noexcept {
 }
 
 IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
-  if (!is_channel(fd)) return next_write.get()(fd, data, size);
+  // No command is as short as what is written to an eventfd of the program's own.
+  if (size <= sizeof(std::uint64_t) || !is_still_channel(fd))
+    return next_write.get()(fd, data, size);
   const int error = run_command(fd, {static_cast<const std::byte*>(data), size});
   if (error == 0) return static_cast<ssize_t>(size);
   errno = error;
@@ -155,10 +182,7 @@ IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
 }
 
 IWARP_EXPORT int close(int fd) {
-  if (is_channel(fd) && owner == ::getpid()) {
-    error_of([fd] { close_channel(fd); });
-    std::atomic_ref{channel_descriptors[fd]}.store(false);
-  }
+  if (is_channel(fd)) forget_channel(fd);
   return next_close.get()(fd);
 }
 

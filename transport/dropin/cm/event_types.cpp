@@ -15,6 +15,15 @@ const std::uint32_t kRejected = RDMA_CM_EVENT_REJECTED;
 const std::uint32_t kEstablished = RDMA_CM_EVENT_ESTABLISHED;
 const std::uint32_t kDisconnected = RDMA_CM_EVENT_DISCONNECTED;
 
+bool is_last_event(std::uint32_t type) {
+  return type == kDisconnected || type == kRejected || type == kUnreachable ||
+         type == kConnectError;
+}
+
+bool is_synchronous(std::uint64_t uid) {
+  return reinterpret_cast<const rdma_cm_id*>(uid)->event != nullptr;
+}
+
 bool owns_queue_pair(std::uint64_t uid) {
   return reinterpret_cast<const rdma_cm_id*>(uid)->qp != nullptr;
 }

@@ -131,6 +131,8 @@ void CmId::reject(Bytes private_data) {
 
 void CmId::disconnect() {
   if (!connection_) throw_error(EINVAL, "the id has no connection");
+  // librdmacm would wait for an event that has been and gone.
+  if (has_reported_end && is_synchronous(uid_)) throw_error(EINVAL, "the connection has ended");
   connection_->disconnect();
 }
 

@@ -34,6 +34,7 @@ class CmId {
   const CmEvents* events() const { return events_.get(); }
   // librdmacm waits for this many acknowledgements before it destroys or migrates the id.
   std::uint32_t events_reported = 0;
+  bool has_reported_end = false;
 
   void set_option(std::uint32_t name, Bytes value);
   void bind(const Address& local);

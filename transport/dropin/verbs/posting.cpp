@@ -5,10 +5,8 @@
 namespace iwarp::dropin {
 namespace {
 
-void bind_window(Qp& qp, SendRequest request, ibv_mw* mw, std::uint32_t key,
+void bind_window(Qp& qp, const SendRequest& request, ibv_mw* mw, std::uint32_t key,
                  const ibv_mw_bind_info& info) {
-  if (mw == nullptr || (info.mr == nullptr && info.length != 0))
-    throw_error(EINVAL, "a bind needs a window and a region");
   const device::Window::Binding binding{
       .region = Stag{info.mr == nullptr ? 0 : info.mr->lkey},
       .address = info.addr,
@@ -16,19 +14,61 @@ void bind_window(Qp& qp, SendRequest request, ibv_mw* mw, std::uint32_t key,
       .access = to_access(info.mw_access_flags),
       .zero_based = (info.mw_access_flags & IBV_ACCESS_ZERO_BASED) != 0,
       .key = static_cast<std::uint8_t>(key)};
-  request.operation = Operation::bind_window;
-  request.local = {};
   qp.core->post_local(request, [&](const device::Requester& requester) {
     return self(mw).core->bind(requester, binding);
   });
 }
 
-void invalidate_window(Qp& qp, SendRequest request, std::uint32_t key) {
-  request.operation = Operation::invalidate_window;
-  request.local = {};
+void invalidate_window(Qp& qp, const SendRequest& request, std::uint32_t key) {
   qp.core->post_local(request, [key](const device::Requester& requester) {
     return the_adapter()->stags().invalidate(requester, Stag{key}) == device::Denial::none;
   });
+}
+
+// The result points into `slices`.
+SendRequest translate(const Qp& qp, const ibv_send_wr& request, device::SliceList& slices) {
+  const bool is_local = request.opcode == IBV_WR_BIND_MW || request.opcode == IBV_WR_LOCAL_INV;
+  slices = to_slices(request.sg_list, is_local ? 0 : request.num_sge);
+  SendRequest send{.id = request.wr_id,
+                   .local = {slices.data(), slices.size()},
+                   .remote = {request.wr.rdma.remote_addr, Stag{request.wr.rdma.rkey}},
+                   .immediate = be32toh(request.imm_data),
+                   .signaled = qp.signals_all || (request.send_flags & IBV_SEND_SIGNALED) != 0,
+                   .solicited = (request.send_flags & IBV_SEND_SOLICITED) != 0,
+                   .fenced = (request.send_flags & IBV_SEND_FENCE) != 0,
+                   .inlined = (request.send_flags & IBV_SEND_INLINE) != 0};
+  switch (request.opcode) {
+    case IBV_WR_SEND: send.operation = Operation::send; break;
+    case IBV_WR_SEND_WITH_IMM: send.operation = Operation::send_with_immediate; break;
+    case IBV_WR_SEND_WITH_INV:
+      send.operation = Operation::send_with_invalidate;
+      send.remote.stag = Stag{request.invalidate_rkey};
+      break;
+    case IBV_WR_RDMA_WRITE: send.operation = Operation::write; break;
+    case IBV_WR_RDMA_WRITE_WITH_IMM: send.operation = Operation::write_with_immediate; break;
+    case IBV_WR_RDMA_READ: send.operation = Operation::read; break;
+    case IBV_WR_ATOMIC_FETCH_AND_ADD:
+      send.operation = Operation::fetch_add;
+      send.remote = {request.wr.atomic.remote_addr, Stag{request.wr.atomic.rkey}};
+      send.operand = request.wr.atomic.compare_add;
+      break;
+    case IBV_WR_ATOMIC_CMP_AND_SWP:
+      send.operation = Operation::compare_swap;
+      send.remote = {request.wr.atomic.remote_addr, Stag{request.wr.atomic.rkey}};
+      send.compare = request.wr.atomic.compare_add;
+      send.operand = request.wr.atomic.swap;
+      break;
+    case IBV_WR_BIND_MW:
+      if (request.bind_mw.mw == nullptr ||
+          (request.bind_mw.bind_info.mr == nullptr && request.bind_mw.bind_info.length != 0)) {
+        throw_error(EINVAL, "a bind needs a window and a region");
+      }
+      send.operation = Operation::bind_window;
+      break;
+    case IBV_WR_LOCAL_INV: send.operation = Operation::invalidate_window; break;
+    default: unsupported("a work request's opcode", qp.core->subject());
+  }
+  return send;
 }
 
 int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
@@ -64,45 +104,21 @@ device::SliceList to_slices(const ibv_sge* list, int count) {
   return slices;
 }
 
+void check(Qp& qp, const ibv_send_wr& request) {
+  device::SliceList slices;
+  qp.core->check(translate(qp, request, slices));
+}
+
 void post(Qp& qp, const ibv_send_wr& request) {
-  const bool is_local = request.opcode == IBV_WR_BIND_MW || request.opcode == IBV_WR_LOCAL_INV;
-  const device::SliceList slices = to_slices(request.sg_list, is_local ? 0 : request.num_sge);
-  SendRequest send{.id = request.wr_id,
-                   .local = {slices.data(), slices.size()},
-                   .remote = {request.wr.rdma.remote_addr, Stag{request.wr.rdma.rkey}},
-                   .immediate = be32toh(request.imm_data),
-                   .signaled = qp.signals_all || (request.send_flags & IBV_SEND_SIGNALED) != 0,
-                   .solicited = (request.send_flags & IBV_SEND_SOLICITED) != 0,
-                   .fenced = (request.send_flags & IBV_SEND_FENCE) != 0,
-                   .inlined = (request.send_flags & IBV_SEND_INLINE) != 0};
-  switch (request.opcode) {
-    case IBV_WR_SEND: send.operation = Operation::send; break;
-    case IBV_WR_SEND_WITH_IMM: send.operation = Operation::send_with_immediate; break;
-    case IBV_WR_SEND_WITH_INV:
-      send.operation = Operation::send_with_invalidate;
-      send.remote.stag = Stag{request.invalidate_rkey};
-      break;
-    case IBV_WR_RDMA_WRITE: send.operation = Operation::write; break;
-    case IBV_WR_RDMA_WRITE_WITH_IMM: send.operation = Operation::write_with_immediate; break;
-    case IBV_WR_RDMA_READ: send.operation = Operation::read; break;
-    case IBV_WR_ATOMIC_FETCH_AND_ADD:
-      send.operation = Operation::fetch_add;
-      send.remote = {request.wr.atomic.remote_addr, Stag{request.wr.atomic.rkey}};
-      send.operand = request.wr.atomic.compare_add;
-      break;
-    case IBV_WR_ATOMIC_CMP_AND_SWP:
-      send.operation = Operation::compare_swap;
-      send.remote = {request.wr.atomic.remote_addr, Stag{request.wr.atomic.rkey}};
-      send.compare = request.wr.atomic.compare_add;
-      send.operand = request.wr.atomic.swap;
-      break;
-    case IBV_WR_BIND_MW:
-      bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
-      return;
-    case IBV_WR_LOCAL_INV: invalidate_window(qp, send, request.invalidate_rkey); return;
-    default: unsupported("a work request's opcode", qp.core->subject());
+  device::SliceList slices;
+  const SendRequest send = translate(qp, request, slices);
+  if (send.operation == Operation::bind_window) {
+    bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
+  } else if (send.operation == Operation::invalidate_window) {
+    invalidate_window(qp, send, request.invalidate_rkey);
+  } else {
+    qp.core->post(send);
   }
-  qp.core->post(send);
 }
 
 void add_posting_operations(verbs_context& context) {

@@ -10,6 +10,8 @@ device::SliceList to_slices(const ibv_sge* list, int count);
 
 // Queues one request, ignoring its `next`. Throws if it is refused.
 void post(Qp& qp, const ibv_send_wr& request);
+// Throws as post() would, except for want of room, and queues nothing.
+void check(Qp& qp, const ibv_send_wr& request);
 
 // Calls `post_one` for each request of a list, up to the first that throws.
 template <typename Request, typename PostOne>

@@ -122,6 +122,8 @@ ibv_qp_state state_of(const Qp& qp) {
 void change_state(Qp& qp, ibv_qp_state state, int mask) {
   switch (state) {
     case IBV_QPS_RESET:
+      // Emptied first, so that ending the connection has nothing to flush.
+      qp.core->destroy();
       qp.by_hand.reset();
       qp.core->reset();
       break;
@@ -211,8 +213,8 @@ IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
     Qp& qp = self(handle);
     QueuePairs {
     } -> erase(handle->qp_num);
-    qp.by_hand.reset();
     qp.core->destroy();
+    qp.by_hand.reset();
     qp.events.retire("ibv_destroy_qp");
     delete &qp;
   });

@@ -58,8 +58,9 @@ class WorkBuilder {
         if ((built.request.send_flags & IBV_SEND_INLINE) != 0) {
           built.request.sg_list->addr += reinterpret_cast<std::uintptr_t>(bytes_.data());
         }
-        post(qp_, built.request);
+        check(qp_, built.request);
       }
+      for (const Built& built : requests_) post(qp_, built.request);
     });
     const int transmit_error = error_of([&] { qp_.core->transmit(); });
     const int error = error_ != 0 ? error_ : transmit_error;
