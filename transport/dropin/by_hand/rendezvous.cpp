@@ -218,28 +218,19 @@ class HandConnection {
   HandConnection(const HandConnection&) = delete;
   HandConnection& operator=(const HandConnection&) = delete;
   ~HandConnection() {
-    error_of([this] {
-      LockedRendezvous {
-      } -> get().remove(queue_pair_);
-    });
+    error_of([this] { LockedRendezvous()->get().remove(queue_pair_); });
   }
 
  private:
   std::uint32_t queue_pair_;
 };
 
-ibv_gid own_gid() {
-  return LockedRendezvous { } -> get().identity().to_gid(); }
+ibv_gid own_gid() { return LockedRendezvous()->get().identity().to_gid(); }
 
-std::uint16_t own_lid() {
-  return LockedRendezvous { } -> get().identity().listener.port; }
+std::uint16_t own_lid() { return LockedRendezvous()->get().identity().listener.port; }
 
 void expect_connections_by_hand() {
-  if (!the_adapter()->options().strict)
-    error_of([] {
-      LockedRendezvous {
-      } -> get().listen();
-    });
+  if (!the_adapter()->options().strict) error_of([] { LockedRendezvous()->get().listen(); });
 }
 
 std::shared_ptr<HandConnection> connect_by_hand(

@@ -231,8 +231,11 @@ bool Call::get_event() {
 int open_channel() {
   Channel channel;
   const int fd = channel.events->fd();
-  LockedTables {
-  } -> channels.insert_or_assign(fd, std::move(channel));
+  const LockedTables tables;
+  // An earlier channel with this number may have been closed without our knowing.
+  if (const auto stale = tables->channels.find(fd); stale != tables->channels.end())
+    stale->second.events->abandon_descriptor();
+  tables->channels.insert_or_assign(fd, std::move(channel));
   return fd;
 }
 
@@ -263,8 +266,7 @@ std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& re
 }
 
 void close_channel(int fd) {
-  const Channel channel = LockedTables {
-  } -> channels.at(fd);
+  const Channel channel = LockedTables()->channels.at(fd);
   // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
   if (channel.process != ::getpid()) {
     channel.events->abandon_descriptor();

@@ -65,8 +65,7 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
 }
 
 ibv_qp* publish(std::unique_ptr<Qp> qp) {
-  QueuePairs {
-  } -> emplace(qp->qp_base.qp_num, qp.get());
+  QueuePairs()->emplace(qp->qp_base.qp_num, qp.get());
   return &qp.release()->qp_base;
 }
 
@@ -211,8 +210,7 @@ IWARP_EXPORT int ibv_query_qp_data_in_order(ibv_qp* /*qp*/, ibv_wr_opcode /*opco
 IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
   return error_of([&] {
     Qp& qp = self(handle);
-    QueuePairs {
-    } -> erase(handle->qp_num);
+    QueuePairs()->erase(handle->qp_num);
     qp.core->destroy();
     qp.by_hand.reset();
     qp.events.retire("ibv_destroy_qp");
