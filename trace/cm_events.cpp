@@ -62,7 +62,12 @@ NoteText text_of(Note note) {
     case Note::stream_cut_short:
       return {"stream_cut_short", "The peer's stream ended in the middle of a message."};
   }
-  return {"unknown", ""};
+  return {"unknown", kNone};
+}
+
+std::string action_of(const cm::Step& step) {
+  const std::string_view action = cm::table_rows()[*step.row].action;
+  return std::string{action.empty() ? kNone : action};
 }
 
 void frame(const Subject& subject, Direction direction, const MpaFrame& frame) {
@@ -126,7 +131,7 @@ void step(const Subject& subject, const cm::Node& node, const cm::Step& step, bo
   }
   lttng_ust_tracepoint(iwarp_cm, transition, Label{subject}, parse_cm_state(step.from),
                        parse_cm_state(step.to), parse_cm_input(step.input), inferred,
-                       std::string{cm::table_rows()[*step.row].action}.c_str());
+                       action_of(step).c_str());
   commands(subject, node, step);
   reports(subject, node, step);
   if (step.to == cm::State::offloaded && node.refusals() > 0) {

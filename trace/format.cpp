@@ -143,10 +143,11 @@ std::string print_rtr_types(RtrTypes types) {
   if (types.send) text += ",send";
   if (types.write) text += ",write";
   if (types.read) text += ",read";
-  return text.empty() ? "none" : text.substr(1);
+  return text.empty() ? kNone : text.substr(1);
 }
 
 std::string print_hex(Bytes bytes) {
+  if (bytes.empty()) return kNone;
   constexpr std::string_view kDigits = "0123456789abcdef";
   std::string text;
   text.reserve(2 * bytes.size());

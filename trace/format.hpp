@@ -11,6 +11,10 @@
 
 namespace iwarp::trace {
 
+// Stands for an empty string, which no event may hold: babeltrace2 2.0 prints an earlier event's
+// value in its place.
+inline constexpr const char* kNone = "none";
+
 // "192.0.2.1:7174" or "[2001:db8::1]:7174"; "none" for an address that is not known yet.
 std::string print_ip_addr(const Address& address);
 
@@ -29,6 +33,7 @@ const char* parse_qp_state(std::uint32_t state);
 
 // "write,read", or "none".
 std::string print_rtr_types(RtrTypes types);
+// "6869", or "none".
 std::string print_hex(Bytes bytes);
 
 }  // namespace iwarp::trace

@@ -16,6 +16,16 @@ TEST(Demo, ShowsFourConnectionsAndKeepsTheirTrace) {
   EXPECT_THAT(run(account.iwarp({"explain", "kept"})).out, HasSubstr(kTotals));
 }
 
+// Given an empty string, babeltrace2 would show the reject's data in the requests that follow it.
+TEST(Demo, LeavesNoTextEmptyForBabeltraceToFillIn) {
+  const Account account = Account::ordinary();
+  ASSERT_TRUE(run(account.iwarp({"demo", "--output", "kept"})).succeeded());
+  const Arguments requests = trace_lines(account.home() / "kept", "kind = \"request\"");
+  ASSERT_FALSE(requests.empty());
+  EXPECT_THAT(requests, testing::Each(HasSubstr("private_data = \"none\"")));
+  EXPECT_THAT(trace_lines(account.home() / "kept", " = \"\""), testing::IsEmpty());
+}
+
 TEST(Demo, FailsWhenAConnectionEndsOtherwise) {
   // An rping that does nothing when it is given the demo's short timeout.
   const TemporaryDirectory scratch;

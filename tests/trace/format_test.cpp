@@ -177,7 +177,7 @@ TEST(PrintRtrTypes, ListsThemOrSaysNone) {
 }
 
 TEST(PrintHex, GivesTwoSmallDigitsForEachByte) {
-  EXPECT_EQ(print_hex({}), "");
+  EXPECT_EQ(print_hex({}), "none");
   EXPECT_EQ(print_hex(test::hex("00 0F A0 FF")), "000fa0ff");
 }
 

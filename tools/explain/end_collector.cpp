@@ -93,7 +93,8 @@ void on_outcome(End& end, const Event& event) {
 
 void on_frame(End& end, const Event& event) {
   const std::string_view kind = event.text("kind");
-  const std::string_view data = event.text("private_data");
+  const std::string_view hex = event.text("private_data");
+  const std::string_view data = hex == "none" ? "" : hex;
   (kind == "request" ? end.request : end.reply) =
       MpaFrame{static_cast<int>(event.number("revision")), std::string{data}};
   show(end, event, Kind::detail,
