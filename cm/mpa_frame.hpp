@@ -62,6 +62,8 @@ class MpaReader {
   bool started() const { return !gathered_.empty() || frame_; }
   const std::optional<MpaFrame>& frame() const { return frame_; }
   std::optional<MpaError> error() const { return error_; }
+  // After an error: as much of the header as had come.
+  Bytes faulty_header() const { return gathered_; }
 
  private:
   bool gather(Bytes& input, std::size_t size);

@@ -33,6 +33,7 @@ class Node {
   const Fate& fate() const { return context_.fate; }
   const std::optional<MpaFrame>& own_frame() const { return context_.own_frame; }
   const std::optional<MpaFrame>& peer_frame() const { return context_.reader.frame(); }
+  const MpaReader& reader() const { return context_.reader; }
   const Terms& terms() const { return context_.terms; }
   std::optional<Disagreement> disagreement() const { return context_.disagreement; }
   // How often the connect was refused and tried again.

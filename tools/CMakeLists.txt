@@ -1,7 +1,6 @@
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
-pkg_check_modules(Babeltrace REQUIRED IMPORTED_TARGET babeltrace2)
 pkg_check_modules(LttngCtl REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 
 # A program that only the command runs.
@@ -21,21 +20,7 @@ iwarp_add_helper(iwarp-rejecter demo/rejecter_main.cpp)
 target_include_directories(iwarp-rejecter PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-rejecter PRIVATE iwarp)
 
-iwarp_add_layer(iwarp_explain
-  explain/connection.cpp
-  explain/damage_guards.cpp
-  explain/end_collector.cpp
-  explain/event.cpp
-  explain/explain.cpp
-  explain/json.cpp
-  explain/layers.cpp
-  explain/pairing.cpp
-  explain/report.cpp
-  explain/text.cpp
-  explain/timeline.cpp
-  explain/trace_reader.cpp)
-target_link_libraries(iwarp_explain
-  PUBLIC iwarp_tools_common PRIVATE nlohmann_json::nlohmann_json PkgConfig::Babeltrace)
+add_subdirectory(explain)
 
 add_executable(iwarp_command
   demo/demo.cpp

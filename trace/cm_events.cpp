@@ -129,6 +129,11 @@ void step(const Subject& subject, const cm::Node& node, const cm::Step& step, bo
       step.input == Input::mpa_reject) {
     frame(subject, Direction::received, *node.peer_frame());
   }
+  if (step.input == Input::mpa_invalid) {
+    lttng_ust_tracepoint(iwarp_cm, mpa_invalid, Label{subject},
+                         parse_mpa_error(*node.reader().error()),
+                         print_hex(node.reader().faulty_header()).c_str());
+  }
   lttng_ust_tracepoint(iwarp_cm, transition, Label{subject}, parse_cm_state(step.from),
                        parse_cm_state(step.to), parse_cm_input(step.input), inferred,
                        action_of(step).c_str());

@@ -128,6 +128,14 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_frame,
     lttng_ust_field_string(private_data, private_data)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, mpa_frame, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_invalid,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, problem, const char*, bytes),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(problem, problem)
+    lttng_ust_field_string(bytes, bytes)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, mpa_invalid, LTTNG_UST_TRACEPOINT_LOGLEVEL_ERR)
+
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_negotiated,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const iwarp::cm::Terms&, terms,
                     const char*, rtr),

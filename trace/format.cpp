@@ -66,6 +66,17 @@ const char* parse_cm_input(cm::Input input) {
   return look_up(kNames, input);
 }
 
+const char* parse_mpa_error(cm::MpaError error) {
+  switch (error) {
+    case cm::MpaError::not_mpa: return "not_mpa";
+    case cm::MpaError::wrong_direction: return "wrong_direction";
+    case cm::MpaError::unsupported_revision: return "unsupported_revision";
+    case cm::MpaError::private_data_too_long: return "private_data_too_long";
+    case cm::MpaError::enhancement_cut_short: return "enhancement_cut_short";
+  }
+  return "Unknown";
+}
+
 const char* parse_rdma_cm_event(std::uint32_t event) {
   static constexpr std::array kNames{
       "RDMA_CM_EVENT_ADDR_RESOLVED",   "RDMA_CM_EVENT_ADDR_ERROR",

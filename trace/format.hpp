@@ -5,6 +5,7 @@
 #include <string>
 
 #include "cm/bytes.hpp"
+#include "cm/mpa_frame.hpp"
 #include "cm/states.hpp"
 #include "iwarp/address.hpp"
 #include "iwarp/rtr.hpp"
@@ -24,6 +25,7 @@ const char* parse_cm_event_type(cm::CmEvent event);
 const char* parse_iw_event_type(cm::IwEvent event);
 
 const char* parse_cm_input(cm::Input input);
+const char* parse_mpa_error(cm::MpaError error);
 
 // rdma-core's enumerators by name, such as "RDMA_CM_EVENT_ESTABLISHED"; otherwise "Unknown".
 const char* parse_rdma_cm_event(std::uint32_t event);

@@ -5,9 +5,16 @@
 
 namespace iwarp::trace {
 
+namespace {
+
+std::atomic<std::uint64_t> last_node_number{0};
+
+}  // namespace
+
 [[gnu::visibility("default")]] std::uint64_t next_node_number() {
-  static std::atomic<std::uint64_t> last{0};
-  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+  return last_node_number.fetch_add(1, std::memory_order_relaxed) + 1;
 }
+
+[[gnu::visibility("default")]] bool has_numbered_nodes() { return last_node_number != 0; }
 
 }  // namespace iwarp::trace

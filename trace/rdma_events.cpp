@@ -10,10 +10,11 @@ void cm_call(const Subject& subject, std::uint64_t cm_id, const char* call, int 
   lttng_ust_tracepoint(iwarp_rdma, cm_call, Label{subject}, cm_id, call, error);
 }
 
-void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status) {
+void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status,
+              Bytes private_data) {
   if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, cm_event, Label{subject}, cm_id, parse_rdma_cm_event(event),
-                       status);
+                       status, print_hex(private_data).c_str());
 }
 
 void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state) {

@@ -4,6 +4,7 @@
 
 #include <cstdint>
 
+#include "cm/bytes.hpp"
 #include "trace/subject.hpp"
 
 namespace iwarp::trace {
@@ -25,7 +26,8 @@ struct Work {
 
 // `cm_id` is the address of the program's rdma_cm_id.
 void cm_call(const Subject& subject, std::uint64_t cm_id, const char* call, int error);
-void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status);
+void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, int status,
+              Bytes private_data = {});
 
 void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state);
 void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event);

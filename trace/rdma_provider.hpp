@@ -27,12 +27,13 @@ LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, cm_call, LTTNG_UST_TRACEPOINT_LOGLEVEL
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, cm_event,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint64_t, cm_id, const char*, event,
-                    int, status),
+                    int, status, const char*, private_data),
   LTTNG_UST_TP_FIELDS(
     IWARP_LABEL_FIELDS(at)
     lttng_ust_field_integer_hex(std::uint64_t, cm_id, cm_id)
     lttng_ust_field_string(event, event)
-    lttng_ust_field_integer(std::int32_t, status, status)))
+    lttng_ust_field_integer(std::int32_t, status, status)
+    lttng_ust_field_string(private_data, private_data)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, cm_event, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, wait_begin,
@@ -73,6 +74,11 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, device,
     lttng_ust_field_string(change, change)
     lttng_ust_field_integer(std::int32_t, error, error)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, device, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, exit,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at),
+  LTTNG_UST_TP_FIELDS(IWARP_LABEL_FIELDS(at)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, exit, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, qp_state,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, const char*, state),

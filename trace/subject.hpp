@@ -8,12 +8,13 @@ namespace iwarp::trace {
 
 // The connection or listener that an event is about.
 struct Subject {
-  std::uint64_t node = 0;  // unique in the process; 0 while there is no connection
+  std::uint64_t node = 0;  // unique in the process; 0 for what concerns no connection
   Address local;
   Address remote;
 };
 
 // A number for a new connection or listener.
 std::uint64_t next_node_number();
+bool has_numbered_nodes();
 
 }  // namespace iwarp::trace

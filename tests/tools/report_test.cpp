@@ -1,9 +1,9 @@
 // Pairing, verdicts and timelines, on ends that are hard to provoke with real programs.
 #include <gmock/gmock.h>
 
-#include "tools/explain/pairing.hpp"
-#include "tools/explain/report.hpp"
-#include "tools/explain/timeline.hpp"
+#include "tools/explain/joining/pairing.hpp"
+#include "tools/explain/output/output.hpp"
+#include "tools/explain/output/timeline.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -18,11 +18,11 @@ constexpr const char* kServer = "192.0.2.2:7174";
 
 End end_at(int second, Role role, const std::string& name, const std::string& local,
            const std::string& remote) {
-  const TraceTime time = std::chrono::seconds{second};
+  const Timestamp time = std::chrono::seconds{second};
   return {.role = role,
           .local = local,
           .remote = remote,
-          .process = name,
+          .process = std::make_shared<Process>(Process{.name = name}),
           .timeline = {{.time = time}},
           .connected_at = time};
 }
@@ -39,8 +39,8 @@ End server(const std::string& name, int second) {
 Names pairs_among(std::vector<End> ends) {
   Names pairs;
   for (const Connection& connection : pair_ends(std::move(ends))) {
-    pairs.push_back(connection.initiator.value_or(End{}).process + '-' +
-                    connection.responder.value_or(End{}).process);
+    pairs.push_back((connection.initiator ? connection.initiator->process->name : "") + '-' +
+                    (connection.responder ? connection.responder->process->name : ""));
   }
   return pairs;
 }
@@ -74,10 +74,11 @@ TEST(Pairing, SeesThroughInterfaceIndexesAndMappedAddresses) {
 
 std::string verdict_of(const std::string& first, const std::string& second, const Names& states) {
   Connection connection{client("a", 0), server("A", 0)};
-  connection.initiator->fate = Fate{TraceTime{1}, first};
-  connection.responder->fate = Fate{TraceTime{2}, second};
-  connection.initiator->states = connection.responder->states = states;
-  return connection.outcome();
+  connection.initiator->fate = Fate{Timestamp{1}, first};
+  connection.responder->fate = Fate{Timestamp{2}, second};
+  for (const std::string& state : states) connection.initiator->visits.push_back({.state = state});
+  connection.responder->visits = connection.initiator->visits;
+  return connection.witness()->fate->outcome;
 }
 
 TEST(Verdict, BelievesTheEndThatKnowsTheCause) {
@@ -110,7 +111,7 @@ TEST(Report, EscapesWhateverATraceHolds) {
   end.fate = Fate{{}, hostile, hostile};
   end.terms = MpaTerms{.rtr = hostile};
   end.notes = {hostile};
-  const Report report{.connections = {{end}}};
+  const Report report{.connections = {{.initiator = end, .diagnosis = {.summary = hostile}}}};
 
   EXPECT_THAT(as_text(report), HasSubstr("\\x1b[2J\\xff"));
   EXPECT_THAT(as_text(report), Not(HasSubstr("\x1b[2J")));

@@ -9,7 +9,8 @@
 #include "tools/common/errors.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/demo/scenes.hpp"
-#include "tools/explain/report.hpp"
+#include "tools/explain/analysis.hpp"
+#include "tools/explain/output/output.hpp"
 #include "tools/record/recording.hpp"
 #include "tools/run/run.hpp"
 #include "transport/link/descriptor.hpp"
@@ -53,7 +54,7 @@ bool show(const Take& take, std::size_t number, const Report& report) {
   fmt::print("{}\n{}\n", styled(Style::bold, title), std::string(title.size(), '-'));
   const Connection* connection = connection_of(take, report);
   if (connection != nullptr) fmt::print("{}\n", as_text(*connection));
-  if (connection != nullptr && connection->outcome() == take.scene.outcome) return true;
+  if (connection != nullptr && connection->diagnosis.outcome == take.scene.outcome) return true;
   std::fflush(stdout);
   say(fmt::format("connection {} should have ended as {}", number, take.scene.outcome));
   return false;
@@ -67,8 +68,8 @@ int demo(const fs::path& output) {
   say(fmt::format("recording {} iWARP connections on loopback with LTTng", takes.size()));
   const fs::path trace = record(takes, output.empty() ? make_temporary_directory() : output);
 
-  const Report report = read_report({trace});
-  if (!report.damage.empty()) throw std::runtime_error{report.damage.front()};
+  const Report report = analyse({{trace}});
+  if (!report.gaps.damage.empty()) throw std::runtime_error{report.gaps.damage.front()};
   bool as_intended = true;
   for (std::size_t index = 0; index < takes.size(); ++index) {
     as_intended &= show(takes[index], index + 1, report);

@@ -16,6 +16,13 @@ void record_event_left_in(const ConnectionPtr& connection) {
   if (event) cm_event(subject_of(connection), connection->cm_id(), event->type, event->status);
 }
 
+// Datagram events keep theirs in the same place.
+Bytes private_data_of(const rdma_cm_event& event) {
+  const rdma_conn_param& parameters = event.param.conn;
+  if (parameters.private_data == nullptr) return {};
+  return {static_cast<const std::byte*>(parameters.private_data), parameters.private_data_len};
+}
+
 }  // namespace
 
 CmCall::CmCall(const char* name, const rdma_cm_id* id, Blocks blocks, const Subject& asked)
@@ -83,7 +90,8 @@ void record_event(const rdma_cm_event& event) {
   ConnectionPtr connection = is_new ? nullptr : Registry{}.find(event.id);
   if (!connection) connection = Registry{}.track(event.id);
   Registry{}.note_event(connection, event.event);
-  cm_event(subject_of(connection), connection->cm_id(), event.event, event.status);
+  cm_event(subject_of(connection), connection->cm_id(), event.event, event.status,
+           private_data_of(event));
   if (event.event == RDMA_CM_EVENT_DEVICE_REMOVAL && event.id->verbs != nullptr) {
     device(event.id->verbs->device->name, DeviceChange::removed);
   }

@@ -220,7 +220,9 @@ bool Call::get_event() {
   ++reported_on.events_reported;
   if (is_last_event(event->type)) id->has_reported_end = true;
   out.id = id->handle();
-  trace::cm_event(id->subject(), out.uid, event->type, event->status);
+  trace::cm_event(
+      id->subject(), out.uid, event->type, event->status,
+      std::as_bytes(std::span{out.param.conn.private_data, out.param.conn.private_data_len}));
   channel_.last_reader = EventThread::current();
   respond(request<rdma_ucm_get_event>().response, out);
   return true;

@@ -1,4 +1,4 @@
-#include "tools/explain/timeline.hpp"
+#include "tools/explain/output/timeline.hpp"
 
 #include <fmt/core.h>
 
@@ -50,9 +50,6 @@ void append_folded(const End& end, std::vector<TimelineEntry>& entries) {
 std::vector<TimelineEntry> timeline_of(const Connection& connection) {
   std::vector<TimelineEntry> entries;
   for (const End* end : connection.ends()) append_folded(*end, entries);
-  if (connection.initiator && connection.responder) {
-    std::erase_if(entries, [](const auto& entry) { return entry.moment.echoes_peer; });
-  }
   std::ranges::stable_sort(entries, {}, [](const auto& entry) { return entry.moment.time; });
   return entries;
 }

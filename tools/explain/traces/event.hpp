@@ -1,18 +1,16 @@
 // One event of a trace.
 #pragma once
 
-#include <chrono>
 #include <cstdint>
 #include <optional>
 #include <string_view>
+
+#include "tools/explain/evidence/process.hpp"
 
 struct bt_message;
 struct bt_event;
 
 namespace iwarp::tools {
-
-// Since the epoch, by the clock of the machine that recorded it.
-using TraceTime = std::chrono::nanoseconds;
 
 // A view: neither it nor its strings outlive the call it is passed to.
 class Event {
@@ -21,9 +19,11 @@ class Event {
 
   // Such as "iwarp_cm:transition".
   std::string_view name() const;
-  TraceTime time() const;
+  Timestamp time() const;
   // The bytes of the trace's UUID, which all chunks of one trace share.
   std::string_view trace_id() const;
+  // Whether its session had that event switched on.
+  bool session_records(std::string_view event_name) const;
 
   // A field that is missing or of another type reads as empty or 0.
   std::string_view text(const char* field) const;
@@ -32,6 +32,7 @@ class Event {
 
   // These are there only if the session added the vpid and procname contexts.
   std::optional<std::int64_t> process_id() const;
+  std::optional<std::int64_t> thread_id() const;
   // Empty, too, in a thread other than the first: the trace has the thread's name.
   std::string_view process_name() const;
 

@@ -1,4 +1,4 @@
-#include "tools/explain/layers.hpp"
+#include "tools/explain/joining/layers.hpp"
 
 #include <algorithm>
 #include <iterator>
@@ -8,11 +8,7 @@
 namespace iwarp::tools {
 namespace {
 
-// The process goes by its id, since its name may have become known between the two nodes' events.
-auto place_of(const End& end) {
-  const std::size_t id = std::min(end.process.rfind('['), end.process.size());
-  return std::tuple{end.process.substr(id), end.role, end.local, end.remote};
-}
+auto place_of(const End& end) { return std::tuple{end.process, end.role, end.local, end.remote}; }
 
 }  // namespace
 
@@ -29,6 +25,10 @@ std::vector<End> merge_layers(std::vector<End> ends) {
     std::vector<Moment>& timeline = match->second->timeline;
     std::ranges::move(end.timeline, std::back_inserter(timeline));
     std::ranges::stable_sort(timeline, {}, &Moment::time);
+    Application& application = match->second->application;
+    end.application.offered_private_data = application.offered_private_data;
+    application = std::move(end.application);
+    match->second->leftovers.unknown = end.leftovers.unknown;
     unmatched.erase(match);
     end.role.reset();
   }

@@ -1,4 +1,4 @@
-#include "tools/explain/connection.hpp"
+#include "tools/explain/evidence/connection.hpp"
 
 #include <fmt/core.h>
 
@@ -8,30 +8,22 @@
 namespace iwarp::tools {
 namespace {
 
-Role other_than(Role role) { return role == Role::initiator ? Role::responder : Role::initiator; }
-
 // The two ends may disagree, and the lower rank is believed. A reset is what one end sees of the
 // other's giving up, so it yields to a cause; once data could flow it yields to a close, too.
 int rank_of_fate(const End& end) {
   if (end.fate->outcome == "closed") return 2;
   if (end.fate->outcome != "reset") return 0;
-  return std::ranges::count(end.states, "OFFLOADED") == 0 ? 1 : 3;
-}
-
-const End* witness_of(const Connection& connection) {
-  std::vector<const End*> ends = connection.ends();
-  std::erase_if(ends, [](const End* end) { return !end->fate; });
-  if (ends.empty()) return nullptr;
-  return std::ranges::min(
-      ends, {}, [](const End* end) { return std::pair{rank_of_fate(*end), end->fate->time}; });
+  return end.entered("OFFLOADED") ? 3 : 1;
 }
 
 }  // namespace
 
 const char* name_of(Role role) { return role == Role::initiator ? "initiator" : "responder"; }
 
+Role other_than(Role role) { return role == Role::initiator ? Role::responder : Role::initiator; }
+
 bool is_failure(std::string_view outcome) {
-  return outcome != "closed" && outcome != "open" && outcome != kUnknownOutcome;
+  return outcome != "closed" && outcome != "open" && outcome != kUnknown;
 }
 
 std::vector<const End*> Connection::ends() const {
@@ -41,10 +33,20 @@ std::vector<const End*> Connection::ends() const {
   return present;
 }
 
-TraceTime Connection::start() const {
-  TraceTime earliest = TraceTime::max();
+const End* Connection::end(Role role) const {
+  const std::optional<End>& end = role == Role::initiator ? initiator : responder;
+  return end ? &*end : nullptr;
+}
+
+Timestamp Connection::aligned(const End& end, Timestamp time) const {
+  return end.role == Role::responder ? time - clock_offset : time;
+}
+
+Timestamp Connection::start() const {
+  Timestamp earliest = Timestamp::max();
   for (const End* end : ends()) {
-    if (!end->timeline.empty()) earliest = std::min(earliest, end->timeline.front().time);
+    if (end->timeline.empty()) continue;
+    earliest = std::min(earliest, aligned(*end, end->timeline.front().time));
   }
   return earliest;
 }
@@ -54,32 +56,24 @@ std::optional<std::string> Connection::address_of(Role role) const {
   return end.role == role ? end.local : end.remote;
 }
 
-std::string Connection::outcome() const {
-  if (std::ranges::none_of(ends(), &End::shows_protocol)) return std::string{kUnknownOutcome};
-  const End* witness = witness_of(*this);
-  return witness != nullptr ? witness->fate->outcome : "open";
-}
-
-std::string Connection::summary() const {
-  if (outcome() == kUnknownOutcome) {
-    return "The trace has the program's calls and events, but not what happened on the wire.";
-  }
-  const End* witness = witness_of(*this);
-  if (witness == nullptr) return "The connection had not ended when the trace did.";
-  if (witness->fate->outcome == "terminated" && terminated_by()) {
-    return fmt::format("The {} sent a Terminate: {}.", name_of(*terminated_by()),
-                       find(&End::terminate)->meaning);
-  }
-  return fmt::format("At the {}, {}.", name_of(*witness->role), witness->fate->reason);
+const End* Connection::witness() const {
+  std::vector<const End*> sealed = ends();
+  std::erase_if(sealed, [](const End* end) { return !end->fate; });
+  if (sealed.empty()) return nullptr;
+  return std::ranges::min(sealed, {}, [this](const End* end) {
+    return std::pair{rank_of_fate(*end), aligned(*end, end->fate->time)};
+  });
 }
 
 // What was still on its way at the end was counted by its sender alone.
 std::optional<MessageCounts> Connection::messages() const {
-  std::optional<MessageCounts> most = find(&End::messages);
+  const MessageCounts* first = find(&End::messages);
+  if (first == nullptr) return std::nullopt;
+  MessageCounts most = *first;
   if (responder && responder->messages) {
     for (const auto kind : {&MessageCounts::send, &MessageCounts::write,
                             &MessageCounts::read_request, &MessageCounts::read_response}) {
-      (*most).*kind = std::max((*most).*kind, (*responder->messages).*kind);
+      most.*kind = std::max(most.*kind, (*responder->messages).*kind);
     }
   }
   return most;
@@ -93,7 +87,7 @@ std::optional<Role> Connection::terminated_by() const {
 }
 
 std::vector<std::string> Connection::notes() const {
-  std::vector<std::string> all;
+  std::vector<std::string> all = remarks;
   for (const End* end : ends()) {
     for (const std::string& note : end->notes) {
       all.push_back(fmt::format("At the {}: {}", name_of(*end->role), note));

@@ -1,4 +1,4 @@
-#include "tools/explain/event.hpp"
+#include "tools/explain/traces/event.hpp"
 
 #include <babeltrace2/babeltrace.h>
 
@@ -43,7 +43,7 @@ std::string_view Event::name() const {
   return name != nullptr ? name : "";
 }
 
-TraceTime Event::time() const {
+Timestamp Event::time() const {
   std::int64_t nanoseconds = 0;
   if (bt_message_event_borrow_stream_class_default_clock_class_const(message_) != nullptr &&
       bt_clock_snapshot_get_ns_from_origin(
@@ -51,7 +51,7 @@ TraceTime Event::time() const {
           BT_CLOCK_SNAPSHOT_GET_NS_FROM_ORIGIN_STATUS_OK) {
     bt_current_thread_clear_error();
   }
-  return TraceTime{nanoseconds};
+  return Timestamp{nanoseconds};
 }
 
 std::string_view Event::trace_id() const {
@@ -71,6 +71,21 @@ std::int64_t Event::number(const char* field) const {
 
 std::optional<std::int64_t> Event::process_id() const {
   return as_number(member(bt_event_borrow_common_context_field_const(event_), "vpid"));
+}
+
+std::optional<std::int64_t> Event::thread_id() const {
+  return as_number(member(bt_event_borrow_common_context_field_const(event_), "vtid"));
+}
+
+bool Event::session_records(std::string_view event_name) const {
+  const bt_stream_class* stream =
+      bt_event_class_borrow_stream_class_const(bt_event_borrow_class_const(event_));
+  for (std::uint64_t index = 0; index < bt_stream_class_get_event_class_count(stream); ++index) {
+    const char* name =
+        bt_event_class_get_name(bt_stream_class_borrow_event_class_by_index_const(stream, index));
+    if (name != nullptr && name == event_name) return true;
+  }
+  return false;
 }
 
 std::string_view Event::process_name() const {

@@ -7,18 +7,13 @@
 #include <set>
 #include <stdexcept>
 
-#include "tools/explain/event.hpp"
+#include "tools/explain/evidence/evidence.hpp"
+#include "tools/explain/traces/event.hpp"
 
 namespace iwarp::tools {
 
 // The CTF directories at or below `path`. Throws, naming the cause, if there is none.
 std::set<std::filesystem::path> find_traces(const std::filesystem::path& path);
-
-// What the tracer says it had to drop.
-struct Losses {
-  std::uint64_t events = 0;
-  std::uint64_t packets = 0;  // each held an unknown number of events
-};
 
 class DamagedTrace : public std::runtime_error {
  public:
@@ -27,8 +22,8 @@ class DamagedTrace : public std::runtime_error {
 
 using EventHandler = std::function<void(const Event&)>;
 
-// Delivers the events in order of time, and adds to `losses`. Throws DamagedTrace after delivering
+// Delivers the events in order of time, and adds to `gaps`. Throws DamagedTrace after delivering
 // what comes before the damage.
-void read_trace(const std::filesystem::path& trace, const EventHandler& handle, Losses& losses);
+void read_trace(const std::filesystem::path& trace, const EventHandler& handle, Gaps& gaps);
 
 }  // namespace iwarp::tools

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tools/explain/connection.hpp"
+#include "tools/explain/evidence/connection.hpp"
 
 namespace iwarp::tools {
 

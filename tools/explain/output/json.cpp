@@ -1,7 +1,8 @@
 // The keys are a promise to scripts: add, never change.
 #include <nlohmann/json.hpp>
 
-#include "tools/explain/report.hpp"
+#include "tools/explain/output/output.hpp"
+#include "trace/format.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -10,9 +11,13 @@ using Json = nlohmann::ordered_json;
 
 constexpr int kSchema = 1;
 
-template <typename Fact, typename Part = std::identity>
-Json or_null(const std::optional<Fact>& fact, Part part = {}) {
+template <typename Optional, typename Part = std::identity>
+Json or_null(const Optional& fact, Part part = {}) {
   return fact ? Json(std::invoke(part, *fact)) : Json{};
+}
+
+std::string private_data_of(const cm::MpaFrame& frame) {
+  return frame.private_data.empty() ? "" : trace::print_hex(frame.private_data);
 }
 
 Json mpa_of(const Connection& connection) {
@@ -20,12 +25,12 @@ Json mpa_of(const Connection& connection) {
   const auto request = connection.find(&End::request);
   const auto reply = connection.find(&End::reply);
   if (!terms && !request && !reply) return nullptr;
-  return {{"revision", terms ? Json(terms->revision) : or_null(reply, &MpaFrame::revision)},
+  return {{"revision", terms ? Json(terms->revision) : or_null(reply, &cm::MpaFrame::revision)},
           {"crc", or_null(terms, &MpaTerms::crc)},
           {"markers", or_null(terms, &MpaTerms::markers)},
           {"rtr", or_null(terms, &MpaTerms::rtr)},
-          {"request_private_data", or_null(request, &MpaFrame::private_data)},
-          {"reply_private_data", or_null(reply, &MpaFrame::private_data)}};
+          {"request_private_data", or_null(request, private_data_of)},
+          {"reply_private_data", or_null(reply, private_data_of)}};
 }
 
 Json messages_of(const Connection& connection) {
@@ -41,21 +46,24 @@ Json terminate_of(const Connection& connection) {
   const auto terminate = connection.find(&End::terminate);
   if (!terminate) return nullptr;
   return {{"from", name_of(*connection.terminated_by())},
-          {"layer", terminate->layer},
-          {"type", terminate->type},
-          {"code", terminate->code}};
+          {"layer", terminate->violation.layer},
+          {"type", terminate->violation.type},
+          {"code", terminate->violation.code}};
 }
 
 Json states_of(const std::optional<End>& end) {
-  return end && end->shows_protocol() ? Json(end->states) : Json{};
+  if (!end || !end->shows_protocol()) return nullptr;
+  Json states = Json::array();
+  for (const Visit& visit : end->visits) states.push_back(visit.state);
+  return states;
 }
 
 Json entry_for(const Connection& connection) {
-  const std::string outcome = connection.outcome();
+  const std::string outcome = connection.diagnosis.outcome;
   return {{"initiator", or_null(connection.address_of(Role::initiator))},
           {"responder", or_null(connection.address_of(Role::responder))},
-          {"outcome", outcome == kUnknownOutcome ? Json{} : Json(outcome)},
-          {"summary", connection.summary()},
+          {"outcome", outcome == kUnknown ? Json{} : Json(outcome)},
+          {"summary", connection.diagnosis.summary},
           {"mpa", mpa_of(connection)},
           {"messages", messages_of(connection)},
           {"terminate", terminate_of(connection)},
@@ -69,8 +77,8 @@ Json entry_for(const Connection& connection) {
 
 std::string as_json(const Report& report) {
   Json document{{"schema", kSchema},
-                {"lost_events", report.losses.events},
-                {"lost_packets", report.losses.packets},
+                {"lost_events", report.gaps.lost_events},
+                {"lost_packets", report.gaps.lost_packets},
                 {"connections", Json::array()}};
   for (const Connection& connection : report.connections) {
     document["connections"].push_back(entry_for(connection));

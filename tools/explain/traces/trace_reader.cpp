@@ -1,4 +1,4 @@
-#include "tools/explain/trace_reader.hpp"
+#include "tools/explain/traces/trace_reader.hpp"
 
 #include <babeltrace2/babeltrace.h>
 #include <fmt/core.h>
@@ -9,7 +9,7 @@
 #include <span>
 #include <string>
 
-#include "tools/explain/damage_guards.hpp"
+#include "tools/explain/traces/damage_guards.hpp"
 #include "transport/link/descriptor.hpp"
 
 namespace iwarp::tools {
@@ -80,7 +80,7 @@ const bt_port_output* add_muxer(bt_graph* graph, const bt_component_source* sour
 
 struct Sink {
   const EventHandler& handle;
-  Losses& losses;
+  Gaps& gaps;
   std::exception_ptr failure;  // carried past the library's C frames
 
   void take(const bt_message* message) const {
@@ -88,10 +88,11 @@ struct Sink {
     switch (bt_message_get_type(message)) {
       case BT_MESSAGE_TYPE_EVENT: handle(Event{message}); break;
       case BT_MESSAGE_TYPE_DISCARDED_EVENTS:
-        losses.events += bt_message_discarded_events_get_count(message, &count) != 0 ? count : 1;
+        gaps.lost_events += bt_message_discarded_events_get_count(message, &count) != 0 ? count : 1;
         break;
       case BT_MESSAGE_TYPE_DISCARDED_PACKETS:
-        losses.packets += bt_message_discarded_packets_get_count(message, &count) != 0 ? count : 1;
+        gaps.lost_packets +=
+            bt_message_discarded_packets_get_count(message, &count) != 0 ? count : 1;
         break;
       default: break;
     }
@@ -149,11 +150,11 @@ std::set<fs::path> find_traces(const fs::path& path) {
   return traces;
 }
 
-void read_trace(const fs::path& trace, const EventHandler& handle, Losses& losses) {
+void read_trace(const fs::path& trace, const EventHandler& handle, Gaps& gaps) {
   if (!std::ifstream{trace / "metadata"}) throw_error(errno, (trace / "metadata").string());
   if (metadata_is_cut_short(trace)) throw DamagedTrace{"its metadata is cut short"};
   const AbortGuard guard{trace};
-  Sink sink{handle, losses};
+  Sink sink{handle, gaps};
   const Graph graph{bt_graph_create(0)};
   if (!graph) throw std::bad_alloc{};
   add_sink(graph.get(), add_muxer(graph.get(), add_source(graph.get(), trace)), sink);

@@ -4,20 +4,17 @@
 #include <map>
 
 #include "tools/common/terminal.hpp"
-#include "tools/explain/report.hpp"
-#include "tools/explain/timeline.hpp"
+#include "tools/explain/evidence/words.hpp"
+#include "tools/explain/output/output.hpp"
+#include "tools/explain/output/timeline.hpp"
 
 namespace iwarp::tools {
 namespace {
 
 constexpr std::size_t kColumnWidth = 34;
 
-std::string counted(std::uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-}
-
 std::string styled_outcome(const std::string& outcome) {
-  if (outcome == kUnknownOutcome) return outcome;
+  if (outcome == kUnknown) return outcome;
   return styled(is_failure(outcome) ? Style::bad : Style::good, escaped(outcome));
 }
 
@@ -28,7 +25,7 @@ std::string verdict(const Connection& connection) {
   return fmt::format(
       "{}  {}\n  {}\n",
       styled(Style::bold, address(Role::initiator) + " -> " + address(Role::responder)),
-      styled_outcome(connection.outcome()), escaped(connection.summary()));
+      styled_outcome(connection.diagnosis.outcome), escaped(connection.diagnosis.summary));
 }
 
 std::string facts(const Connection& connection) {
@@ -53,7 +50,7 @@ std::string heading(const Connection& connection) {
   for (const End* end : connection.ends()) {
     if (!text.empty()) text = fmt::format("{:<{}} ", text, kColumnWidth - 1);
     text += name_of(*end->role);
-    if (!end->process.empty()) text += ' ' + escaped(end->process);
+    if (end->process) text += ' ' + escaped(end->process->label());
   }
   return styled(Style::faint, fmt::format("{:>11}  {}", "ms", text)) + '\n';
 }
@@ -62,6 +59,8 @@ std::string line_for(const Moment& moment) {
   std::string line;
   switch (moment.kind) {
     case Moment::Kind::state: line = styled(Style::bold, escaped(moment.text)); break;
+    case Moment::Kind::sent: line = "  sends " + escaped(moment.text); break;
+    case Moment::Kind::received: line = "  gets " + escaped(moment.text); break;
     case Moment::Kind::detail: line = "  " + escaped(moment.text); break;
     case Moment::Kind::trouble: line = "  " + styled(Style::bad, escaped(moment.text)); break;
   }
@@ -72,7 +71,7 @@ std::string line_for(const Moment& moment) {
 // The initiator on the left and the responder on the right.
 std::string ladder(const Connection& connection) {
   std::string text = heading(connection);
-  const TraceTime start = connection.start();
+  const Timestamp start = connection.start();
   for (const auto& [role, moment] : timeline_of(connection)) {
     const std::chrono::duration<double, std::milli> elapsed = moment.time - start;
     const bool on_the_right = role == Role::responder && connection.initiator;
@@ -86,13 +85,13 @@ std::string ladder(const Connection& connection) {
 std::string count_outcomes(const Report& report) {
   if (report.connections.empty()) return "No iWARP connections were recorded.\n";
   std::map<std::string, std::size_t> counts;
-  for (const Connection& connection : report.connections) ++counts[connection.outcome()];
+  for (const Connection& connection : report.connections) ++counts[connection.diagnosis.outcome];
   std::vector<std::string> parts;
   parts.reserve(counts.size());
   for (const auto& [outcome, count] : counts) {
     parts.push_back(fmt::format("{} {}", count, styled_outcome(outcome)));
   }
-  const bool has_steps = counts.size() > counts.count(std::string{kUnknownOutcome});
+  const bool has_steps = counts.size() > counts.count(std::string{kUnknown});
   const std::string legend =
       styled(Style::faint, "* inferred: the kernel's TCP took this step unseen") + '\n';
   return fmt::format("{}{}: {}\n", has_steps ? legend : "",
@@ -113,8 +112,8 @@ std::string as_text(const Connection& connection) {
 }
 
 std::string totals_as_text(const Report& report) {
-  return count_outcomes(report) + warning_of(report.losses.events, "event") +
-         warning_of(report.losses.packets, "whole buffer");
+  return count_outcomes(report) + warning_of(report.gaps.lost_events, "event") +
+         warning_of(report.gaps.lost_packets, "whole buffer");
 }
 
 std::string as_text(const Report& report) {

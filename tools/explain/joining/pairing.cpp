@@ -1,4 +1,4 @@
-#include "tools/explain/pairing.hpp"
+#include "tools/explain/joining/pairing.hpp"
 
 #include <algorithm>
 #include <map>

@@ -3,7 +3,7 @@
 
 #include <vector>
 
-#include "tools/explain/end.hpp"
+#include "tools/explain/evidence/end.hpp"
 
 namespace iwarp::tools {
 

@@ -1,4 +1,4 @@
-#include "tools/explain/damage_guards.hpp"
+#include "tools/explain/traces/damage_guards.hpp"
 
 #include <unistd.h>
 

@@ -1,0 +1,2 @@
+iwarp_add_layer(iwarp_explain_diagnosis diagnose.cpp)
+target_link_libraries(iwarp_explain_diagnosis PUBLIC iwarp_explain_evidence)

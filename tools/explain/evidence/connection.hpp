@@ -1,0 +1,60 @@
+// A connection as its one or two recorded ends saw it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "tools/explain/evidence/end.hpp"
+
+namespace iwarp::tools {
+
+// The outcome, or the cause, that the input does not show.
+inline constexpr std::string_view kUnknown = "unknown";
+
+const char* name_of(Role role);
+Role other_than(Role role);
+bool is_failure(std::string_view outcome);
+
+struct Diagnosis {
+  std::string cause{kUnknown};  // the name of the rule that applied
+  std::string outcome{kUnknown};
+  bool failed = false;  // as the outcome says, or because a program hangs
+  std::string summary;  // one sentence: who did what, and why
+  std::string advice;   // what to try, or empty
+};
+
+// At least one end is there. Whatever neither end shows is empty.
+struct Connection {
+  std::optional<End> initiator;
+  std::optional<End> responder;
+  // How far the responder's clock is ahead of the initiator's. Subtract it to compare their times.
+  std::chrono::nanoseconds clock_offset{};
+  std::vector<std::string> remarks;  // notes that belong to neither end
+  Diagnosis diagnosis;
+
+  std::vector<const End*> ends() const;
+  const End* end(Role role) const;
+  // A time of one of the ends, by the initiator's clock.
+  Timestamp aligned(const End& end, Timestamp time) const;
+  Timestamp start() const;
+  std::optional<std::string> address_of(Role role) const;
+
+  // The end whose fate is believed, or null if neither has one.
+  const End* witness() const;
+  std::optional<MessageCounts> messages() const;
+  std::optional<Role> terminated_by() const;
+  std::vector<std::string> notes() const;
+
+  // From the first end that has it: `connection.find(&End::terms)`.
+  template <typename Fact>
+  const Fact* find(std::optional<Fact> End::* fact) const {
+    for (const End* end : ends()) {
+      if (end->*fact) return &*(end->*fact);
+    }
+    return nullptr;
+  }
+};
+
+}  // namespace iwarp::tools

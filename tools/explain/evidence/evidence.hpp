@@ -1,0 +1,31 @@
+// All that the readers found in the input, before anything is concluded from it.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "tools/explain/evidence/end.hpp"
+
+namespace iwarp::tools {
+
+// What the input lacks. None of it is a failure of a connection.
+struct Gaps {
+  std::uint64_t lost_events = 0;
+  std::uint64_t lost_packets = 0;   // LTTng's buffers; each held an unknown number of events
+  std::uint64_t unrelated_tcp = 0;  // connections of a capture that are not listed
+  std::vector<std::string> flaws;   // a sentence for each, such as a short snap length
+  std::vector<std::string> damage;  // a sentence for each input that could not be read to its end
+};
+
+struct Evidence {
+  std::vector<End> ends;  // each has a role
+  std::vector<Listener> listeners;
+  Gaps gaps;
+};
+
+// A reader calls it now and then, with the bytes of input that it has got through since last time.
+using ProgressSink = std::function<void(std::uint64_t bytes)>;
+
+}  // namespace iwarp::tools

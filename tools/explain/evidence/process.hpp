@@ -1,0 +1,67 @@
+// What a trace shows of a process and its listeners, apart from their connections.
+#pragma once
+
+#include <chrono>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace iwarp::tools {
+
+// Since the epoch, by the clock of the machine that recorded it.
+using Timestamp = std::chrono::nanoseconds;
+
+struct FailedCall {
+  Timestamp time{};
+  std::string call;
+  int error = 0;
+};
+
+// A blocking call that has not returned.
+struct Wait {
+  Timestamp since{};
+  std::string call;
+  std::uint64_t node = 0;
+};
+
+// An asynchronous event that concerns every connection on a device.
+struct DeviceFailure {
+  Timestamp time{};
+  std::string event;
+};
+
+struct Process {
+  std::optional<std::int64_t> id;  // there only if the session added the vpid context
+  std::string name;
+  std::optional<Timestamp> exited_at;  // a process that is killed does not say so
+  Timestamp last_seen{};
+  std::map<std::int64_t, std::vector<Wait>> waits;  // by thread, the innermost last
+  std::vector<DeviceFailure> device_failures;
+  // Its session recorded exits, waits and acknowledgements, so that a missing one means something.
+  bool fully_traced = false;
+
+  // Such as "rping[4242]", or empty.
+  std::string label() const { return id ? name + '[' + std::to_string(*id) + ']' : ""; }
+};
+
+struct Listener {
+  std::string address;
+  std::string clock;
+  std::shared_ptr<const Process> process;
+  Timestamp opened_at{};
+  std::optional<Timestamp> closed_at;
+
+  // A time in which it took no connections: its backlog was full, or accept() failed.
+  struct Pause {
+    Timestamp from{};
+    std::optional<Timestamp> until;
+    int error = 0;
+  };
+  std::vector<Pause> pauses;
+  std::uint32_t backlog = 0;
+};
+
+}  // namespace iwarp::tools

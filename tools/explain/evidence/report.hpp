@@ -1,0 +1,16 @@
+// What `iwarp explain` concludes.
+#pragma once
+
+#include <vector>
+
+#include "tools/explain/evidence/connection.hpp"
+#include "tools/explain/evidence/evidence.hpp"
+
+namespace iwarp::tools {
+
+struct Report {
+  std::vector<Connection> connections;  // in the order they began
+  Gaps gaps;
+};
+
+}  // namespace iwarp::tools

@@ -1,0 +1,2 @@
+iwarp_add_layer(iwarp_explain_joining layers.cpp pairing.cpp)
+target_link_libraries(iwarp_explain_joining PUBLIC iwarp_explain_evidence)

@@ -1,0 +1,2 @@
+iwarp_add_layer(iwarp_explain_output json.cpp text.cpp timeline.cpp)
+target_link_libraries(iwarp_explain_output PUBLIC iwarp_explain_evidence PRIVATE nlohmann_json::nlohmann_json)
