@@ -1,2 +1,3 @@
-iwarp_add_layer(iwarp_explain_joining layers.cpp pairing.cpp)
+iwarp_add_layer(iwarp_explain_joining
+  addresses.cpp clocks.cpp fallback.cpp layers.cpp matching.cpp pairing.cpp)
 target_link_libraries(iwarp_explain_joining PUBLIC iwarp_explain_evidence)

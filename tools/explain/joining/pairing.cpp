@@ -1,83 +1,115 @@
 #include "tools/explain/joining/pairing.hpp"
 
 #include <algorithm>
-#include <map>
-#include <string>
-#include <string_view>
+#include <optional>
 #include <utility>
+
+#include "tools/explain/joining/clocks.hpp"
+#include "tools/explain/joining/fallback.hpp"
+#include "tools/explain/joining/matching.hpp"
 
 namespace iwarp::tools {
 namespace {
 
-// The ends that share a pair of addresses. There are several once a port is used again.
-struct Candidates {
-  std::vector<End> initiators;
-  std::vector<End> responders;
+// Ends are large, so they stay where they are until all is decided.
+struct Pair {
+  End* initiator = nullptr;
+  End* responder = nullptr;
+
+  const End& either() const { return initiator != nullptr ? *initiator : *responder; }
 };
 
-// The form on which both ends agree: an interface index means something only on its own host, and
-// a dual-stack listener sees IPv4 peers as mapped addresses.
-std::string comparable(std::string address) {
-  if (const auto scope = address.find('%'); scope != std::string::npos) {
-    address.erase(scope, address.find(']', scope) - scope);
-  }
-  constexpr std::string_view mapped = "[::ffff:";
-  if (address.starts_with(mapped) && address.find('.') != std::string::npos) {
-    address.erase(0, mapped.size());
-    std::erase(address, ']');
-  }
-  return address;
+bool is_from_a_capture(const End& end) { return !end.process; }
+
+// A connect that failed has no peer. The input may also have begun after the handshake.
+bool had_a_peer(const End& end) {
+  if (end.connected_at || end.role == Role::responder) return true;
+  const bool saw_it_connect = end.entered("INITED") || end.entered("SYN_SENT") ||
+                              (end.fate && end.fate->state == "SYN_SENT");
+  return end.shows_protocol() && !saw_it_connect;
 }
 
-Connection alone(End end) {
-  if (end.role == Role::initiator) return {.initiator = std::move(end)};
-  return {.responder = std::move(end)};
+std::optional<Sighting> sighting_of(const End& end, std::size_t id) {
+  if (!end.local || !end.remote || end.timeline.empty()) return std::nullopt;
+  const Timestamp last = end.timeline.back().time;
+  return Sighting{id, AddressPair::of(end), end.clock,
+                  end.connected_at.value_or(end.timeline.front().time),
+                  end.fate ? last : std::max(last, end.observed_until)};
 }
 
-// Both lists are sorted by time and keep their order. The longer one has ends whose peer was not
-// recorded; only to choose those are the clocks of the two sides compared.
-void pair_in_order(std::vector<End>& fewer, std::vector<End>& more, std::vector<Connection>& out) {
-  std::size_t spare = more.size() - fewer.size();
-  auto next = more.begin();
-  for (End& end : fewer) {
-    const auto distance = [&](const End& other) {
-      return std::chrono::abs(*other.connected_at - *end.connected_at);
-    };
-    for (; spare > 0 && distance(next[1]) < distance(next[0]); --spare) {
-      out.push_back(alone(std::move(*next++)));
+std::vector<Pair> pair_among(const std::vector<End*>& ends) {
+  std::vector<Sighting> initiators;
+  std::vector<Sighting> responders;
+  for (std::size_t id = 0; id < ends.size(); ++id) {
+    const End& end = *ends[id];
+    std::optional<Sighting> sighting = had_a_peer(end) ? sighting_of(end, id) : std::nullopt;
+    if (!sighting) continue;
+    if (sighting->addresses.is_loopback()) sighting->addresses.responder += " on " + end.clock;
+    (end.role == Role::initiator ? initiators : responders).push_back(std::move(*sighting));
+  }
+
+  std::vector<Pair> pairs;
+  std::vector<bool> is_paired(ends.size());
+  for (const auto [left, right] : match_sightings(std::move(initiators), std::move(responders))) {
+    pairs.push_back({ends[left], ends[right]});
+    is_paired[left] = is_paired[right] = true;
+  }
+  for (std::size_t id = 0; id < ends.size(); ++id) {
+    if (is_paired[id]) continue;
+    pairs.push_back(ends[id]->role == Role::initiator ? Pair{.initiator = ends[id]}
+                                                      : Pair{.responder = ends[id]});
+  }
+  return pairs;
+}
+
+std::vector<Sighting> sightings_of(const std::vector<Pair>& pairs) {
+  std::vector<Sighting> sightings;
+  for (std::size_t id = 0; id < pairs.size(); ++id) {
+    if (auto sighting = sighting_of(pairs[id].either(), id)) sightings.push_back(*sighting);
+  }
+  return sightings;
+}
+
+// A trace knows more than a capture, which only fills in an end that was not traced.
+void add_captured(std::vector<Pair>& traced, const std::vector<Pair>& captured) {
+  std::vector<bool> is_traced(captured.size());
+  if (!traced.empty() && !captured.empty()) {
+    for (const auto [left, right] : match_sightings(sightings_of(traced), sightings_of(captured))) {
+      if (traced[left].initiator == nullptr) traced[left].initiator = captured[right].initiator;
+      if (traced[left].responder == nullptr) traced[left].responder = captured[right].responder;
+      is_traced[right] = true;
     }
-    Connection& connection = out.emplace_back(alone(std::move(end)));
-    (connection.initiator ? connection.responder : connection.initiator) = std::move(*next++);
   }
-  while (next != more.end()) out.push_back(alone(std::move(*next++)));
+  for (std::size_t id = 0; id < captured.size(); ++id) {
+    if (!is_traced[id]) traced.push_back(captured[id]);
+  }
+}
+
+Timestamp start_of(const Pair& pair) {
+  const End& end = pair.either();
+  return end.timeline.empty() ? Timestamp::max() : end.timeline.front().time;
 }
 
 }  // namespace
 
 std::vector<Connection> pair_ends(std::vector<End> ends) {
-  std::ranges::stable_sort(ends, {}, &End::connected_at);
+  ends = fold_fallbacks(std::move(ends));
+  std::vector<End*> traced;
+  std::vector<End*> captured;
+  for (End& end : ends) (is_from_a_capture(end) ? captured : traced).push_back(&end);
+  std::vector<Pair> pairs = pair_among(traced);
+  add_captured(pairs, pair_among(captured));
+  std::ranges::stable_sort(pairs, {}, start_of);
 
   std::vector<Connection> connections;
-  std::map<std::pair<std::string, std::string>, Candidates> by_addresses;
-  for (End& end : ends) {
-    if (!end.connected_at || !end.local || !end.remote) {
-      connections.push_back(alone(std::move(end)));
-    } else if (end.role == Role::initiator) {
-      Candidates& candidates = by_addresses[{comparable(*end.local), comparable(*end.remote)}];
-      candidates.initiators.push_back(std::move(end));
-    } else {
-      Candidates& candidates = by_addresses[{comparable(*end.remote), comparable(*end.local)}];
-      candidates.responders.push_back(std::move(end));
-    }
+  connections.reserve(pairs.size());
+  for (const auto [initiator, responder] : pairs) {
+    Connection& connection = connections.emplace_back();
+    if (initiator != nullptr) connection.initiator = std::move(*initiator);
+    if (responder != nullptr) connection.responder = std::move(*responder);
+    align_clocks(connection);
+    remark_on_fallback(connection);
   }
-  for (auto& [addresses, candidates] : by_addresses) {
-    if (candidates.initiators.size() <= candidates.responders.size()) {
-      pair_in_order(candidates.initiators, candidates.responders, connections);
-    } else {
-      pair_in_order(candidates.responders, candidates.initiators, connections);
-    }
-  }
-  std::ranges::stable_sort(connections, {}, &Connection::start);
   return connections;
 }
 

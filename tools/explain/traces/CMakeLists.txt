@@ -1,9 +1,15 @@
 pkg_check_modules(Babeltrace REQUIRED IMPORTED_TARGET babeltrace2)
 
 iwarp_add_layer(iwarp_explain_traces
+  catalogue.cpp
   collector.cpp
-  damage_guards.cpp
+  dispatcher.cpp
   end_events.cpp
   event.cpp
-  trace_reader.cpp)
+  event_type.cpp
+  graph.cpp
+  metadata.cpp
+  stream_file.cpp
+  trace_reader.cpp
+  view.cpp)
 target_link_libraries(iwarp_explain_traces PUBLIC iwarp_explain_evidence PRIVATE PkgConfig::Babeltrace)

@@ -1,29 +1,12 @@
-// Finding LTTng traces and reading them through libbabeltrace2.
+// Reads a stored trace through libbabeltrace2.
 #pragma once
 
-#include <cstdint>
-#include <filesystem>
-#include <functional>
-#include <set>
-#include <stdexcept>
-
 #include "tools/explain/evidence/evidence.hpp"
-#include "tools/explain/traces/event.hpp"
+#include "tools/explain/traces/catalogue.hpp"
 
 namespace iwarp::tools {
 
-// The CTF directories at or below `path`. Throws, naming the cause, if there is none.
-std::set<std::filesystem::path> find_traces(const std::filesystem::path& path);
-
-class DamagedTrace : public std::runtime_error {
- public:
-  using runtime_error::runtime_error;
-};
-
-using EventHandler = std::function<void(const Event&)>;
-
-// Delivers the events in order of time, and adds to `gaps`. Throws DamagedTrace after delivering
-// what comes before the damage.
-void read_trace(const std::filesystem::path& trace, const EventHandler& handle, Gaps& gaps);
+// Adds the trace's ends and listeners, as far as it can be read, and what it lacks.
+void read_trace(const StoredTrace& trace, Evidence& evidence, const ProgressSink& progress);
 
 }  // namespace iwarp::tools

@@ -1,0 +1,85 @@
+#include "tools/explain/joining/clocks.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+#include <string_view>
+
+#include "tools/explain/evidence/words.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+using std::chrono::nanoseconds;
+
+constexpr std::chrono::milliseconds kRemarkableOffset{100};
+
+// The surest first. A SYN-ACK is not among them: a socket's user learns of it only afterwards.
+constexpr std::string_view kCrossings[] = {"MPA request", "MPA reply", "MPA reject", "Terminate",
+                                           "FIN",         "RST",       "SYN"};
+
+std::optional<Timestamp> last_time_of(const End& end, Moment::Kind kind, std::string_view what) {
+  for (auto moment = end.timeline.rbegin(); moment != end.timeline.rend(); ++moment) {
+    const std::string_view text = moment->text;
+    if (moment->kind == kind && (text == what || text.substr(0, text.find(' ')) == what)) {
+      return moment->time;
+    }
+  }
+  return std::nullopt;
+}
+
+// By the receiver's clock less the sender's.
+std::optional<nanoseconds> flight_of(std::string_view what, const End& sender,
+                                     const End& receiver) {
+  const auto sent = last_time_of(sender, Moment::Kind::sent, what);
+  const auto received = last_time_of(receiver, Moment::Kind::received, what);
+  if (!sent || !received) return std::nullopt;
+  return *received - *sent;
+}
+
+// Nothing arrives before it was sent, so each crossing limits the offset on one side, as in NTP.
+struct Limits {
+  std::optional<nanoseconds> least;
+  std::optional<nanoseconds> most;
+
+  // The clocks of a long connection drift, so a limit that contradicts surer ones is passed over.
+  void narrow(std::optional<nanoseconds> outward, std::optional<nanoseconds> back) {
+    if (outward && *outward >= least.value_or(*outward)) {
+      most = std::min(*outward, most.value_or(*outward));
+    }
+    if (back && -*back <= most.value_or(-*back)) least = std::max(-*back, least.value_or(-*back));
+  }
+};
+
+}  // namespace
+
+void align_clocks(Connection& connection) {
+  if (!connection.initiator || !connection.responder) return;
+  const End& initiator = *connection.initiator;
+  const End& responder = *connection.responder;
+  if (initiator.clock == responder.clock) return;
+
+  Limits limits;
+  for (const std::string_view what : kCrossings) {
+    limits.narrow(flight_of(what, initiator, responder), flight_of(what, responder, initiator));
+  }
+  const auto [least, most] = limits;
+  if (least && most) {
+    connection.clock_offset = *least + (*most - *least) / 2;
+  } else if (least || most) {
+    connection.clock_offset = least ? *least : *most;
+  } else if (initiator.connected_at && responder.connected_at) {
+    connection.clock_offset = *responder.connected_at - *initiator.connected_at;
+  }
+
+  const bool is_ahead = least && *least > kRemarkableOffset;
+  if (is_ahead || (most && *most < -kRemarkableOffset)) {
+    connection.remarks.push_back(fmt::format(
+        "The responder's clock is {} {} the initiator's; times are shown by the initiator's.",
+        duration_text(std::chrono::abs(connection.clock_offset)),
+        is_ahead ? "ahead of" : "behind"));
+  }
+}
+
+}  // namespace iwarp::tools

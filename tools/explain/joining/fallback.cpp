@@ -1,0 +1,100 @@
+#include "tools/explain/joining/fallback.hpp"
+
+#include <algorithm>
+#include <chrono>
+#include <map>
+#include <string_view>
+#include <tuple>
+
+#include "tools/explain/joining/addresses.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+// Time for a SYN to be sent again once.
+constexpr std::chrono::seconds kFallbackDelay{2};
+
+const Moment* first_hang_up(const End& end) {
+  const auto found = std::ranges::find_if(end.timeline, [](const Moment& moment) {
+    return moment.text == "FIN" || moment.text == "RST";
+  });
+  return found == end.timeline.end() ? nullptr : &*found;
+}
+
+bool asks_for_revision_1(const End& end) {
+  return end.connected_at && end.request && end.request->revision == 1;
+}
+
+// A traced initiator keeps one node for both attempts.
+bool has_an_end_for_each_attempt(const End& end) {
+  return end.local && end.remote && (end.role == Role::responder || !end.process);
+}
+
+auto place_of_attempts(const End& end) {
+  return std::tuple{std::string_view{end.clock}, end.process.get(), end.role,
+                    AddressPair::of(end).without_initiators_port()};
+}
+
+void put_in_front(End& first, End& second) {
+  for (Moment& moment : first.timeline) {
+    if (moment.kind == Moment::Kind::trouble) moment.kind = Moment::Kind::detail;
+  }
+  second.timeline.insert(second.timeline.begin(), first.timeline.begin(), first.timeline.end());
+  second.visits.insert(second.visits.begin(), first.visits.begin(), first.visits.end());
+  std::ranges::stable_sort(second.timeline, {}, &Moment::time);
+  first.role.reset();
+}
+
+bool fell_back(const End* end) {
+  const auto awaits_or_sends_a_request = [&](const Visit& visit) {
+    return visit.state == (end->role == Role::initiator ? "MPAREQ_SENT" : "ESTABLISHED");
+  };
+  return asks_for_revision_1(*end) &&
+         std::ranges::count_if(end->visits, awaits_or_sends_a_request) > 1;
+}
+
+}  // namespace
+
+bool invites_fallback(const End& end) {
+  const bool is_of_a_later_revision =
+      (end.request && end.request->revision > 1) ||
+      (end.bad_frame && end.bad_frame->problem == cm::MpaError::unsupported_revision);
+  if (end.reply || !is_of_a_later_revision) return false;
+  const Moment* hang_up = first_hang_up(end);
+  return hang_up != nullptr &&
+         (hang_up->kind == Moment::Kind::sent) == (end.role == Role::responder);
+}
+
+std::vector<End> fold_fallbacks(std::vector<End> ends) {
+  // The first attempts, by when they were cut off.
+  std::map<decltype(place_of_attempts(End{})), std::multimap<Timestamp, End*>> cut_off;
+  std::vector<End*> second_attempts;
+  for (End& end : ends) {
+    if (!has_an_end_for_each_attempt(end)) continue;
+    if (asks_for_revision_1(end)) {
+      second_attempts.push_back(&end);
+    } else if (invites_fallback(end)) {
+      cut_off[place_of_attempts(end)].emplace(first_hang_up(end)->time, &end);
+    }
+  }
+  std::ranges::sort(second_attempts, {}, &End::connected_at);
+  for (End* second : second_attempts) {
+    const auto place = cut_off.find(place_of_attempts(*second));
+    if (place == cut_off.end()) continue;
+    const auto first = place->second.lower_bound(*second->connected_at - kFallbackDelay);
+    if (first == place->second.end() || first->first > *second->connected_at) continue;
+    put_in_front(*first->second, *second);
+    place->second.erase(first);
+  }
+  std::erase_if(ends, [](const End& end) { return !end.role; });
+  return ends;
+}
+
+void remark_on_fallback(Connection& connection) {
+  if (std::ranges::none_of(connection.ends(), fell_back)) return;
+  connection.remarks.emplace_back(
+      "The responder hung up on a request of MPA revision 2, so the initiator connected again "
+      "with revision 1.");
+}
+
+}  // namespace iwarp::tools

@@ -1,0 +1,22 @@
+// Finds the LTTng traces below some directories.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <span>
+#include <vector>
+
+namespace iwarp::tools {
+
+// What one buffering domain of one session recorded: a user's buffers, or a process's.
+struct StoredTrace {
+  // There are several if it was rotated, or if snapshots were taken of it. Each has a `metadata`.
+  std::vector<std::filesystem::path> directories;
+  std::vector<std::filesystem::path> stream_files;
+  std::uint64_t bytes = 0;  // in the stream files
+};
+
+// Leaves out kernel traces. Throws, naming the cause, if a path holds no other.
+std::vector<StoredTrace> find_traces(std::span<const std::filesystem::path> paths);
+
+}  // namespace iwarp::tools

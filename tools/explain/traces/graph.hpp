@@ -1,0 +1,51 @@
+// The little of libbabeltrace2's graph that is needed to get at a source's messages.
+#pragma once
+
+#include <babeltrace2/babeltrace.h>
+
+#include <filesystem>
+#include <functional>
+#include <memory>
+#include <span>
+#include <stdexcept>
+#include <string>
+
+namespace iwarp::tools {
+
+template <typename Object, auto release>
+using Reference = std::unique_ptr<Object, std::integral_constant<decltype(release), release>>;
+
+using Message = Reference<const bt_message, bt_message_put_ref>;
+
+// Its text is the deepest cause that the library gave.
+class BabeltraceError : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+// The messages of one output port of a source.
+class Port {
+ public:
+  explicit Port(bt_message_iterator* iterator) : iterator_{iterator} {}
+  Port(Port&&) noexcept = default;
+  ~Port();
+
+  // Null at the end, and while a live source has nothing. Throws BabeltraceError.
+  Message next();
+  bool ended() const { return ended_; }
+
+ private:
+  Reference<bt_message_iterator, bt_message_iterator_put_ref> iterator_;
+  std::span<const bt_message*> batch_;
+  bool ended_ = false;
+};
+
+using PortsReader = std::function<void(std::span<Port>)>;
+
+// There is a port for each stream. Throws BabeltraceError.
+void read_ctf_directory(const std::filesystem::path& directory, const PortsReader& read);
+// There is one port, in order of time. The interrupter ends a wait for the relay daemon.
+void read_live_session(const std::string& url, const bt_interrupter& interrupter,
+                       const PortsReader& read);
+
+}  // namespace iwarp::tools
