@@ -7,7 +7,8 @@ iwarp_add_layer(iwarp_cm
   mpa_negotiation.cpp
   node.cpp
   opening.cpp
-  outcome.cpp)
+  outcome.cpp
+  segment.cpp)
 target_include_directories(iwarp_cm PUBLIC include)
 target_link_libraries(iwarp_cm PUBLIC Boost::headers)
 

@@ -1,0 +1,158 @@
+#include "tools/explain/captures/capture_file.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <pcap/pcap.h>
+#include <stdio_ext.h>
+#include <unistd.h>
+#include <zlib.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdio>
+#include <stdexcept>
+#include <system_error>
+
+#include "tools/explain/evidence/words.hpp"
+
+namespace iwarp::tools::captures {
+namespace {
+
+std::optional<Link> link_of(int type) {
+  switch (type) {
+    case DLT_EN10MB: return Link::ethernet;
+    case DLT_LINUX_SLL: return Link::cooked_v1;
+    case DLT_LINUX_SLL2: return Link::cooked_v2;
+    case DLT_NULL:
+    case DLT_LOOP: return Link::loopback;
+    case DLT_RAW:
+    case DLT_IPV4:
+    case DLT_IPV6: return Link::raw_ip;
+    default: return std::nullopt;
+  }
+}
+
+// The file was opened for nanoseconds. A damaged time must not overflow later sums.
+Timestamp time_of(const pcap_pkthdr& header) {
+  return std::chrono::seconds{std::clamp<std::int64_t>(header.ts.tv_sec, 0, UINT32_MAX)} +
+         Timestamp{header.ts.tv_usec};
+}
+
+}  // namespace
+
+// Stands between the file and libpcap. zlib passes on what is not gzipped as it is.
+class CaptureFile::Source {
+ public:
+  Source(const std::filesystem::path& path, ProgressSink progress)
+      : progress_{std::move(progress)} {
+    const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                                       : open(path.c_str(), O_RDONLY | O_CLOEXEC);
+    if (descriptor < 0) {
+      throw std::system_error{errno, std::generic_category(), "cannot open " + path.string()};
+    }
+    file_.reset(gzdopen(descriptor, "rb"));
+    if (!file_) throw std::bad_alloc{};
+    gzbuffer(file_.get(), kBufferSize / 2);
+  }
+
+  // The caller closes it, before this object goes.
+  std::FILE* open_stream() {
+    const auto read = [](void* source, char* out, std::size_t size) {
+      return static_cast<Source*>(source)->read(out, size);
+    };
+    std::FILE* stream = fopencookie(this, "r", {.read = read});
+    if (stream == nullptr) throw std::bad_alloc{};
+    std::setvbuf(stream, buffer_.data(), _IOFBF, buffer_.size());
+    __fsetlocking(stream, FSETLOCKING_BYCALLER);
+    return stream;
+  }
+
+  bool is_empty() const { return yielded_ == 0; }
+  // Why reading failed, or empty.
+  const std::string& problem() const { return problem_; }
+
+ private:
+  static constexpr unsigned kBufferSize = 128 * 1024;
+
+  ssize_t read(char* out, std::size_t size) {
+    const int count =
+        gzread(file_.get(), out, static_cast<unsigned>(std::min<std::size_t>(size, kBufferSize)));
+    if (count <= 0) {
+      note_problem();
+      return count;
+    }
+    yielded_ += count;
+    // A pipe has no offset.
+    const std::int64_t offset = gzoffset(file_.get());
+    const std::int64_t consumed = offset < 0 ? yielded_ : offset;
+    if (progress_ && consumed > reported_) progress_(consumed - std::exchange(reported_, consumed));
+    return count;
+  }
+
+  void note_problem() {
+    int error = Z_OK;
+    gzerror(file_.get(), &error);
+    if (error == Z_ERRNO) {
+      problem_ = std::generic_category().message(errno);
+    } else if (error != Z_OK) {
+      problem_ = error == Z_BUF_ERROR ? "its gzip data is truncated" : "its gzip data is damaged";
+    }
+  }
+
+  ProgressSink progress_;
+  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
+  std::array<char, kBufferSize> buffer_;
+  std::int64_t yielded_ = 0;
+  std::int64_t reported_ = 0;
+  std::string problem_;
+};
+
+CaptureFile::CaptureFile(const std::filesystem::path& path, const ProgressSink& progress)
+    : name_{path == "-" ? "standard input" : path.string()},
+      source_{std::make_unique<Source>(path, progress)},
+      pcap_{nullptr, pcap_close} {
+  std::FILE* stream = source_->open_stream();
+  std::array<char, PCAP_ERRBUF_SIZE> error{};
+  pcap_.reset(
+      pcap_fopen_offline_with_tstamp_precision(stream, PCAP_TSTAMP_PRECISION_NANO, error.data()));
+  if (!pcap_) {
+    std::fclose(stream);
+    if (!source_->problem().empty()) {
+      throw std::runtime_error{fmt::format("cannot read {}: {}", name_, source_->problem())};
+    }
+    if (source_->is_empty()) throw std::runtime_error{name_ + " is empty"};
+    throw std::runtime_error{
+        fmt::format("{} is not a pcap or pcapng capture: {}", name_, error.data())};
+  }
+
+  const int type = pcap_datalink(pcap_.get());
+  const std::optional<Link> link = link_of(type);
+  if (!link) {
+    throw std::runtime_error{fmt::format(
+        "{} has the link type {}; only Ethernet, Linux cooked, loopback and raw IP can be read",
+        name_, pcap_datalink_val_to_description_or_dlt(type))};
+  }
+  link_ = *link;
+}
+
+CaptureFile::~CaptureFile() = default;
+
+std::optional<Frame> CaptureFile::next() {
+  pcap_pkthdr* header = nullptr;
+  const u_char* data = nullptr;
+  const int status = pcap_next_ex(pcap_.get(), &header, &data);
+  if (status == 1) {
+    ++frames_;
+    return Frame{.time = time_of(*header),
+                 .link = link_,
+                 .bytes = std::as_bytes(std::span{data, header->caplen}),
+                 .cut_off = header->len - std::min(header->len, header->caplen)};
+  }
+  if (status == PCAP_ERROR || !source_->problem().empty()) {
+    damage_ = fmt::format("stopped reading {} after {}: {}", name_, counted(frames_, "packet"),
+                          source_->problem().empty() ? pcap_geterr(pcap_.get()) : source_->problem());
+  }
+  return std::nullopt;
+}
+
+}  // namespace iwarp::tools::captures

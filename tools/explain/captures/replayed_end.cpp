@@ -1,0 +1,89 @@
+#include "tools/explain/captures/replayed_end.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "tools/explain/evidence/connection.hpp"
+#include "tools/explain/evidence/recording.hpp"
+#include "trace/format.hpp"
+
+namespace iwarp::tools::captures {
+namespace {
+
+// A side that gives up after waiting this long for its peer is taken to have timed out.
+constexpr std::chrono::seconds kShortestTimeout{1};
+constexpr std::size_t kBadBytesKept = 20;
+
+cm::Time node_time(When when) { return cm::Time{when.time}; }
+
+}  // namespace
+
+void ReplayedEnd::handle(cm::Input input, When when) {
+  record(node_.handle(input, node_time(when)), when);
+}
+
+void ReplayedEnd::handle_data(Bytes bytes, When when) {
+  Bytes rest = bytes;
+  const cm::Step step = node_.handle_data(rest, node_time(when));
+  if (step.input == cm::Input::mpa_invalid) {
+    const Bytes start = bytes.first(std::min(bytes.size(), kBadBytesKept));
+    record_bad_frame(end_, when.time, {*node_.frame_error(), {start.begin(), start.end()}});
+  }
+  record(step, when);
+}
+
+void ReplayedEnd::handle_link_error(int error, When when) {
+  record(node_.handle_link_error(error, node_time(when)), when);
+}
+
+void ReplayedEnd::send_fin(When when) {
+  own_doing_ = state() == cm::State::offloaded ? "this end closed the connection"
+                                               : "this end closed during the MPA exchange";
+  handle(has_waited_in_vain(when.time) ? cm::Input::timeout : cm::Input::disconnect, when);
+  own_doing_ = nullptr;
+  record_moment(end_, {when.time, Moment::Kind::sent, "FIN"});
+}
+
+void ReplayedEnd::send_reset(When when) {
+  own_doing_ = "this end reset the connection";
+  handle(has_waited_in_vain(when.time) ? cm::Input::timeout : cm::Input::abort, when);
+  own_doing_ = nullptr;
+  record_reset_sent(end_, when.time);
+}
+
+void ReplayedEnd::lose_track(Timestamp time, const char* reason) {
+  if (end_.fate) return;
+  record_fate(end_, {time, std::string{kUnknown}, reason, trace::parse_cm_state(state())});
+}
+
+bool ReplayedEnd::has_waited_in_vain(Timestamp now) const {
+  using enum cm::State;
+  const cm::State current = state();
+  const bool awaits_peer = current == syn_sent || current == syn_rcvd || current == established ||
+                           current == mpareq_sent || current == accepting;
+  return awaits_peer && now - end_.visits.back().entered >= kShortestTimeout;
+}
+
+void ReplayedEnd::record(const cm::Step& step, When when) {
+  const char* from = trace::parse_cm_state(step.from);
+  const char* input = trace::parse_cm_input(step.input);
+  record_transition(end_, when.time, {from, trace::parse_cm_state(step.to), input, when.inferred});
+  // The node would send its FIN now. The real side does when the capture says so.
+  if (step.to != step.from && end_.timeline.back().text == "FIN") end_.timeline.pop_back();
+  if (!step.sealed_fate) return;
+
+  cm::Fate fate = node_.fate();
+  // Whether the application or its stack ended the connection, and why, is not on the wire.
+  if (own_doing_ != nullptr && step.input != cm::Input::timeout) {
+    fate.reason = own_doing_;
+    if (fate.outcome == Outcome::local_error) fate = {Outcome::reset, ECONNRESET, own_doing_};
+  } else if (step.input == cm::Input::reject) {
+    fate.reason = "this end rejected the request";
+  } else if (fate.outcome == Outcome::refused) {
+    fate.reason = "the SYN was answered with a reset";
+  }
+  record_fate(end_, {when.time, std::string{to_string(fate.outcome)}, fate.reason, from, input,
+                     fate.error});
+}
+
+}  // namespace iwarp::tools::captures

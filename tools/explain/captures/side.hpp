@@ -1,0 +1,95 @@
+// What one side of a captured TCP connection sent, boiled down to a few acts and counts.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "tools/explain/captures/fpdu_scanner.hpp"
+#include "tools/explain/captures/opening.hpp"
+#include "tools/explain/captures/packet.hpp"
+#include "tools/explain/captures/reassembler.hpp"
+#include "tools/explain/evidence/end.hpp"
+#include "transport/wire/terminate.hpp"
+
+namespace iwarp::tools::captures {
+
+// Something that matters to the connection manager. A side does each at most once.
+struct Act {
+  enum class Kind : std::uint8_t { opening, first_fpdu, bad_fpdu, terminate, ack_of_fin, fin, rst };
+
+  Kind kind{};
+  Position end = 0;  // a peer that acknowledges this much has seen the act
+  Stamp stamp;
+  bool inferred = false;
+};
+
+struct Sent {
+  std::optional<Timestamp> first_syn;
+  Timestamp last_syn{};
+  std::optional<Timestamp> first_ack;  // the first segment that is neither a SYN nor a reset
+  std::optional<Timestamp> last_packet;
+  std::vector<Act> acts;  // in the order of the stream
+
+  Opening opening;
+  MessageCounts messages;
+  std::uint64_t fpdus = 0;                   // other than a Terminate
+  std::optional<wire::Terminate> terminate;  // not there if the snap length cut it off
+  std::optional<wire::Violation> violation;  // the first
+  std::uint64_t bytes = 0;                   // whether captured or not
+  std::uint64_t bytes_in_holes = 0;
+  std::uint64_t bytes_cut_off = 0;
+  bool all_headers_seen = true;
+  bool stops_inside_message = false;
+
+  const Act* find(Act::Kind kind) const;
+};
+
+class Side final : Reassembler::Sink, FpduScanner::Sink {
+ public:
+  Side(const Address& address, Side& peer, HoldingBudget& budget)
+      : address_{address}, peer_{peer}, reassembler_{*this, budget}, scanner_{*this} {}
+
+  // Whether a SYN with this number can be the one that began this stream.
+  bool may_begin_with(cm::SequenceNumber syn) const;
+  void add(const Packet& packet);
+  // When no more packets will come: first finish_stream() on both sides, then finish_acts().
+  void finish_stream();
+  void finish_acts();
+
+  const Address& address() const { return address_; }
+  // Complete only once the side is finished.
+  const Sent& sent() const { return sent_; }
+  bool shows_fpdus() const { return scanner_.is_convinced(); }
+  bool has_closed() const { return fin_.has_value(); }
+  bool has_reset() const { return rst_.has_value(); }
+
+ private:
+  Position locate(cm::SequenceNumber number);
+  void begin_at(Position position);
+  void add_reset(const Packet& packet);
+
+  void take(const Piece& piece) override;
+  void take_opening(Piece& piece);
+  void start_scanner(Bytes first_bytes);
+  void take_segment(const wire::Segment& segment) override;
+  void take_violation(wire::Violation violation) override;
+  void act_once(Act::Kind kind, bool inferred = false);
+
+  Address address_;
+  Side& peer_;
+  Sent sent_;
+
+  std::optional<cm::SequenceNumber> origin_;  // of position 0
+  std::optional<Position> start_;             // of the first byte, if a SYN has shown it
+  Position furthest_ = 0;
+  Stamp highest_ack_{.acknowledged = INT64_MIN};
+  std::optional<Act> fin_;
+  std::optional<Act> rst_;
+
+  Reassembler reassembler_;
+  FpduScanner scanner_;
+  bool scanner_is_due_ = false;  // the MPA frame is complete, and nothing has followed yet
+  Act piece_;                    // the end and the stamp of the piece being taken
+};
+
+}  // namespace iwarp::tools::captures

@@ -1,0 +1,143 @@
+#include "tools/explain/captures/stream_facts.hpp"
+
+#include <fmt/core.h>
+
+#include "cm/mpa_negotiation.hpp"
+#include "tools/explain/evidence/connection.hpp"
+#include "tools/explain/evidence/recording.hpp"
+#include "tools/explain/evidence/words.hpp"
+#include "trace/format.hpp"
+
+namespace iwarp::tools::captures {
+namespace {
+
+std::string offender_in_words(const wire::SegmentHeader& header) {
+  const auto stag = static_cast<std::uint32_t>(header.stag);
+  switch (header.opcode) {
+    case wire::Opcode::write:
+      return fmt::format("a Write to STag {:#x} at offset {:#x}", stag, header.offset);
+    case wire::Opcode::read_response:
+      return fmt::format("a Read Response to STag {:#x} at offset {:#x}", stag, header.offset);
+    case wire::Opcode::read_request: return "a Read Request";
+    case wire::Opcode::atomic_request: return "an Atomic Request";
+    case wire::Opcode::atomic_response: return "an Atomic Response";
+    case wire::Opcode::terminate: return "a Terminate";
+    case wire::Opcode::immediate:
+    case wire::Opcode::immediate_solicited: return "an Immediate Data message";
+    default: return "a Send";
+  }
+}
+
+void record_terms(const Flow& flow, Role role, End& end) {
+  const auto& request = flow.sent_by(Role::initiator).opening.frame();
+  const auto& reply = flow.sent_by(Role::responder).opening.frame();
+  if (!end.request || !end.reply || reply->kind != cm::MpaFrame::Kind::reply) return;
+  const auto& own = (role == Role::initiator ? request : reply)->enhanced;
+  const cm::Terms terms = cm::settle_terms(role, *request, *reply,
+                                           own ? cm::Offer{{}, own->ird, own->ord} : cm::Offer{});
+  end.terms = {.revision = terms.revision,
+               .crc = terms.crc,
+               .markers = terms.send_markers || terms.receive_markers,
+               .rtr = trace::print_rtr_types(cm::as_types(terms.rtr))};
+  if (own && terms.ird != cm::kUnnegotiated) end.terms->ird = terms.ird;
+  if (own && terms.ord != cm::kUnnegotiated) end.terms->ord = terms.ord;
+}
+
+void record_work(const Sent& own, const Sent& peers, End& end) {
+  if (!end.entered("OFFLOADED") && !end.entered("ACCEPTING")) return;
+  end.messages = {own.messages.send + peers.messages.send,
+                  own.messages.write + peers.messages.write,
+                  own.messages.read_request + peers.messages.read_request,
+                  own.messages.read_response + peers.messages.read_response};
+  if (!end.fate) return;
+  if (peers.all_headers_seen && own.messages.read_request > peers.messages.read_response) {
+    end.leftovers.requests = own.messages.read_request - peers.messages.read_response;
+  }
+  const bool peer_has_ended =
+      peers.find(Act::Kind::fin) != nullptr || peers.find(Act::Kind::rst) != nullptr;
+  end.leftovers.cut_short = peer_has_ended && peers.stops_inside_message;
+}
+
+void note_who_spoke_first(const Flow& flow, Ends& ends) {
+  const std::optional<MpaTerms>& terms = ends.responder.terms;
+  if (!terms) return;
+  const Sent& initiator = flow.sent_by(Role::initiator);
+  const bool has_rtr = terms->rtr != trace::print_rtr_types({});
+  if (has_rtr && initiator.fpdus != 0) {
+    record_note(ends.initiator,
+                fmt::format("Its first message is the ready-to-receive message ({}), which is "
+                            "counted with the others.",
+                            terms->rtr));
+  }
+  const Act* first = flow.sent_by(Role::responder).find(Act::Kind::first_fpdu);
+  if (first == nullptr || first->stamp.acknowledged > initiator.find(Act::Kind::opening)->end) {
+    return;
+  }
+  record_note(ends.responder,
+              has_rtr ? "The responder sent first, without waiting for the ready-to-receive message."
+                      : "The responder sent first although no ready-to-receive message was agreed. "
+                        "RFC 5044 has it wait for the initiator.");
+}
+
+void note_flaws(const Sent& sent, End& end) {
+  if (!sent.last_packet) return record_note(end, "The capture has none of this end's packets.");
+  if (sent.bytes_in_holes != 0) {
+    record_note(end, fmt::format("The capture has a hole: it lacks {} that this end sent, so "
+                                 "messages may be missing from the counts.",
+                                 counted(sent.bytes_in_holes, "byte")));
+  }
+  if (sent.bytes_cut_off != 0) {
+    record_note(end, fmt::format("The capture's snap length cut off {} that this end sent{}.",
+                                 counted(sent.bytes_cut_off, "byte"),
+                                 sent.all_headers_seen
+                                     ? ""
+                                     : ", so messages may be missing from the counts"));
+  }
+  if (sent.opening.lacks_private_data()) {
+    record_note(end, "The capture has only the start of this end's private data.");
+  }
+}
+
+}  // namespace
+
+void record_frame_between(const cm::MpaFrame& frame, Timestamp time, End& sender, End& receiver) {
+  record_frame(sender, time, true, frame);
+  record_frame(receiver, time, false, frame);
+}
+
+void record_terminate_between(const Sent& sent, Timestamp time, End& sender, End& receiver) {
+  if (!sent.terminate) return record_note(sender, "The capture lacks the cause in its Terminate.");
+  Terminate terminate{.violation = sent.terminate->violation,
+                      .siw_layout = sent.terminate->siw_layout};
+  if (const auto& header = sent.terminate->offender) terminate.offender = offender_in_words(*header);
+  record_terminate(receiver, time, terminate);
+  terminate.sent = true;
+  record_terminate(sender, time, terminate);
+  if (terminate.siw_layout) {
+    record_note(sender,
+                "Its Terminate has the bit layout of Linux siw, not that of RFC 5040, so other "
+                "decoders show other values.");
+  }
+}
+
+void record_violation(wire::Violation violation, Timestamp time, End& receiver) {
+  record_moment(receiver, {time, Moment::Kind::trouble, "a bad FPDU", wire::describe(violation)});
+  record_note(receiver, fmt::format("It was sent a bad FPDU: {}.", wire::describe(violation)));
+  if (violation.layer == wire::Violation::mpa) receiver.bad_fpdu = violation;
+}
+
+void record_totals(const Flow& flow, Ends& ends) {
+  for (const Role role : {Role::initiator, Role::responder}) {
+    record_terms(flow, role, ends.of(role));
+    record_work(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
+    note_flaws(flow.sent_by(role), ends.of(role));
+  }
+  note_who_spoke_first(flow, ends);
+  if (!flow.shows_roles()) {
+    record_note(ends.initiator,
+                "The capture starts in mid-connection. This end is taken for the initiator because "
+                "it has the higher port.");
+  }
+}
+
+}  // namespace iwarp::tools::captures
