@@ -7,7 +7,8 @@ build=$root/build
 
 build_packages=(g++ cmake ninja-build pkgconf
     libboost1.81-dev libibverbs-dev librdmacm-dev libisal-dev liblttng-ust-dev
-    libbabeltrace2-dev libcli11-dev libfmt-dev liblttng-ctl-dev nlohmann-json3-dev)
+    libbabeltrace2-dev libcli11-dev libfmt-dev liblttng-ctl-dev nlohmann-json3-dev
+    libpcap-dev zlib1g-dev)
 demo_packages=("${build_packages[@]}" babeltrace2 lttng-tools rdmacm-utils)
 test_packages=("${demo_packages[@]}" libgtest-dev libgmock-dev binutils iproute2 util-linux
     ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs)

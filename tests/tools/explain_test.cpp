@@ -126,7 +126,7 @@ TEST(Explain, NamesWhatIsWrongWithItsInput) {
   EXPECT_THAT(explain(scratch / "missing"), is_complaint_about("No such file or directory"));
   EXPECT_THAT(explain(scratch.path()), is_complaint_about("empty"));
   write_file(scratch / "letter", "Dear reader");
-  EXPECT_THAT(explain(scratch / "letter"), is_complaint_about("a file, but"));
+  EXPECT_THAT(explain(scratch / "letter"), is_complaint_about("not a pcap or pcapng capture"));
   EXPECT_THAT(explain(scratch.path()), is_complaint_about("holds no LTTng trace"));
   write_file(scratch / "metadata", "Dear reader");
   EXPECT_THAT(explain(scratch.path()), is_complaint_about("is damaged"));

@@ -12,6 +12,7 @@
 #include <cstdio>
 #include <stdexcept>
 #include <system_error>
+#include <utility>
 
 #include "tools/explain/evidence/words.hpp"
 
@@ -149,8 +150,9 @@ std::optional<Frame> CaptureFile::next() {
                  .cut_off = header->len - std::min(header->len, header->caplen)};
   }
   if (status == PCAP_ERROR || !source_->problem().empty()) {
-    damage_ = fmt::format("stopped reading {} after {}: {}", name_, counted(frames_, "packet"),
-                          source_->problem().empty() ? pcap_geterr(pcap_.get()) : source_->problem());
+    damage_ =
+        fmt::format("stopped reading {} after {}: {}", name_, counted(frames_, "packet"),
+                    source_->problem().empty() ? pcap_geterr(pcap_.get()) : source_->problem());
   }
   return std::nullopt;
 }

@@ -18,8 +18,8 @@ Flow::Flow(const Packet& first, HoldingBudget& budget)
 
 bool Flow::owns(const Packet& packet) const {
   if (!packet.segment.syn) return true;
-  const bool is_over = first_.has_reset() || second_.has_reset() ||
-                       (first_.has_closed() && second_.has_closed());
+  const bool is_over =
+      first_.has_reset() || second_.has_reset() || (first_.has_closed() && second_.has_closed());
   if (is_over && packet.time - last_seen_ > kLongestEcho) return false;
   const Side& sender = packet.source == first_.address() ? first_ : second_;
   return sender.may_begin_with(packet.segment.sequence);

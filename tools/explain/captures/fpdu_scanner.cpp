@@ -151,8 +151,8 @@ void FpduScanner::finish_fpdu() {
   if (footing_ == Footing::possible && (!fpdu_.whole || crc_field != 0)) return lose_footing();
 
   const std::size_t ulpdu_size = load_be<std::uint16_t>(fpdu_.head, 0);
-  const Bytes head =
-      std::span{fpdu_.head}.subspan(kLengthSize, std::min(ulpdu_size, fpdu_.head_size - kLengthSize));
+  const Bytes head = std::span{fpdu_.head}.subspan(
+      kLengthSize, std::min(ulpdu_size, fpdu_.head_size - kLengthSize));
   const wire::Segment segment = wire::parse_segment(head);
   if (segment.violation == wire::kSegmentTooShort && !fpdu_.whole) {
     missed_some_ = true;

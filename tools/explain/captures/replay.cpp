@@ -1,6 +1,7 @@
 #include "tools/explain/captures/replay.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/explain/captures/replayed_end.hpp"
 #include "tools/explain/captures/stream_facts.hpp"
@@ -234,8 +235,8 @@ class Replay {
 
   bool disagrees_with(const MpaFrame& reply) const {
     const auto& request = by_initiator_.opening.frame();
-    return cm::check_reply(settings_.mpa,
-                           request.value_or(cm::make_request(settings_.mpa, 2, {})), reply)
+    return cm::check_reply(settings_.mpa, request.value_or(cm::make_request(settings_.mpa, 2, {})),
+                           reply)
         .has_value();
   }
 

@@ -16,6 +16,13 @@ constexpr std::size_t kBadBytesKept = 20;
 
 cm::Time node_time(When when) { return cm::Time{when.time}; }
 
+cm::MpaError fault_in(Bytes frame, Role reader_role) {
+  using enum cm::MpaFrame::Kind;
+  cm::MpaReader reader{reader_role == Role::responder ? request : reply, cm::MpaPolicy{}.revision};
+  reader.read(frame);
+  return reader.error().value_or(cm::MpaError::unsupported_revision);
+}
+
 }  // namespace
 
 void ReplayedEnd::handle(cm::Input input, When when) {
@@ -27,7 +34,8 @@ void ReplayedEnd::handle_data(Bytes bytes, When when) {
   const cm::Step step = node_.handle_data(rest, node_time(when));
   if (step.input == cm::Input::mpa_invalid) {
     const Bytes start = bytes.first(std::min(bytes.size(), kBadBytesKept));
-    record_bad_frame(end_, when.time, {*node_.frame_error(), {start.begin(), start.end()}});
+    record_bad_frame(end_, when.time,
+                     {fault_in(bytes, node_.role()), {start.begin(), start.end()}});
   }
   record(step, when);
 }

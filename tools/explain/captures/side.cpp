@@ -1,6 +1,7 @@
 #include "tools/explain/captures/side.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace iwarp::tools::captures {
 namespace {
@@ -111,7 +112,8 @@ void Side::finish_acts() {
     const Position end = later == acts.end() ? INT64_MAX : later->end;
     acts.insert(later, {Act::Kind::ack_of_fin, end, highest_ack_});
   }
-  if (rst_) acts.push_back({Act::Kind::rst, INT64_MAX, {rst_->stamp.time, highest_ack_.acknowledged}});
+  if (rst_)
+    acts.push_back({Act::Kind::rst, INT64_MAX, {rst_->stamp.time, highest_ack_.acknowledged}});
 }
 
 void Side::take(const Piece& piece) {
@@ -125,8 +127,8 @@ void Side::take(const Piece& piece) {
   if (sent_.opening.status() == Opening::Status::foreign) return;
   if (std::exchange(scanner_is_due_, false)) start_scanner(rest.bytes);
 
-  const bool is_iwarp = sent_.opening.frame() || shows_fpdus() || peer_.shows_fpdus() ||
-                        peer_.sent_.opening.frame();
+  const bool is_iwarp =
+      sent_.opening.frame() || shows_fpdus() || peer_.shows_fpdus() || peer_.sent_.opening.frame();
   if (is_iwarp || sent_.bytes - piece.bytes.size() < kLongestSearch) scanner_.scan(rest.bytes);
   if (rest.lacking == 0) return;
   scanner_.skip(rest.lacking);

@@ -74,9 +74,10 @@ void note_who_spoke_first(const Flow& flow, Ends& ends) {
     return;
   }
   record_note(ends.responder,
-              has_rtr ? "The responder sent first, without waiting for the ready-to-receive message."
-                      : "The responder sent first although no ready-to-receive message was agreed. "
-                        "RFC 5044 has it wait for the initiator.");
+              has_rtr
+                  ? "The responder sent first, without waiting for the ready-to-receive message."
+                  : "The responder sent first although no ready-to-receive message was agreed. "
+                    "RFC 5044 has it wait for the initiator.");
 }
 
 void note_flaws(const Sent& sent, End& end) {
@@ -87,11 +88,11 @@ void note_flaws(const Sent& sent, End& end) {
                                  counted(sent.bytes_in_holes, "byte")));
   }
   if (sent.bytes_cut_off != 0) {
-    record_note(end, fmt::format("The capture's snap length cut off {} that this end sent{}.",
-                                 counted(sent.bytes_cut_off, "byte"),
-                                 sent.all_headers_seen
-                                     ? ""
-                                     : ", so messages may be missing from the counts"));
+    record_note(
+        end,
+        fmt::format("The capture's snap length cut off {} that this end sent{}.",
+                    counted(sent.bytes_cut_off, "byte"),
+                    sent.all_headers_seen ? "" : ", so messages may be missing from the counts"));
   }
   if (sent.opening.lacks_private_data()) {
     record_note(end, "The capture has only the start of this end's private data.");
@@ -109,7 +110,8 @@ void record_terminate_between(const Sent& sent, Timestamp time, End& sender, End
   if (!sent.terminate) return record_note(sender, "The capture lacks the cause in its Terminate.");
   Terminate terminate{.violation = sent.terminate->violation,
                       .siw_layout = sent.terminate->siw_layout};
-  if (const auto& header = sent.terminate->offender) terminate.offender = offender_in_words(*header);
+  if (const auto& header = sent.terminate->offender)
+    terminate.offender = offender_in_words(*header);
   record_terminate(receiver, time, terminate);
   terminate.sent = true;
   record_terminate(sender, time, terminate);
