@@ -26,10 +26,10 @@ cm::Settings without_time_wait(cm::Settings settings) {
 }  // namespace
 
 KernelLink::KernelLink(Owner& owner, const cm::Settings& settings, Socket socket,
-                       const Address& remote)
+                       const Address& remote, std::uint64_t node)
     : owner_{owner},
       node_{without_time_wait(settings)},
-      subject_{trace::next_node_number(), socket.local(), remote},
+      subject_{node, socket.local(), remote},
       stream_{std::in_place, std::move(socket)} {}
 
 KernelLink::~KernelLink() { trace::node_released(subject_, node_.state()); }

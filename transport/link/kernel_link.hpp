@@ -27,7 +27,8 @@ class KernelLink {
     ~Owner() = default;
   };
 
-  KernelLink(Owner& owner, const cm::Settings& settings, Socket socket, const Address& remote);
+  KernelLink(Owner& owner, const cm::Settings& settings, Socket socket, const Address& remote,
+             std::uint64_t node = trace::next_node_number());
   ~KernelLink();
 
   const cm::Node& node() const { return node_; }

@@ -1,2 +1,13 @@
-iwarp_add_layer(iwarp_explain_diagnosis diagnose.cpp)
+iwarp_add_layer(iwarp_explain_diagnosis
+  case.cpp
+  diagnose.cpp
+  endings.cpp
+  hangs.cpp
+  listeners.cpp
+  local.cpp
+  mpa.cpp
+  program_view.cpp
+  remarks.cpp
+  stream.cpp
+  surroundings.cpp)
 target_link_libraries(iwarp_explain_diagnosis PUBLIC iwarp_explain_evidence)

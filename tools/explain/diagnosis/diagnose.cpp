@@ -1,15 +1,130 @@
 #include "tools/explain/diagnosis/diagnose.hpp"
 
-namespace iwarp::tools {
+#include <algorithm>
+#include <cctype>
 
-void diagnose(Report& report, std::span<const Listener> /*listeners*/) {
-  for (Connection& connection : report.connections) {
-    const End* witness = connection.witness();
-    const std::string outcome = witness != nullptr ? witness->fate->outcome : "open";
-    connection.diagnosis = {.outcome = outcome,
-                            .failed = is_failure(outcome),
-                            .summary = witness != nullptr ? witness->fate->reason : ""};
+#include "tools/explain/diagnosis/program_view.hpp"
+#include "tools/explain/diagnosis/rules.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+struct Rule {
+  const char* cause;  // a promise to scripts, and listed in docs/causes.md
+  Verdict (*apply)(const Case&);
+};
+
+// The first that applies is the cause, so the particular stand before the general.
+constexpr Rule kRules[] = {
+    {"device_removed", rules::device_removed},
+    {"port_down", rules::port_down},
+    {"resource_limit", rules::resource_limit},
+    {"resource_limit", rules::listener_out_of_resources},
+    {"no_device", rules::no_device},
+    {"address_in_use", rules::address_in_use},
+    {"address_not_local", rules::address_not_local},
+    {"no_route", rules::no_route},
+    {"nothing_listening", rules::nothing_listening},
+    {"backlog_full", rules::backlog_full},
+    {"listener_closed", rules::listener_closed},
+    {"not_iwarp", rules::not_iwarp},
+    {"mpa_revision", rules::mpa_revision},
+    {"private_data_too_long", rules::private_data_too_long},
+    {"mpa_malformed", rules::mpa_malformed},
+    {"ird_ord", rules::ird_ord},
+    {"peer_to_peer", rules::peer_to_peer},
+    {"rtr_type", rules::rtr_type},
+    {"markers_refused", rules::markers_refused},
+    {"call_failed", rules::call_failed},
+    {"never_accepted", rules::never_accepted},
+    {"rejected", rules::rejected},
+    {"bad_crc", rules::bad_crc},
+    {"bad_marker", rules::bad_marker},
+    {"work_failed", rules::work_failed},
+    {"terminated", rules::terminated},
+    {"peer_died", rules::peer_died},
+    {"work_cut_off", rules::work_cut_off},
+    {"peer_silent", rules::peer_silent},
+    {"gave_up", rules::gave_up},
+    {"set_up_cut_off", rules::set_up_cut_off},
+    {"reset", rules::reset},
+    {"closed", rules::closed},
+    {"stalled", rules::stalled},
+    {"open", rules::open},
+};
+
+// A hang is the cause only if the connection itself did not fail.
+constexpr Rule kHangs[] = {
+    {"event_not_acknowledged", rules::event_not_acknowledged},
+    {"wait_after_end", rules::wait_after_end},
+};
+
+std::string as_sentence(std::string text) {
+  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text += '.';
+}
+
+std::optional<Diagnosis> first_that_applies(std::span<const Rule> candidates, const Case& c) {
+  for (const auto [cause, apply] : candidates) {
+    if (Verdict finding = apply(c)) {
+      const std::string_view outcome = finding->outcome.empty() ? c.outcome : finding->outcome;
+      return Diagnosis{cause, std::string{outcome}, is_failure(outcome),
+                       as_sentence(std::move(finding->summary)), std::move(finding->advice)};
+    }
   }
+  return std::nullopt;
+}
+
+Diagnosis unexplained(const Case& c) {
+  std::string seen = "the input does not show what became of it";
+  if (c.witness != nullptr && c.witness->fate) {
+    seen = fmt::format("at {}, {}", c.who(*c.witness), c.witness->fate->reason);
+  } else if (c.witness != nullptr && !c.witness->application.events.empty()) {
+    const ProgramEvent& last = c.witness->application.events.back();
+    seen = fmt::format("{} got {} with status {}", c.who(*c.witness), last.name, last.status);
+  }
+  return {.outcome = std::string{c.outcome},
+          .failed = is_failure(c.outcome),
+          .summary = as_sentence("the cause is unknown: " + seen),
+          .advice = "Give explain a trace of both ends, or a packet capture."};
+}
+
+void diagnose_one(Connection& connection, const Surroundings& surroundings) {
+  const Case c{connection, surroundings};
+  std::optional<Diagnosis> found = first_that_applies(kRules, c);
+  Diagnosis diagnosis = found ? std::move(*found) : unexplained(c);
+  for (std::string& remark : rules::remarks_on(c)) {
+    connection.remarks.push_back(as_sentence(std::move(remark)));
+  }
+  if (std::optional<Diagnosis> hang = first_that_applies(kHangs, c); hang && diagnosis.failed) {
+    connection.remarks.push_back(std::move(hang->summary));
+  } else if (hang) {
+    diagnosis = std::move(*hang);
+    diagnosis.failed = true;
+  }
+  connection.diagnosis = std::move(diagnosis);
+}
+
+// Programs try addresses and ports until one works.
+bool is_a_probe(const Connection& connection, const Surroundings& surroundings) {
+  const End& end = *connection.ends().front();
+  if (end.shows_protocol() || end.connected_at || !end.process) return false;
+  const FailedCall* failed = failed_set_up_call(end);
+  if (failed == nullptr)
+    return end.application.events.empty() && !end.application.offered_private_data;
+  return end.role == Role::responder &&
+         surroundings.activity_of(*end.process).last_success > failed->time;
+}
+
+}  // namespace
+
+void diagnose(Report& report, std::span<const Listener> listeners) {
+  const Surroundings surroundings{report.connections, listeners};
+  for (Connection& connection : report.connections) {
+    if (!is_a_probe(connection, surroundings)) diagnose_one(connection, surroundings);
+  }
+  std::erase_if(report.connections,
+                [](const Connection& connection) { return connection.diagnosis.summary.empty(); });
 }
 
 }  // namespace iwarp::tools

@@ -64,7 +64,7 @@ void Collector::add(const Event& event) {
   follow_listener(nodes, event);
 
   const EndHandler handle = end_handler_for(event.name());
-  if (handle == nullptr || nodes.listeners.contains(event.number("node"))) return;
+  if (handle == nullptr) return;
   End& end = end_of(nodes, event);
   learn_address(end.local, event.text("local"));
   learn_address(end.remote, event.text("remote"));

@@ -189,6 +189,9 @@ void on_cm_event(End& end, const Event& event) {
   if (!end.role && (name == "RDMA_CM_EVENT_ADDR_ERROR" || name == "RDMA_CM_EVENT_ROUTE_ERROR")) {
     end.role = Role::initiator;
   }
+  if (!end.role && name == "RDMA_CM_EVENT_DEVICE_REMOVAL") {
+    end.role = end.remote ? Role::initiator : Role::responder;
+  }
   end.application.unacknowledged.emplace_back(name);
   on_program_event(end, event);
 }

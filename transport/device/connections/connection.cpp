@@ -16,27 +16,19 @@ std::optional<cm::Time> earliest(std::optional<cm::Time> a, std::optional<cm::Ti
   return a && (!b || *a < *b) ? a : b;
 }
 
-void check_private_data(const cm::Offer& offer, bool enhanced) {
-  const std::size_t limit = cm::private_data_limit(enhanced);
-  if (offer.private_data.size() > limit) {
-    throw_error(EINVAL, std::to_string(offer.private_data.size()) +
-                            " bytes of private data are more than the " + std::to_string(limit) +
-                            " that this MPA frame holds");
-  }
-}
-
 }  // namespace
 
-Connection::Connection(const cm::Settings& settings, link::Socket socket, const Address& remote)
+Connection::Connection(const cm::Settings& settings, link::Socket socket, const Address& remote,
+                       std::uint64_t node)
     : offers_enhancement_{settings.mpa.revision >= 2},
-      link_{*this, settings, std::move(socket), remote} {}
+      link_{*this, settings, std::move(socket), remote, node} {}
 
 void Connection::connect(QueuePair& queue_pair, const cm::Offer& offer,
                          const link::SocketOptions& options, Observer observer) {
   const std::scoped_lock lock{mutex_};
   watch_.start(shared_from_this());
   try {
-    attach(queue_pair, offer, offers_enhancement_);
+    attach(queue_pair, offer, Input::connect);
   } catch (...) {
     watch_.stop();
     throw;
@@ -60,7 +52,7 @@ std::optional<cm::Fate> Connection::accept(QueuePair& queue_pair, const cm::Offe
     if (link_.node().own_frame()) throw_error(EINVAL, "the request has been answered already");
     return link_.node().fate();
   }
-  attach(queue_pair, offer, request().enhanced.has_value());
+  attach(queue_pair, offer, Input::accept);
   observer_ = std::move(observer);
   link_.answer(Input::accept, offer);
   advance();
@@ -69,7 +61,7 @@ std::optional<cm::Fate> Connection::accept(QueuePair& queue_pair, const cm::Offe
 
 void Connection::reject(const cm::Offer& offer) {
   const std::scoped_lock lock{mutex_};
-  check_private_data(offer, request().enhanced.has_value());
+  check_private_data(offer, Input::reject);
   const bool was_answered = link_.node().own_frame().has_value();
   link_.answer(Input::reject, offer);
   if (was_answered) throw_error(EINVAL, "the request has been answered already");
@@ -122,8 +114,18 @@ void Connection::end_locally() {
   advance();
 }
 
-void Connection::attach(QueuePair& queue_pair, const cm::Offer& offer, bool enhanced) {
-  check_private_data(offer, enhanced);
+void Connection::check_private_data(const cm::Offer& offer, Input call) const {
+  const std::size_t limit = cm::private_data_limit(
+      call == Input::connect ? offers_enhancement_ : request().enhanced.has_value());
+  if (offer.private_data.size() <= limit) return;
+  trace::offer(subject(), state(), call, offer);
+  throw_error(EINVAL, std::to_string(offer.private_data.size()) +
+                          " bytes of private data are more than the " + std::to_string(limit) +
+                          " that this MPA frame holds");
+}
+
+void Connection::attach(QueuePair& queue_pair, const cm::Offer& offer, Input call) {
+  check_private_data(offer, call);
   if (offer.ird > kMaxReadDepth || offer.ord > kMaxReadDepth) {
     throw_error(EINVAL, "IRD and ORD are at most " + std::to_string(kMaxReadDepth));
   }

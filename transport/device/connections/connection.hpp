@@ -27,7 +27,8 @@ class Connection final : public Watcher,
   // Told, with the lock held, that the request has come or never will.
   using RequestObserver = std::function<void(Connection&, bool has_request)>;
 
-  Connection(const cm::Settings& settings, link::Socket socket, const Address& remote);
+  Connection(const cm::Settings& settings, link::Socket socket, const Address& remote,
+             std::uint64_t node = trace::next_node_number());
 
   const trace::Subject& subject() const { return link_.subject(); }
 
@@ -68,7 +69,8 @@ class Connection final : public Watcher,
   void advance();
   bool run_data_path();
   bool stall_has_lasted(std::optional<std::uint64_t> stalled_at);
-  void attach(QueuePair& queue_pair, const cm::Offer& offer, bool enhanced);
+  void attach(QueuePair& queue_pair, const cm::Offer& offer, cm::Input call);
+  void check_private_data(const cm::Offer& offer, cm::Input call) const;
   void end_locally();
   cm::State state() const { return link_.node().state(); }
 

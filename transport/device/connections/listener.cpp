@@ -10,10 +10,11 @@ constexpr std::chrono::milliseconds kAcceptRetry{100};
 }  // namespace
 
 std::shared_ptr<Listener> Listener::start(const cm::Settings& settings, link::Socket& socket,
-                                          std::size_t backlog, std::function<void()> on_request) {
+                                          std::size_t backlog, std::function<void()> on_request,
+                                          std::uint64_t node) {
   socket.listen();
   auto listener =
-      std::make_shared<Listener>(settings, std::move(socket), backlog, std::move(on_request));
+      std::make_shared<Listener>(settings, std::move(socket), backlog, std::move(on_request), node);
   const std::scoped_lock lock{listener->mutex_};
   trace::listen(listener->subject_, backlog);
   listener->watch_.start(listener);
@@ -27,9 +28,9 @@ std::shared_ptr<Listener> Listener::start(const cm::Settings& settings, link::So
 }
 
 Listener::Listener(const cm::Settings& settings, link::Socket socket, std::size_t backlog,
-                   std::function<void()> on_request)
+                   std::function<void()> on_request, std::uint64_t node)
     : settings_{settings},
-      subject_{.node = trace::next_node_number(), .local = socket.local()},
+      subject_{.node = node, .local = socket.local()},
       backlog_{std::max<std::size_t>(backlog, 1)},
       socket_{std::move(socket)},
       on_request_{std::move(on_request)} {}

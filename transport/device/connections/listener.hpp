@@ -16,9 +16,10 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
  public:
   // `socket` is bound. `on_request` is called, with the lock held, once for each request.
   static std::shared_ptr<Listener> start(const cm::Settings& settings, link::Socket& socket,
-                                         std::size_t backlog, std::function<void()> on_request);
+                                         std::size_t backlog, std::function<void()> on_request,
+                                         std::uint64_t node = trace::next_node_number());
   Listener(const cm::Settings& settings, link::Socket socket, std::size_t backlog,
-           std::function<void()> on_request);
+           std::function<void()> on_request, std::uint64_t node);
 
   const trace::Subject& subject() const { return subject_; }
 

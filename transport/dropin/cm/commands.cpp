@@ -176,7 +176,10 @@ void Call::create_id() {
 void Call::destroy_id() {
   const auto in = request<rdma_ucm_destroy_id>();
   const CmId& id = tables_->id(in.id);
-  if (id.subject().local != Address{}) trace::cm_call(id.subject(), id.uid(), "rdma_destroy_id", 0);
+  // librdmacm makes and destroys an id just to learn what the kernel can do.
+  if (id.subject().local != Address{} || id.events_reported > 0) {
+    trace::cm_call(id.subject(), id.uid(), "rdma_destroy_id", 0);
+  }
   respond(in.response, rdma_ucm_destroy_id_resp{id.events_reported});
   tables_->remove(in.id);
 }

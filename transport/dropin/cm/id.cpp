@@ -48,6 +48,7 @@ void CmId::set_option(std::uint32_t name, Bytes value) {
 void CmId::bind(const Address& local) {
   require(Stage::idle);
   require_ip(local);
+  subject_.local = local;  // for the trace, should it fail
   socket_ = link::Socket::bound_to(local, options_);
   subject_.local = socket_.local();
   stage_ = Stage::bound;
@@ -62,6 +63,7 @@ void CmId::resolve_address(const Address& local, Address remote) {
   const Address source = stage_ == Stage::bound ? subject_.local : local;
   socket_ = link::Socket{};
   stage_ = Stage::idle;
+  subject_.local = source;
   subject_.remote = remote;
   try {
     socket_ = link::Socket::bound_towards(remote, source, options_);
@@ -87,8 +89,8 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
   // With a queue pair of its own, a program for InfiniBand expects to finish the set-up itself.
   const bool finishes_itself = !owns_queue_pair(uid_) && !the_adapter()->options().strict;
   stage_ = Stage::initiator;
-  connection_ = std::make_shared<device::Connection>(the_adapter()->cm_settings(),
-                                                     std::move(socket_), subject_.remote);
+  connection_ = std::make_shared<device::Connection>(
+      the_adapter()->cm_settings(), std::move(socket_), subject_.remote, subject_.node);
   subject_ = connection_->subject();
   connection_->connect(*queue_pair, to_offer(parameters), options_,
                        observer(finishes_itself ? kConnectResponse : kEstablished));
@@ -97,10 +99,10 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
 void CmId::listen(std::uint32_t backlog) {
   if (stage_ == Stage::idle) bind({.family = Address::Family::ipv4});
   require(Stage::bound);
-  listener_ =
-      device::Listener::start(the_adapter()->cm_settings(), socket_,
-                              backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
-                              [this] { report(kConnectRequest); });
+  listener_ = device::Listener::start(
+      the_adapter()->cm_settings(), socket_,
+      backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
+      [this] { report(kConnectRequest); }, subject_.node);
   subject_ = listener_->subject();
   stage_ = Stage::listening;
 }

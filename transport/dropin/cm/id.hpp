@@ -71,7 +71,7 @@ class CmId {
   std::shared_ptr<CmEvents> events_;
 
   Stage stage_ = Stage::idle;
-  trace::Subject subject_;
+  trace::Subject subject_{.node = trace::next_node_number()};
   link::SocketOptions options_;
   std::optional<std::uint8_t> ack_timeout_;
   link::Socket socket_;  // until a listener or a connection takes it

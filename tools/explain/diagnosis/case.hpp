@@ -1,0 +1,51 @@
+// What a rule is given to look at, and what it answers.
+#pragma once
+
+#include <fmt/core.h>
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "tools/explain/diagnosis/surroundings.hpp"
+#include "tools/explain/evidence/connection.hpp"
+#include "tools/explain/evidence/words.hpp"
+
+namespace iwarp::tools {
+
+// What has not happened after this long is no longer just about to.
+inline constexpr std::chrono::seconds kLongWait{1};
+
+struct Case {
+  Case(const Connection& of, const Surroundings& in);
+
+  const Connection& connection;
+  const Surroundings& surroundings;
+  const End* initiator;
+  const End* responder;
+  const cm::MpaFrame* request;
+  const cm::MpaFrame* reply;
+  // The outcome before any rule has looked closer, and the end that shows it, if one does.
+  std::string_view outcome;
+  const End* witness = nullptr;
+
+  const End* peer_of(const End& end) const { return connection.end(other_than(*end.role)); }
+  // Whether the two ends got as far as exchanging data.
+  bool was_established() const;
+  // Whether the initiator's wait for an answer is what ended it.
+  bool initiator_gave_up() const;
+  // "the responder rping[4242]", or "the responder".
+  std::string who(Role role) const;
+  std::string who(const End& end) const { return who(*end.role); }
+  std::string responder_address() const;
+};
+
+struct Finding {
+  std::string summary;  // without its capital and its full stop
+  std::string advice;
+  std::string_view outcome;  // empty unless the rule knows better than the case
+};
+using Verdict = std::optional<Finding>;
+
+}  // namespace iwarp::tools

@@ -1,0 +1,164 @@
+// Causes on one side's own machine: devices, addresses, routes and limits.
+#include <algorithm>
+#include <cerrno>
+#include <initializer_list>
+
+#include "tools/explain/diagnosis/program_view.hpp"
+#include "tools/explain/diagnosis/rules.hpp"
+
+namespace iwarp::tools::rules {
+namespace {
+
+// A call that failed, or the link's own error.
+struct LocalError {
+  const End* end;
+  std::string call;
+  int error;
+
+  std::string text(const Case& c) const {
+    return fmt::format("{} failed at {} with {}", call, c.who(*end), error_text(error));
+  }
+};
+
+std::optional<LocalError> local_error_of(const End& end) {
+  if (const FailedCall* failed = failed_set_up_call(end)) {
+    // Answering a peer that has gone fails too, but as a consequence.
+    const bool came_first = !end.fate || failed->time <= end.fate->time;
+    if (came_first) return LocalError{&end, failed->call, failed->error};
+  }
+  if (end.fate && end.fate->outcome == "local_error" && end.fate->input == "LINK_ERROR") {
+    return LocalError{&end, "a socket call", end.fate->error};
+  }
+  return std::nullopt;
+}
+
+// With no `errors`, any will do.
+std::optional<LocalError> local_error_among(const Case& c, std::initializer_list<int> errors) {
+  if (c.was_established()) return std::nullopt;
+  for (const End* end : c.connection.ends()) {
+    auto found = local_error_of(*end);
+    if (found && (errors.size() == 0 || std::ranges::count(errors, found->error) > 0)) return found;
+  }
+  return std::nullopt;
+}
+
+std::string local_address_of(const End& end) { return end.local.value_or("its address"); }
+
+// One that came while the connection was there, and so can have ended it.
+bool device_failed_under(const End& end, std::string_view event) {
+  if (!end.process || end.timeline.empty()) return false;
+  const std::optional<Timestamp> ended = ended_at(end);
+  return ended && std::ranges::any_of(end.process->device_failures, [&](const auto& failure) {
+           return failure.event == event && failure.time >= end.timeline.front().time &&
+                  failure.time <= *ended;
+         });
+}
+
+}  // namespace
+
+Verdict device_removed(const Case& c) {
+  for (const End* end : c.connection.ends()) {
+    if (end->event("RDMA_CM_EVENT_DEVICE_REMOVAL") == nullptr &&
+        !device_failed_under(*end, "IBV_EVENT_DEVICE_FATAL")) {
+      continue;
+    }
+    return Finding{fmt::format("the RDMA device of {} was removed or failed", c.who(*end)),
+                   "Look for the reason in that machine's kernel log. The program must destroy all "
+                   "it has on the device, and open it again when it is back.",
+                   "local_error"};
+  }
+  return std::nullopt;
+}
+
+Verdict port_down(const Case& c) {
+  if (!is_failure(c.outcome)) return std::nullopt;
+  for (const End* end : c.connection.ends()) {
+    if (!device_failed_under(*end, "IBV_EVENT_PORT_ERR")) continue;
+    return Finding{fmt::format("the device's port went down at {}", c.who(*end)),
+                   "Check the link there with `rdma link` and `ip link`.", "unreachable"};
+  }
+  return std::nullopt;
+}
+
+Verdict resource_limit(const Case& c) {
+  const auto found = local_error_among(c, {EMFILE, ENFILE, ENOMEM, ENOBUFS, ENOSPC});
+  if (!found) return std::nullopt;
+  const bool descriptors = found->error == EMFILE || found->error == ENFILE;
+  return Finding{"a limit was reached: " + found->text(c),
+                 descriptors ? "Raise `ulimit -n`, or look for descriptors that are never closed."
+                             : "Raise `ulimit -l`, or compare the queues asked for with the limits "
+                               "in `ibv_devinfo -v`.",
+                 "local_error"};
+}
+
+Verdict no_device(const Case& c) {
+  const auto found = local_error_among(c, {ENODEV});
+  if (!found) return std::nullopt;
+  return Finding{"there is no RDMA device to use: " + found->text(c),
+                 "See `rdma link` for the interfaces that have one, or run the program on the "
+                 "software device with `iwarp run`.",
+                 "local_error"};
+}
+
+Verdict address_in_use(const Case& c) {
+  const auto found = local_error_among(c, {EADDRINUSE});
+  if (!found) return std::nullopt;
+  return Finding{fmt::format("{} is taken: {}", local_address_of(*found->end), found->text(c)),
+                 "iWARP shares its ports with TCP: `ss -tanp` shows who has this one.",
+                 "local_error"};
+}
+
+Verdict address_not_local(const Case& c) {
+  const auto found = local_error_among(c, {EADDRNOTAVAIL});
+  if (!found || !found->end->visits.empty()) return std::nullopt;
+  return Finding{fmt::format("{} is not an address of its machine: {}",
+                             local_address_of(*found->end), found->text(c)),
+                 "Bind to one that `ip address` shows there, or to the wildcard.", "local_error"};
+}
+
+Verdict no_route(const Case& c) {
+  if (c.outcome != "unreachable") return std::nullopt;
+  const End& end = *c.witness;
+  std::string how;
+  if (end.fate) {
+    how = error_text(end.fate->error);
+  } else if (const FailedCall* failed = failed_set_up_call(end); end.application.events.empty()) {
+    how = error_text(failed->error);
+  } else {
+    const ProgramEvent& event = end.application.events.back();
+    how = fmt::format("{} with {}", event.name, error_text(event.status));
+  }
+  return Finding{
+      fmt::format("{} cannot reach {}: {}", c.who(end), end.remote.value_or("its peer"), how),
+      "Check the address, then `ip route get` and `ping` it from that machine."};
+}
+
+Verdict call_failed(const Case& c) {
+  const auto found = local_error_among(c, {});
+  // A synchronous call only repeats what became of the connection.
+  if (!found || (found->end->fate && found->end->fate->error == found->error &&
+                 found->end->fate->outcome != "local_error")) {
+    return std::nullopt;
+  }
+  if (!found->end->shows_protocol() && outcome_told_to(*found->end) != "local_error") {
+    return std::nullopt;
+  }
+  return Finding{found->text(c),
+                 found->error == EACCES
+                     ? "A port below 1024 needs CAP_NET_BIND_SERVICE."
+                     : "Check the call's arguments, and that it comes in its turn.",
+                 "local_error"};
+}
+
+Verdict gave_up(const Case& c) {
+  if (c.outcome != "local_error" || !c.witness->fate) return std::nullopt;
+  const Fate& fate = *c.witness->fate;
+  if (fate.input == "LINK_ERROR") return std::nullopt;
+  return Finding{
+      fmt::format("{} {} in {}, {} after it began", c.who(*c.witness),
+                  fate.input == "EXIT" ? "exited" : "gave up on the connection", fate.state,
+                  duration_text(fate.time - c.witness->timeline.front().time)),
+      "Its own output should say why. If it has a time limit, the peer may just have been slow."};
+}
+
+}  // namespace iwarp::tools::rules

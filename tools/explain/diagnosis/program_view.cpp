@@ -1,0 +1,103 @@
+#include "tools/explain/diagnosis/program_view.hpp"
+
+#include <algorithm>
+#include <cerrno>
+
+#include "tools/explain/evidence/connection.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+// InfiniBand and RoCE give reasons for a rejection where iWARP gives an errno value.
+constexpr int kNoSuchService = 8;
+constexpr int kConsumerReject = 28;
+
+std::string_view outcome_of_error(int error) {
+  switch (error) {
+    case ECONNREFUSED: return "refused";
+    case ECONNRESET: return "reset";
+    case ETIMEDOUT: return "timed_out";
+    case EHOSTUNREACH:
+    case ENETUNREACH: return "unreachable";
+    default: return "local_error";
+  }
+}
+
+std::string_view outcome_of_rejection(const ProgramEvent& event) {
+  if (event.status == kNoSuchService) return "refused";
+  if (event.status == kConsumerReject || !event.private_data.empty()) return "rejected";
+  return event.status < 0 ? outcome_of_error(-event.status) : "rejected";
+}
+
+// Empty for an event that is no failure.
+std::string_view outcome_of_event(const ProgramEvent& event) {
+  const std::string& name = event.name;
+  if (name == "RDMA_CM_EVENT_REJECTED") return outcome_of_rejection(event);
+  if (name == "RDMA_CM_EVENT_ADDR_ERROR" || name == "RDMA_CM_EVENT_ROUTE_ERROR") {
+    return "unreachable";
+  }
+  if (name == "RDMA_CM_EVENT_UNREACHABLE") {
+    return event.status == -ETIMEDOUT ? "timed_out" : "unreachable";
+  }
+  if (name == "RDMA_CM_EVENT_CONNECT_ERROR") {
+    return event.status == -ECONNRESET || event.status == -ETIMEDOUT
+               ? outcome_of_error(-event.status)
+               : "protocol_error";
+  }
+  return name == "RDMA_CM_EVENT_DEVICE_REMOVAL" ? "local_error" : "";
+}
+
+}  // namespace
+
+std::string_view outcome_told_to(const End& end) {
+  if (end.application.rejected) return "rejected";
+  for (const ProgramEvent& event : end.application.events) {
+    if (const std::string_view outcome = outcome_of_event(event); !outcome.empty()) return outcome;
+  }
+  if (queue_pair_failure(end) != nullptr) return "terminated";
+  if (end.event("RDMA_CM_EVENT_ESTABLISHED") != nullptr) return ended_at(end) ? "closed" : "open";
+  if (const FailedCall* failed = failed_set_up_call(end)) return outcome_of_error(failed->error);
+  return kUnknown;
+}
+
+int weight_of_outcome(std::string_view outcome) {
+  if (outcome == kUnknown) return 0;
+  if (outcome == "open") return 1;
+  if (outcome == "closed") return 2;
+  // These two are also what a program is told of its peer's rejection.
+  return outcome == "reset" || outcome == "refused" ? 3 : 4;
+}
+
+const FailedCall* failed_set_up_call(const End& end) {
+  const std::vector<FailedCall>& calls = end.application.failed_calls;
+  const auto found = std::ranges::find_if(calls, [](const FailedCall& failed) {
+    return failed.call != "rdma_disconnect" && failed.call != "rdma_set_option" &&
+           failed.call != "rdma_notify" && failed.error != EINTR;
+  });
+  return found == calls.end() ? nullptr : &*found;
+}
+
+const ProgramEvent* queue_pair_failure(const End& end) {
+  const std::vector<ProgramEvent>& events = end.application.events;
+  const auto found = std::ranges::find_if(events, [](const ProgramEvent& event) {
+    return event.name.starts_with("IBV_WC_") || event.name == "IBV_EVENT_QP_FATAL" ||
+           event.name == "IBV_EVENT_QP_REQ_ERR" || event.name == "IBV_EVENT_QP_ACCESS_ERR";
+  });
+  return found == events.end() ? nullptr : &*found;
+}
+
+std::optional<Timestamp> ended_at(const End& end) {
+  if (end.fate) return end.fate->time;
+  if (end.shows_protocol()) return std::nullopt;
+  for (const ProgramEvent& event : end.application.events) {
+    if (event.name == "RDMA_CM_EVENT_DISCONNECTED" || !outcome_of_event(event).empty()) {
+      return event.time;
+    }
+  }
+  if (const FailedCall* failed = failed_set_up_call(end)) return failed->time;
+  if (end.application.disconnects > 0) return end.timeline.back().time;
+  if (end.application.destroyed_at || !end.process) return end.application.destroyed_at;
+  return end.process->exited_at;
+}
+
+}  // namespace iwarp::tools

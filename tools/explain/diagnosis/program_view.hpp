@@ -1,0 +1,22 @@
+// On an adapter the wire is hidden, and a trace has only what rdma-core told the program.
+#pragma once
+
+#include <string_view>
+
+#include "tools/explain/evidence/end.hpp"
+
+namespace iwarp::tools {
+
+// The outcome that those events and errors amount to, or kUnknown.
+std::string_view outcome_told_to(const End& end);
+// Of two outcomes of one connection, the heavier says more.
+int weight_of_outcome(std::string_view outcome);
+
+// The first failed call that kept the connection from being made, or null.
+const FailedCall* failed_set_up_call(const End& end);
+// The first completion or asynchronous event that says a queue pair failed, or null.
+const ProgramEvent* queue_pair_failure(const End& end);
+// When the program was told that the connection had ended, or when it did end.
+std::optional<Timestamp> ended_at(const End& end);
+
+}  // namespace iwarp::tools

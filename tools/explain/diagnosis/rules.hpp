@@ -1,0 +1,61 @@
+// Each cause is a rule: it recognises its cause and words it, or answers nothing.
+// diagnose.cpp has their order.
+#pragma once
+
+#include "tools/explain/diagnosis/case.hpp"
+
+namespace iwarp::tools::rules {
+
+// local.cpp: the trouble is on one side's own machine.
+Verdict device_removed(const Case& c);
+Verdict port_down(const Case& c);
+Verdict resource_limit(const Case& c);
+Verdict no_device(const Case& c);
+Verdict address_in_use(const Case& c);
+Verdict address_not_local(const Case& c);
+Verdict no_route(const Case& c);
+Verdict call_failed(const Case& c);
+Verdict gave_up(const Case& c);
+
+// listeners.cpp: the request did not get through to a yes.
+Verdict nothing_listening(const Case& c);
+Verdict backlog_full(const Case& c);
+Verdict listener_out_of_resources(const Case& c);
+Verdict listener_closed(const Case& c);
+Verdict never_accepted(const Case& c);
+Verdict rejected(const Case& c);
+
+// mpa.cpp: the two sides do not agree.
+Verdict not_iwarp(const Case& c);
+Verdict mpa_revision(const Case& c);
+Verdict private_data_too_long(const Case& c);
+Verdict mpa_malformed(const Case& c);
+Verdict ird_ord(const Case& c);
+Verdict peer_to_peer(const Case& c);
+Verdict rtr_type(const Case& c);
+Verdict markers_refused(const Case& c);
+
+// stream.cpp: an FPDU was wrong.
+Verdict bad_crc(const Case& c);
+Verdict bad_marker(const Case& c);
+Verdict terminated(const Case& c);
+Verdict work_failed(const Case& c);
+
+// endings.cpp: one side left, or never spoke.
+Verdict peer_died(const Case& c);
+Verdict work_cut_off(const Case& c);
+Verdict peer_silent(const Case& c);
+Verdict set_up_cut_off(const Case& c);
+Verdict reset(const Case& c);
+Verdict closed(const Case& c);
+Verdict stalled(const Case& c);
+Verdict open(const Case& c);
+
+// hangs.cpp: a program is stuck, whatever became of the connection.
+Verdict event_not_acknowledged(const Case& c);
+Verdict wait_after_end(const Case& c);
+
+// remarks.cpp: worth a note, whatever the cause.
+std::vector<std::string> remarks_on(const Case& c);
+
+}  // namespace iwarp::tools::rules
