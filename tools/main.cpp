@@ -5,6 +5,7 @@
 #include <exception>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "tools/common/errors.hpp"
@@ -88,17 +89,37 @@ void add_trace(CLI::App& app, TraceRequest& request, int& exit_code) {
 }
 
 void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
-  CLI::App* command = app.add_subcommand("explain", "Show what became of each traced connection");
+  CLI::App* command =
+      app.add_subcommand("explain", "Say what became of each connection, and why it failed");
+  const auto add = [command](const char* name, const char* value_name,
+                             std::optional<std::string>& value, const char* help) {
+    const auto set = [&value](const std::string& text) { value = text; };
+    return command->add_option_function<std::string>(name, set, help)->type_name(value_name);
+  };
+
+  command
+      ->add_option("PATH", request.paths,
+                   "Directories with LTTng traces, pcap or pcapng files, or - for stdin")
+      ->type_name("");
   command->add_flag("--json", request.json, "Print JSON");
-  command->add_option("PATH", request.paths, "Directories with LTTng traces")
-      ->type_name("")
-      ->required();
-  command->callback([&] { exit_code = explain(request); });
+  add("--html", "FILE", request.html, "Also write the report as one web page");
+
+  add("--connection", "N", request.connection, "Only connection #N, with its steps");
+  add("--address", "IP[:PORT]", request.address, "Only those with this address at either end");
+  add("--port", "PORT", request.port, "Only those with this port, even if they are plain TCP");
+  command->add_option("--outcome", request.outcomes, "Only those with these outcomes, or: failed")
+      ->type_name("LIST")
+      ->allow_extra_args(false);
+  command->callback([&] {
+    if (!request.follow && request.paths.empty()) throw CLI::RequiredError{"PATH"};
+    exit_code = explain(request);
+  });
 }
 
 void add_demo(CLI::App& app, std::string& output, int& exit_code) {
   CLI::App* command = app.add_subcommand("demo", "Make, trace and explain four connections");
-  command->add_option("--output", output, "Where to keep the trace")->type_name("DIR");
+  command->add_option("--output", output, "Where to keep the trace and the report")
+      ->type_name("DIR");
   command->callback([&] { exit_code = demo(output); });
 }
 

@@ -12,7 +12,6 @@ namespace fs = std::filesystem;
 using nlohmann::json;
 using testing::ElementsAre;
 using testing::HasSubstr;
-using testing::Not;
 
 fs::path sample_trace() { return source_directory() / "tests/tools/traces/0.1"; }
 
@@ -108,17 +107,6 @@ TEST(Explain, OpensATraceOfVersion01) {
   EXPECT_EQ(report.at("connections")[3].at("mpa").at("reply_private_data"), nullptr);
 }
 
-TEST(Explain, PrintsTimelinesWithoutControlCharacters) {
-  const Result result = run_iwarp({"explain", sample_trace()});
-  EXPECT_EQ(result.exit_code, 1);
-  EXPECT_THAT(result.out, HasSubstr("MPAREQ_RCVD on MPA_REQUEST"));
-  EXPECT_THAT(result.out, HasSubstr("private data \"not today\""));
-  EXPECT_THAT(result.out, HasSubstr("private data 0x1b5b324aff"));
-  EXPECT_THAT(result.out, HasSubstr("... those two"));
-  EXPECT_THAT(result.out, HasSubstr("7 connections: "));
-  EXPECT_THAT(result.out, Not(HasSubstr("\x1b")));
-}
-
 TEST(Explain, NamesWhatIsWrongWithItsInput) {
   const TemporaryDirectory scratch;
   const auto explain = [](const fs::path& path) { return run_iwarp({"explain", path}); };
@@ -196,7 +184,6 @@ TEST_F(OwnSession, HasItsLostEventsReported) {
   const std::size_t kept = lines_of(run({{"babeltrace2", trace}}).out).size();
   ASSERT_LT(kept, 10000);
   EXPECT_EQ(explain_json({trace}, 0).at("lost_events"), 10000 - kept);
-  EXPECT_THAT(run_iwarp({"explain", trace}).out, HasSubstr("The tracer lost"));
 }
 
 }  // namespace

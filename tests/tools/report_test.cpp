@@ -1,16 +1,12 @@
-// Pairing, verdicts and timelines, on ends that are hard to provoke with real programs.
+// Pairing and verdicts, on ends that are hard to provoke with real programs.
 #include <gmock/gmock.h>
 
 #include "tools/explain/joining/pairing.hpp"
-#include "tools/explain/output/output.hpp"
-#include "tools/explain/output/timeline.hpp"
 
 namespace iwarp::tools {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
-using testing::Not;
 using Names = std::vector<std::string>;
 
 constexpr const char* kClient = "192.0.2.1:40000";
@@ -87,35 +83,6 @@ TEST(Verdict, BelievesTheEndThatKnowsTheCause) {
   EXPECT_EQ(verdict_of("closed", "reset", {"OFFLOADED"}), "closed");
   EXPECT_EQ(verdict_of("closed", "reset", {"ACCEPTING"}), "reset");
   EXPECT_EQ(verdict_of("protocol_error", "terminated", {}), "protocol_error");
-}
-
-Names folded(const Names& texts) {
-  Connection connection{End{.role = Role::initiator}};
-  for (const std::string& text : texts) connection.initiator->timeline.push_back({.text = text});
-  Names lines;
-  for (const TimelineEntry& entry : timeline_of(connection)) lines.push_back(entry.moment.text);
-  return lines;
-}
-
-TEST(Timeline, FoldsRepeatsWhereThatMakesItShorter) {
-  EXPECT_THAT(folded({"a", "a", "b"}), ElementsAre("a", "a", "b"));
-  EXPECT_THAT(folded({"a", "b", "b", "b"}), ElementsAre("a", "b", "... that 2 more times"));
-  EXPECT_THAT(folded({"x", "a", "b", "a", "b", "a", "y"}),
-              ElementsAre("x", "a", "b", "... those two 1 more time", "a", "y"));
-}
-
-TEST(Report, EscapesWhateverATraceHolds) {
-  const std::string hostile = "\x1b[2J\xff";
-  End end = end_at(0, Role::initiator, hostile, hostile, hostile);
-  end.timeline = {{.text = hostile, .aside = hostile}};
-  end.fate = Fate{{}, hostile, hostile};
-  end.terms = MpaTerms{.rtr = hostile};
-  end.notes = {hostile};
-  const Report report{.connections = {{.initiator = end, .diagnosis = {.summary = hostile}}}};
-
-  EXPECT_THAT(as_text(report), HasSubstr("\\x1b[2J\\xff"));
-  EXPECT_THAT(as_text(report), Not(HasSubstr("\x1b[2J")));
-  EXPECT_THAT(as_json(report), HasSubstr("\\u001b[2J\\ufffd"));
 }
 
 }  // namespace

@@ -10,7 +10,10 @@
 #include "tools/common/terminal.hpp"
 #include "tools/demo/scenes.hpp"
 #include "tools/explain/analysis.hpp"
-#include "tools/explain/output/output.hpp"
+#include "tools/explain/output/html.hpp"
+#include "tools/explain/output/output_file.hpp"
+#include "tools/explain/output/prose.hpp"
+#include "tools/explain/output/text.hpp"
 #include "tools/record/recording.hpp"
 #include "tools/run/run.hpp"
 #include "transport/link/descriptor.hpp"
@@ -33,31 +36,42 @@ fs::path make_temporary_directory() {
   return path;
 }
 
+void print_heading(std::string_view heading) {
+  fmt::print("{}\n{}\n", styled(Style::bold, heading), std::string(heading.size(), '-'));
+}
+
+// The scenes are played in turn, so they have the numbers that explain gives their connections.
 fs::path record(const std::vector<Take>& takes, const fs::path& directory) {
   unsetenv(kTraceVariable);  // or each run would make a recording of its own
   const Recording recording{directory, Detail::connections};
-  for (const auto& [scene, port] : takes) scene.play(port);
+  print_heading("Recording one connection that works and three that fail");
+  std::size_t number = 0;
+  for (const auto& [scene, port] : takes) {
+    fmt::print("#{} {}\n", ++number, scene.title);
+    std::fflush(stdout);
+    scene.play(port);
+  }
   return recording.trace();
 }
 
-const Connection* connection_of(const Take& take, const Report& report) {
+bool ended_as_intended(const Take& take, const Report& report) {
   const std::string address = fmt::format("{}:{}", LoopbackPort::kHost, take.port.number());
-  const auto found = std::ranges::find_if(report.connections, [&](const Connection& connection) {
-    return connection.address_of(Role::responder) == address;
+  return std::ranges::any_of(report.connections, [&](const Connection& connection) {
+    return connection.address_of(Role::responder) == address &&
+           connection.diagnosis.outcome == take.scene.outcome;
   });
-  return found != report.connections.end() ? &*found : nullptr;
 }
 
-// Returns whether the scene came out as intended.
-bool show(const Take& take, std::size_t number, const Report& report) {
-  const std::string title = fmt::format("{}. {}", number, take.scene.title);
-  fmt::print("{}\n{}\n", styled(Style::bold, title), std::string(title.size(), '-'));
-  const Connection* connection = connection_of(take, report);
-  if (connection != nullptr) fmt::print("{}\n", as_text(*connection));
-  if (connection != nullptr && connection->diagnosis.outcome == take.scene.outcome) return true;
-  std::fflush(stdout);
-  say(fmt::format("connection {} should have ended as {}", number, take.scene.outcome));
-  return false;
+void show(const Listing& listing) {
+  const std::size_t width = output_width();
+  if (!listing.entries.empty()) {
+    fmt::print("\n");
+    print_heading("The steps of #1, read back from the trace");
+    fmt::print("{}", evidence_as_text(*listing.entries.front().connection, width));
+  }
+  fmt::print("\n");
+  print_heading("The diagnosis");
+  fmt::print("{}", listing_as_text(listing, width));
 }
 
 }  // namespace
@@ -65,24 +79,32 @@ bool show(const Take& take, std::size_t number, const Report& report) {
 int demo(const fs::path& output) {
   std::vector<Take> takes;
   for (const Scene& scene : scenes()) takes.push_back({scene});
-  say(fmt::format("recording {} iWARP connections on loopback with LTTng", takes.size()));
   const fs::path trace = record(takes, output.empty() ? make_temporary_directory() : output);
 
   const Report report = analyse({{trace}});
   if (!report.gaps.damage.empty()) throw std::runtime_error{report.gaps.damage.front()};
-  bool as_intended = true;
-  for (std::size_t index = 0; index < takes.size(); ++index) {
-    as_intended &= show(takes[index], index + 1, report);
-  }
-  fmt::print("{}{}", totals_as_text(report),
-             as_intended ? "That is as intended: one that works and three ways to fail.\n" : "");
+  const Listing listing = list(report);
+  const fs::path page = trace / "report.html";
+  OutputFile{page}.write(listing_as_html(listing, {trace}));
+
+  show(listing);
   fmt::print(
-      "\nAll of the above was read back from the trace. Next:\n"
-      "  {0} explain --json {1}\n"
+      "\nNext:\n"
+      "  {0} explain --connection 2 {1}\n"
       "  babeltrace2 {1}\n"
-      "  {0} run --trace my-trace -- YOUR-PROGRAM\n",
-      program_invocation_name, trace.string());
-  return as_intended ? kExitOk : kExitFoundFailure;
+      "  {0} run --trace my-trace -- YOUR-PROGRAM\n"
+      "\nThe report, for a browser: {2}\n",
+      program_invocation_name, trace.string(), page.string());
+  std::fflush(stdout);
+
+  int exit_code = kExitOk;
+  for (std::size_t index = 0; index < takes.size(); ++index) {
+    if (ended_as_intended(takes[index], report)) continue;
+    say(fmt::format("connection {} should have ended as {}", index + 1,
+                    takes[index].scene.outcome));
+    exit_code = kExitFoundFailure;
+  }
+  return exit_code;
 }
 
 }  // namespace iwarp::tools

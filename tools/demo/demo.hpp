@@ -5,7 +5,7 @@
 
 namespace iwarp::tools {
 
-// With an empty `output`, the trace goes to a new temporary directory.
+// With an empty `output`, the trace and its HTML report go to a new temporary directory.
 int demo(const std::filesystem::path& output);
 
 }  // namespace iwarp::tools

@@ -3,24 +3,103 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <iostream>
+#include <ranges>
+#include <stdexcept>
 
 #include "tools/common/errors.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/explain/analysis.hpp"
-#include "tools/explain/output/output.hpp"
+#include "tools/explain/output/facts.hpp"
+#include "tools/explain/output/html.hpp"
+#include "tools/explain/output/json.hpp"
+#include "tools/explain/output/output_file.hpp"
+#include "tools/explain/output/progress_bar.hpp"
+#include "tools/explain/output/prose.hpp"
+#include "tools/explain/output/text.hpp"
+#include "transport/link/descriptor.hpp"
 
 namespace iwarp::tools {
+namespace {
+
+Filter filter_for(const ExplainRequest& request) {
+  Filter filter;
+  if (request.connection) filter.set_connection(*request.connection);
+  if (request.address) filter.set_address(*request.address);
+  if (request.port) filter.set_port(*request.port);
+  for (const std::string& outcomes : request.outcomes) {
+    if (outcomes.empty()) filter.add_outcome("");
+    for (const auto& outcome : std::views::split(outcomes, ',')) {
+      filter.add_outcome({outcome.begin(), outcome.end()});
+    }
+  }
+  return filter;
+}
+
+// `--html one.pcap two.pcap` is an easy slip, and would destroy the evidence.
+OutputFile page_file_for(const std::filesystem::path& page,
+                         const std::vector<std::filesystem::path>& inputs) {
+  const auto is_the_page = [&](const std::filesystem::path& input) {
+    std::error_code ignored;
+    return std::filesystem::equivalent(input, page, ignored);
+  };
+  if (page.empty() || page == "-") throw std::invalid_argument{"--html takes the name of a file"};
+  OutputFile file{page};
+  constexpr std::array captures{".pcap", ".pcapng", ".cap", ".gz"};
+  if (std::ranges::count(captures, page.extension()) > 0 ||
+      std::ranges::any_of(inputs, is_the_page)) {
+    throw std::invalid_argument{fmt::format(
+        "--html takes the file to write, but {} looks like input", escaped(page.string()))};
+  }
+  return file;
+}
+
+Report read_input(const ExplainRequest& request, const Filter& filter) {
+  Inputs inputs{request.paths};
+  if (filter.port()) inputs.ports.insert(*filter.port());
+  ProgressBar bar{stderr};
+  return analyse(inputs, [&](std::uint64_t done, std::uint64_t total) { bar.update(done, total); });
+}
+
+void flush_results() {
+  if (std::fflush(stdout) != 0) throw_error(errno, "cannot write the results");
+}
+
+int exit_code_for(bool damaged, bool failed) {
+  if (damaged) return kExitCouldNotWork;
+  return failed ? kExitFoundFailure : kExitOk;
+}
+
+int explain_files(const ExplainRequest& request, const Filter& filter) {
+  std::optional<OutputFile> page;
+  if (request.html) page = page_file_for(*request.html, request.paths);
+
+  const Report report = read_input(request, filter);
+  const Listing listing = list(report, filter);
+  const bool damaged = !report.gaps.damage.empty();
+  if (!damaged && filter.number() > report.connections.size()) {
+    throw std::invalid_argument{fmt::format("there is no connection {}: the input has {}",
+                                            *filter.number(), report.connections.size())};
+  }
+  const bool anything_was_readable = !damaged || !report.connections.empty();
+  if (anything_was_readable) {
+    if (request.json) {
+      write_json(std::cout, listing);
+    } else {
+      std::cout << listing_as_text(listing, output_width());
+    }
+    flush_results();
+  }
+  for (const std::string& damage : report.gaps.damage) say(escaped(damage));
+  if (page && anything_was_readable) page->write(listing_as_html(listing, request.paths));
+  return exit_code_for(damaged, listing.has_failure());
+}
+
+}  // namespace
 
 int explain(const ExplainRequest& request) {
-  const Report report = analyse({request.paths});
-  const bool nothing_was_readable = report.connections.empty() && !report.gaps.damage.empty();
-  if (!nothing_was_readable) fmt::print("{}", request.json ? as_json(report) : as_text(report));
-
-  for (const std::string& damage : report.gaps.damage) say(escaped(damage));
-  if (!report.gaps.damage.empty()) return kExitCouldNotWork;
-  const bool any_failed =
-      std::ranges::any_of(report.connections, &Diagnosis::failed, &Connection::diagnosis);
-  return any_failed ? kExitFoundFailure : kExitOk;
+  const Filter filter = filter_for(request);
+  return explain_files(request, filter);
 }
 
 }  // namespace iwarp::tools

@@ -1,89 +1,125 @@
-// The keys are a promise to scripts: add, never change.
-#include <nlohmann/json.hpp>
+#include "tools/explain/output/json.hpp"
 
-#include "tools/explain/output/output.hpp"
-#include "trace/format.hpp"
+#include <functional>
+#include <ostream>
+
+#include "tools/explain/output/facts.hpp"
+#include "tools/explain/output/json_writer.hpp"
 
 namespace iwarp::tools {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kSchema = 1;
+constexpr std::size_t kJsonChunk = 65536;
 
-template <typename Optional, typename Part = std::identity>
-Json or_null(const Optional& fact, Part part = {}) {
-  return fact ? Json(std::invoke(part, *fact)) : Json{};
+template <typename Whole>
+void write_part(JsonWriter& json, const Whole* whole, auto part) {
+  whole != nullptr ? json.value(std::invoke(part, *whole)) : json.value(nullptr);
 }
 
-std::string private_data_of(const cm::MpaFrame& frame) {
-  return frame.private_data.empty() ? "" : trace::print_hex(frame.private_data);
+void write_unless(JsonWriter& json, std::string_view text, std::string_view absent) {
+  text == absent ? json.value(nullptr) : json.value(text);
 }
 
-Json mpa_of(const Connection& connection) {
-  const auto terms = connection.find(&End::terms);
-  const auto request = connection.find(&End::request);
-  const auto reply = connection.find(&End::reply);
-  if (!terms && !request && !reply) return nullptr;
-  return {{"revision", terms ? Json(terms->revision) : or_null(reply, &cm::MpaFrame::revision)},
-          {"crc", or_null(terms, &MpaTerms::crc)},
-          {"markers", or_null(terms, &MpaTerms::markers)},
-          {"rtr", or_null(terms, &MpaTerms::rtr)},
-          {"request_private_data", or_null(request, private_data_of)},
-          {"reply_private_data", or_null(reply, private_data_of)}};
+void write_mpa(JsonWriter& json, const Connection& connection) {
+  const MpaTerms* terms = connection.find(&End::terms);
+  const cm::MpaFrame* request = connection.find(&End::request);
+  const cm::MpaFrame* reply = connection.find(&End::reply);
+  if (terms == nullptr && request == nullptr && reply == nullptr) return json.value(nullptr);
+
+  const auto private_data = [](const cm::MpaFrame& frame) { return hex_of(frame.private_data); };
+  json.object([&] {
+    json.key("revision");
+    terms != nullptr ? json.value(terms->revision)
+                     : write_part(json, reply, &cm::MpaFrame::revision);
+    write_part(json.key("crc"), terms, &MpaTerms::crc);
+    write_part(json.key("markers"), terms, &MpaTerms::markers);
+    write_part(json.key("rtr"), terms, &MpaTerms::rtr);
+    write_part(json.key("request_private_data"), request, private_data);
+    write_part(json.key("reply_private_data"), reply, private_data);
+  });
 }
 
-Json messages_of(const Connection& connection) {
-  const auto counts = connection.messages();
-  if (!counts) return nullptr;
-  return {{"send", counts->send},
-          {"write", counts->write},
-          {"read_request", counts->read_request},
-          {"read_response", counts->read_response}};
+void write_messages(JsonWriter& json, const std::optional<MessageCounts>& counts) {
+  if (!counts) return json.value(nullptr);
+  json.object([&] {
+    json.key("send").value(counts->send);
+    json.key("write").value(counts->write);
+    json.key("read_request").value(counts->read_request);
+    json.key("read_response").value(counts->read_response);
+  });
 }
 
-Json terminate_of(const Connection& connection) {
-  const auto terminate = connection.find(&End::terminate);
-  if (!terminate) return nullptr;
-  return {{"from", name_of(*connection.terminated_by())},
-          {"layer", terminate->violation.layer},
-          {"type", terminate->violation.type},
-          {"code", terminate->violation.code}};
+void write_terminate(JsonWriter& json, const Connection& connection) {
+  const Terminate* terminate = connection.find(&End::terminate);
+  if (terminate == nullptr) return json.value(nullptr);
+  json.object([&] {
+    json.key("from").value(name_of(*connection.terminated_by()));
+    json.key("layer").value(terminate->violation.layer);
+    json.key("type").value(terminate->violation.type);
+    json.key("code").value(terminate->violation.code);
+  });
 }
 
-Json states_of(const std::optional<End>& end) {
-  if (!end || !end->shows_protocol()) return nullptr;
-  Json states = Json::array();
-  for (const Visit& visit : end->visits) states.push_back(visit.state);
-  return states;
+void write_states(JsonWriter& json, const End* end) {
+  if (end == nullptr || !end->shows_protocol()) return json.value(nullptr);
+  json.array([&] {
+    for (const Visit& visit : end->visits) json.value(visit.state);
+  });
 }
 
-Json entry_for(const Connection& connection) {
-  const std::string outcome = connection.diagnosis.outcome;
-  return {{"initiator", or_null(connection.address_of(Role::initiator))},
-          {"responder", or_null(connection.address_of(Role::responder))},
-          {"outcome", outcome == kUnknown ? Json{} : Json(outcome)},
-          {"summary", connection.diagnosis.summary},
-          {"mpa", mpa_of(connection)},
-          {"messages", messages_of(connection)},
-          {"terminate", terminate_of(connection)},
-          {"states",
-           {{"initiator", states_of(connection.initiator)},
-            {"responder", states_of(connection.responder)}}},
-          {"notes", connection.notes()}};
+void write_entry(JsonWriter& json, const Entry& entry) {
+  const Connection& connection = *entry.connection;
+  const Diagnosis& diagnosis = connection.diagnosis;
+  const std::optional<Timestamp> start = start_of(connection);
+  json.object([&] {
+    json.key("number").value(entry.number);
+    write_part(json.key("start"), start ? &*start : nullptr, time_text);
+    json.key("initiator").value(connection.address_of(Role::initiator));
+    json.key("responder").value(connection.address_of(Role::responder));
+    write_unless(json.key("outcome"), diagnosis.outcome, kUnknown);
+    json.key("failed").value(diagnosis.failed);
+    write_unless(json.key("cause"), diagnosis.cause, kUnknown);
+    json.key("summary").value(diagnosis.summary);
+    write_unless(json.key("advice"), diagnosis.advice, "");
+    write_mpa(json.key("mpa"), connection);
+    write_messages(json.key("messages"), connection.messages());
+    write_terminate(json.key("terminate"), connection);
+    json.key("states").object([&] {
+      write_states(json.key("initiator"), connection.end(Role::initiator));
+      write_states(json.key("responder"), connection.end(Role::responder));
+    });
+    json.key("notes").value(connection.notes());
+  });
 }
 
 }  // namespace
 
-std::string as_json(const Report& report) {
-  Json document{{"schema", kSchema},
-                {"lost_events", report.gaps.lost_events},
-                {"lost_packets", report.gaps.lost_packets},
-                {"connections", Json::array()}};
-  for (const Connection& connection : report.connections) {
-    document["connections"].push_back(entry_for(connection));
-  }
-  return document.dump(2, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
+void write_json(std::ostream& out, const Listing& listing) {
+  const Gaps& gaps = listing.report->gaps;
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(kSchema);
+    json.key("lost_events").value(gaps.lost_events);
+    json.key("lost_packets").value(gaps.lost_packets);
+    json.key("unrelated_tcp").value(gaps.unrelated_tcp);
+    json.key("flaws").value(gaps.flaws);
+    json.key("damage").value(gaps.damage);
+    json.key("connections").array([&] {
+      for (const Entry& entry : listing.entries) {
+        json.break_line();
+        write_entry(json, entry);
+        if (json.size() >= kJsonChunk) out << json.take();
+      }
+    });
+  });
+  out << json.take() << '\n';
+}
+
+std::string entry_as_json(const Entry& entry) {
+  JsonWriter json;
+  write_entry(json, entry);
+  return json.take() + '\n';
 }
 
 }  // namespace iwarp::tools

@@ -1,125 +1,172 @@
-// The report for a terminal. Whatever came from a trace is escaped on its way out.
-#include <fmt/format.h>
+#include "tools/explain/output/text.hpp"
 
+#include <fmt/core.h>
+
+#include <algorithm>
 #include <map>
 
 #include "tools/common/terminal.hpp"
 #include "tools/explain/evidence/words.hpp"
-#include "tools/explain/output/output.hpp"
-#include "tools/explain/output/timeline.hpp"
+#include "tools/explain/output/durations.hpp"
+#include "tools/explain/output/facts.hpp"
+#include "tools/explain/output/ladder_text.hpp"
+#include "tools/explain/output/prose.hpp"
 
 namespace iwarp::tools {
 namespace {
 
-constexpr std::size_t kColumnWidth = 34;
+constexpr std::size_t kNumbersShown = 6;
+constexpr std::size_t kGroupNotesShown = 5;
 
-std::string styled_outcome(const std::string& outcome) {
-  if (outcome == kUnknown) return outcome;
-  return styled(is_failure(outcome) ? Style::bad : Style::good, escaped(outcome));
+// Colours each line by itself, as pagers want it.
+std::string styled_paragraph(Style style, std::string_view text, std::size_t width) {
+  const std::string safe = escaped(text);
+  std::string lines;
+  for (const std::string_view line : wrapped(safe, width)) lines += styled(style, line) + '\n';
+  return lines;
 }
 
-std::string verdict(const Connection& connection) {
+void append_item(std::string& items, std::string_view item) {
+  items.append(items.empty() ? "" : ", ").append(item);
+}
+
+// Such as "2 rejected, 1 refused".
+std::string outcome_counts(const Listing& listing, bool failed) {
+  std::map<std::string_view, std::size_t> counts;
+  for (const Entry& entry : listing.entries) {
+    const Diagnosis& diagnosis = entry.connection->diagnosis;
+    if (diagnosis.failed == failed) ++counts[diagnosis.outcome];
+  }
+  std::string items;
+  for (const auto& [outcome, count] : counts)
+    append_item(items, fmt::format("{} {}", count, outcome));
+  return items;
+}
+
+std::string totals_sentence(const Listing& listing) {
+  const std::size_t listed = listing.entries.size();
+  const std::size_t all = listing.report->connections.size();
+  if (all == 0) return "No iWARP connections were recorded.";
+  if (listed == 0) return fmt::format("The filters match none of {}.", counted(all, "connection"));
+
+  const auto failures = std::ranges::count_if(
+      listing.entries, [](const Entry& entry) { return entry.connection->diagnosis.failed; });
+  std::string items;
+  if (failures > 0) items = fmt::format("{} failed ({})", failures, outcome_counts(listing, true));
+  if (const std::string others = outcome_counts(listing, false); !others.empty()) {
+    append_item(items, others);
+  }
+  return fmt::format("{}{}: {}", listed == all ? "" : fmt::format("{} of ", listed),
+                     counted(all, "connection"), items);
+}
+
+std::string styled_outcome(const Diagnosis& diagnosis) {
+  const std::string outcome = escaped(diagnosis.outcome);
+  if (!diagnosis.failed) return styled(outcome == kUnknown ? Style::plain : Style::good, outcome);
+  return styled(Style::bad, is_failure(outcome) ? outcome : outcome + ", but failed");
+}
+
+std::string headline(const Entry& entry, std::size_t alike) {
   const auto address = [&](Role role) {
-    return escaped(connection.address_of(role).value_or("unknown"));
+    return escaped(entry.connection->address_of(role).value_or(std::string{kUnknown}));
   };
-  return fmt::format(
-      "{}  {}\n  {}\n",
-      styled(Style::bold, address(Role::initiator) + " -> " + address(Role::responder)),
-      styled_outcome(connection.diagnosis.outcome), escaped(connection.diagnosis.summary));
+  return fmt::format("{} {}  {} -> {}{}\n", styled(Style::bold, fmt::format("#{}", entry.number)),
+                     styled_outcome(entry.connection->diagnosis), address(Role::initiator),
+                     address(Role::responder),
+                     alike == 0 ? "" : styled(Style::bold, fmt::format("  and {} alike", alike)));
 }
 
-std::string facts(const Connection& connection) {
-  std::string text;
-  if (const auto terms = connection.find(&End::terms)) {
-    text +=
-        fmt::format("  Terms: MPA revision {}, CRC {}, markers {}, RTR {}\n", terms->revision,
-                    terms->crc ? "on" : "off", terms->markers ? "on" : "off", escaped(terms->rtr));
-  }
-  if (const auto counts = connection.messages()) {
-    text +=
-        fmt::format("  Messages: {}, {}, {}, {}\n", counted(counts->send, "Send"),
-                    counted(counts->write, "Write"), counted(counts->read_request, "Read Request"),
-                    counted(counts->read_response, "Read Response"));
-  }
-  for (const std::string& note : connection.notes()) text += "  Note: " + escaped(note) + '\n';
+std::string diagnosis_lines(const Connection& connection, std::size_t width) {
+  const Diagnosis& diagnosis = connection.diagnosis;
+  std::string text = paragraph("   ", diagnosis.summary, width);
+  if (!diagnosis.advice.empty()) text += paragraph("   Try: ", diagnosis.advice, width);
+  for (const std::string& note : connection.notes()) text += paragraph("   Note: ", note, width);
   return text;
 }
 
-std::string heading(const Connection& connection) {
+// Those that the group's example lacks.
+std::string further_notes(const Group& group, std::size_t width) {
+  std::vector<std::string> seen = group.front().connection->notes();
+  const std::size_t enough = seen.size() + kGroupNotesShown;
   std::string text;
-  for (const End* end : connection.ends()) {
-    if (!text.empty()) text = fmt::format("{:<{}} ", text, kColumnWidth - 1);
-    text += name_of(*end->role);
-    if (end->process) text += ' ' + escaped(end->process->label());
-  }
-  return styled(Style::faint, fmt::format("{:>11}  {}", "ms", text)) + '\n';
-}
-
-std::string line_for(const Moment& moment) {
-  std::string line;
-  switch (moment.kind) {
-    case Moment::Kind::state: line = styled(Style::bold, escaped(moment.text)); break;
-    case Moment::Kind::sent: line = "  sends " + escaped(moment.text); break;
-    case Moment::Kind::received: line = "  gets " + escaped(moment.text); break;
-    case Moment::Kind::detail: line = "  " + escaped(moment.text); break;
-    case Moment::Kind::trouble: line = "  " + styled(Style::bad, escaped(moment.text)); break;
-  }
-  if (!moment.aside.empty()) line += ' ' + styled(Style::faint, escaped(moment.aside));
-  return line;
-}
-
-// The initiator on the left and the responder on the right.
-std::string ladder(const Connection& connection) {
-  std::string text = heading(connection);
-  const Timestamp start = connection.start();
-  for (const auto& [role, moment] : timeline_of(connection)) {
-    const std::chrono::duration<double, std::milli> elapsed = moment.time - start;
-    const bool on_the_right = role == Role::responder && connection.initiator;
-    text +=
-        fmt::format("{}  {}{}\n", styled(Style::faint, fmt::format("{:11.3f}", elapsed.count())),
-                    std::string(on_the_right ? kColumnWidth : 0, ' '), line_for(moment));
+  for (const Entry& entry : group) {
+    for (const std::string& note : entry.connection->notes()) {
+      if (std::ranges::find(seen, note) != seen.end()) continue;
+      if (seen.size() == enough) return text + "   There are more notes; --json has them all.\n";
+      text += paragraph(fmt::format("   Note on #{}: ", entry.number), note, width);
+      seen.push_back(note);
+    }
   }
   return text;
 }
 
-std::string count_outcomes(const Report& report) {
-  if (report.connections.empty()) return "No iWARP connections were recorded.\n";
-  std::map<std::string, std::size_t> counts;
-  for (const Connection& connection : report.connections) ++counts[connection.diagnosis.outcome];
-  std::vector<std::string> parts;
-  parts.reserve(counts.size());
-  for (const auto& [outcome, count] : counts) {
-    parts.push_back(fmt::format("{} {}", count, styled_outcome(outcome)));
+std::string group_text(const Group& group, std::size_t width) {
+  const std::size_t alike = group.size() - 1;
+  std::string text =
+      headline(group.front(), alike) + diagnosis_lines(*group.front().connection, width);
+  if (alike == 0) return text;
+
+  std::string numbers;
+  for (std::size_t place = 1; place <= std::min(alike, kNumbersShown); ++place) {
+    append_item(numbers, fmt::format("#{}", group[place].number));
   }
-  const bool has_steps = counts.size() > counts.count(std::string{kUnknown});
-  const std::string legend =
-      styled(Style::faint, "* inferred: the kernel's TCP took this step unseen") + '\n';
-  return fmt::format("{}{}: {}\n", has_steps ? legend : "",
-                     counted(report.connections.size(), "connection"), fmt::join(parts, ", "));
+  if (alike > kNumbersShown) numbers += fmt::format(" and {} more", alike - kNumbersShown);
+  return text + further_notes(group, width) + paragraph("   Alike: ", numbers, width);
 }
 
-std::string warning_of(std::uint64_t lost, std::string_view noun) {
-  if (lost == 0) return {};
-  return styled(Style::bad,
-                fmt::format("The tracer lost {}, so steps may be missing.", counted(lost, noun))) +
-         '\n';
+std::string stays_text(const End& end) {
+  std::string items;
+  for (const auto& [state, duration, visits] : stays_of(end)) {
+    append_item(items, state);
+    if (duration) items += ' ' + duration_text(*duration);
+    if (visits > 1) items += fmt::format(" in {} visits", visits);
+  }
+  const Duration silence = end.observed_until - end.visits.back().entered;
+  if (end.last_state() != "CLOSED" && silence.count() > 0) {
+    items += fmt::format(" (the input ends {} later)", duration_text(silence));
+  }
+  return items;
 }
 
 }  // namespace
 
-std::string as_text(const Connection& connection) {
-  return verdict(connection) + facts(connection) + '\n' + ladder(connection);
+std::string verdict_as_text(const Entry& entry, std::size_t width) {
+  return group_text({entry}, width);
 }
 
-std::string totals_as_text(const Report& report) {
-  return count_outcomes(report) + warning_of(report.gaps.lost_events, "event") +
-         warning_of(report.gaps.lost_packets, "whole buffer");
-}
-
-std::string as_text(const Report& report) {
+std::string evidence_as_text(const Connection& connection, std::size_t width) {
   std::string text;
-  for (const Connection& connection : report.connections) text += as_text(connection) + '\n';
-  return text + totals_as_text(report);
+  const auto add = [&](std::string_view label, std::string_view fact) {
+    text += paragraph(fmt::format("   {:<14}", label), fact, width);
+  };
+  add("Cause", connection.diagnosis.cause);
+  if (const auto start = start_of(connection)) add("Began", time_text(*start));
+  for (const Fact& fact : facts_of(connection)) add(fact.label, fact.text);
+
+  bool any_inferred = false;
+  for (const End* end : connection.ends()) {
+    if (end->visits.empty()) continue;
+    add(end->role == Role::initiator ? "Initiator" : "Responder", stays_text(*end));
+    any_inferred |= std::ranges::any_of(end->visits, &Visit::inferred);
+  }
+  text += '\n' + ladder_as_text(connection, width);
+  if (!any_inferred) return text;
+  return text + styled_paragraph(
+                    Style::faint,
+                    "* inferred: the step was not seen, and is timed when it became known", width);
+}
+
+std::string listing_as_text(const Listing& listing, std::size_t width) {
+  std::string text = styled_paragraph(Style::bold, totals_sentence(listing), width);
+  for (const std::string& gap : gap_sentences(listing.report->gaps))
+    text += paragraph("", gap, width);
+  for (const Group& group : groups_of(listing)) text += '\n' + group_text(group, width);
+
+  if (listing.entries.empty()) return text;
+  text += '\n';
+  if (listing.entries.size() == 1)
+    return text + evidence_as_text(*listing.entries[0].connection, width);
+  return text + styled_paragraph(Style::faint, "Add --connection N to see the steps of #N.", width);
 }
 
 }  // namespace iwarp::tools

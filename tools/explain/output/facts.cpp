@@ -1,0 +1,122 @@
+#include "tools/explain/output/facts.hpp"
+
+#include <fmt/core.h>
+
+#include "tools/explain/evidence/words.hpp"
+#include "trace/format.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+std::string terms_text(const Connection& connection, const MpaTerms& terms) {
+  std::string text = fmt::format("revision {}, CRC {}, markers {}, RTR {}", terms.revision,
+                                 terms.crc ? "on" : "off", terms.markers ? "on" : "off",
+                                 terms.rtr.empty() ? trace::kNone : terms.rtr);
+  for (const End* end : connection.ends()) {
+    if (!end->terms || !end->terms->ird || !end->terms->ord) continue;
+    text +=
+        fmt::format("; {} IRD {}, ORD {}", name_of(*end->role), *end->terms->ird, *end->terms->ord);
+  }
+  return text;
+}
+
+// In full, and as text too if it begins as text.
+std::string private_data_text(Bytes data) {
+  const std::string size = counted(data.size(), "byte");
+  const std::string start = quoted(data);
+  if (start.ends_with('"')) return fmt::format("{}: {}", size, start);
+  if (start.starts_with('"')) return fmt::format("{}: {} 0x{}", size, start, hex_of(data));
+  return fmt::format("{}: 0x{}", size, hex_of(data));
+}
+
+std::string messages_text(const MessageCounts& counts) {
+  return fmt::format("{}, {}, {}, {}", counted(counts.send, "Send"), counted(counts.write, "Write"),
+                     counted(counts.read_request, "Read Request"),
+                     counted(counts.read_response, "Read Response"));
+}
+
+const char* layer_name(std::uint8_t layer) {
+  if (layer == wire::Violation::rdmap) return "RDMAP";
+  if (layer == wire::Violation::ddp) return "DDP";
+  return layer == wire::Violation::mpa ? "MPA" : "undefined";
+}
+
+std::string terminate_text(const Terminate& terminate, Role sender) {
+  const wire::Violation violation = terminate.violation;
+  std::string text = fmt::format("from the {}: {}; layer {} ({}), type {}, code {}",
+                                 name_of(sender), wire::describe(violation), violation.layer,
+                                 layer_name(violation.layer), violation.type, violation.code);
+  if (terminate.siw_layout) text += ", sent in siw's bit layout";
+  if (!terminate.offender.empty()) text += "; it quotes " + terminate.offender;
+  return text;
+}
+
+std::string clocks_text(std::chrono::nanoseconds offset) {
+  return fmt::format("the responder's is about {} {}; times are by the initiator's",
+                     duration_text(std::chrono::abs(offset)),
+                     offset.count() > 0 ? "ahead" : "behind");
+}
+
+}  // namespace
+
+std::vector<Fact> facts_of(const Connection& connection) {
+  std::vector<Fact> facts;
+  if (const MpaTerms* terms = connection.find(&End::terms)) {
+    facts.push_back({"MPA terms", terms_text(connection, *terms)});
+  }
+  for (const auto& [label, part] :
+       {std::pair{"Request data", &End::request}, std::pair{"Reply data", &End::reply}}) {
+    const cm::MpaFrame* frame = connection.find(part);
+    if (frame == nullptr || frame->private_data.empty()) continue;
+    facts.push_back({label, private_data_text(frame->private_data)});
+  }
+  if (const auto counts = connection.messages())
+    facts.push_back({"Messages", messages_text(*counts)});
+  if (const Terminate* terminate = connection.find(&End::terminate)) {
+    facts.push_back({"Terminate", terminate_text(*terminate, *connection.terminated_by())});
+  }
+  if (connection.clock_offset.count() != 0) {
+    facts.push_back({"Clocks", clocks_text(connection.clock_offset)});
+  }
+  return facts;
+}
+
+std::vector<std::string> gap_sentences(const Gaps& gaps) {
+  std::vector<std::string> sentences;
+  for (const auto& [lost, noun] :
+       {std::pair{gaps.lost_events, "event"}, std::pair{gaps.lost_packets, "whole buffer"}}) {
+    if (lost == 0) continue;
+    sentences.push_back(
+        fmt::format("The tracer lost {}, so steps may be missing.", counted(lost, noun)));
+  }
+  sentences.insert(sentences.end(), gaps.flaws.begin(), gaps.flaws.end());
+  if (gaps.unrelated_tcp != 0) {
+    sentences.push_back(fmt::format("Not listed: {}. --port lists those on one port.",
+                                    counted(gaps.unrelated_tcp, "unrelated TCP connection")));
+  }
+  return sentences;
+}
+
+std::string program_of(const Connection& connection, Role role) {
+  const End* end = connection.end(role);
+  return end != nullptr && end->process ? end->process->label() : "";
+}
+
+std::optional<Timestamp> start_of(const Connection& connection) {
+  const Timestamp start = connection.start();
+  if (start == Timestamp::max()) return std::nullopt;
+  return start;
+}
+
+std::string time_text(Timestamp time) {
+  const auto day = std::chrono::floor<std::chrono::days>(time);
+  const std::chrono::year_month_day date{std::chrono::sys_days{day}};
+  const std::chrono::hh_mm_ss clock{time - day};
+  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}.{:09}Z", int{date.year()},
+                     unsigned{date.month()}, unsigned{date.day()}, clock.hours().count(),
+                     clock.minutes().count(), clock.seconds().count(), clock.subseconds().count());
+}
+
+std::string hex_of(Bytes bytes) { return bytes.empty() ? "" : trace::print_hex(bytes); }
+
+}  // namespace iwarp::tools

@@ -1,0 +1,67 @@
+// Writes JSON as it goes, without building a tree.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace iwarp::tools {
+
+// The text is ASCII and has no '<', so it is also safe on a terminal and in a <script> element.
+// Bytes that are not UTF-8 become U+FFFD.
+class JsonWriter {
+ public:
+  // `fill` writes the members or the elements.
+  void object(std::invocable auto fill) { enclose('{', fill, '}'); }
+  void array(std::invocable auto fill) { enclose('[', fill, ']'); }
+
+  // Followed by one value.
+  JsonWriter& key(std::string_view name);
+
+  void value(std::nullptr_t) { literal("null"); }
+  void value(std::same_as<bool> auto truth) { literal(truth ? "true" : "false"); }
+  template <std::integral Number>
+    requires(!std::same_as<Number, bool>)
+  void value(Number number) {
+    literal(std::to_string(number));
+  }
+  void value(std::string_view text);
+  template <typename Value>
+  void value(const std::optional<Value>& maybe) {
+    maybe ? value(*maybe) : value(nullptr);
+  }
+  template <typename Value>
+  void value(const std::vector<Value>& values) {
+    array([&] {
+      for (const Value& element : values) value(element);
+    });
+  }
+  void values(const auto&... elements) { (value(elements), ...); }
+
+  // The next element starts on a line of its own.
+  void break_line();
+
+  // Hands over what has been written so far.
+  std::string take() { return std::exchange(text_, {}); }
+  std::size_t size() const { return text_.size(); }
+
+ private:
+  void separate();
+  void literal(std::string_view text);
+  void enclose(char open, auto fill, char close) {
+    separate();
+    text_ += open;
+    fill();
+    text_ += close;
+    after_value_ = true;
+  }
+
+  std::string text_;
+  bool after_value_ = false;
+};
+
+}  // namespace iwarp::tools

@@ -1,0 +1,33 @@
+// The connections of a report that were asked for, which every kind of output shows.
+#pragma once
+
+#include <cstddef>
+#include <vector>
+
+#include "tools/explain/evidence/report.hpp"
+#include "tools/explain/output/filter.hpp"
+
+namespace iwarp::tools {
+
+struct Entry {
+  std::size_t number;  // its place in the whole report, from 1
+  const Connection* connection;
+};
+
+// Points into the report.
+struct Listing {
+  std::vector<Entry> entries;
+  const Report* report;
+
+  bool has_failure() const;
+};
+
+Listing list(const Report& report, const Filter& filter = {});
+
+// Connections with the same cause, outcome and responder, in the order they began.
+using Group = std::vector<Entry>;
+
+// Failures come first, and then the larger groups.
+std::vector<Group> groups_of(const Listing& listing);
+
+}  // namespace iwarp::tools

@@ -1,0 +1,86 @@
+// Reads what html.cpp wrote. Texts and steps are indexes into tables, and times are microseconds.
+// What only the details show is unpacked when they are drawn.
+
+const ROLES = ["initiator", "responder"];
+const RUNG_KINDS = ["state", "detail", "trouble", "arrow", "repeat"];
+const PHASES = ["TCP handshake", "Request to answer", "RTR", "Total"];
+
+const data = JSON.parse(byId("data").textContent);
+const textAt = (index) => data.texts[index];
+
+const inChunks = (values, size) =>
+  Array.from({ length: values.length / size }, (_, at) => values.slice(at * size, (at + 1) * size));
+
+class Connection {
+  #facts;
+  #ends;
+  #rungs;
+  #words;
+
+  constructor(group, [number, start, initiator, summary, advice, phases, facts, ...rest]) {
+    Object.assign(this, { group, number, start, phases });
+    this.initiator = textAt(initiator) || "unknown";
+    this.responder = group.responder;
+    this.summary = textAt(summary);
+    this.advice = textAt(advice);
+    this.#facts = facts;
+    this.#ends = { initiator: rest[0], responder: rest[1] };
+    this.#rungs = rest[2];
+  }
+
+  // Pairs of a label and a text.
+  facts() {
+    return inChunks(this.#facts.map(textAt), 2);
+  }
+
+  // Null if that end was not recorded.
+  end(role) {
+    if (this.#ends[role] === null) return null;
+    const [program, ...stays] = this.#ends[role];
+    return {
+      program: textAt(program),
+      stays: inChunks(stays, 3).map(([state, duration, visits]) =>
+        ({ state: textAt(state), duration, visits })),
+    };
+  }
+
+  rungs() {
+    return inChunks(this.#rungs, 2).map(([elapsed, step]) => {
+      const [role, kind, text, aside] = data.steps[step];
+      return {
+        elapsed, role: ROLES[role], kind: RUNG_KINDS[kind], text: textAt(text), aside: textAt(aside),
+      };
+    });
+  }
+
+  // `word` is in lower case.
+  mentions(word) {
+    this.#words ??= [
+      this.initiator, this.responder, this.group.outcome, this.group.cause, this.summary,
+      ...ROLES.map((role) => this.end(role)?.program), ...this.facts().map(([, text]) => text),
+    ].join(" ").toLowerCase();
+    return this.#words.includes(word);
+  }
+}
+
+// Failures first.
+const groups = data.groups.map((packed) => {
+  const group = {
+    failed: packed.failed,
+    outcome: textAt(packed.outcome),
+    cause: textAt(packed.cause),
+    responder: textAt(packed.responder) || "unknown",
+  };
+  group.connections = packed.connections.map((fields) => new Connection(group, fields));
+  return group;
+});
+
+const connections = groups.flatMap((group) => group.connections);
+
+function countsBy(keyOf) {
+  const counts = new Map();
+  for (const group of groups) {
+    counts.set(keyOf(group), (counts.get(keyOf(group)) ?? 0) + group.connections.length);
+  }
+  return counts;
+}

@@ -1,0 +1,143 @@
+// The table of connections. Only one page of it is ever in the document.
+
+const ROWS_ON_A_PAGE = 25;
+
+const compareNumbers = (one, other) => one - other;
+// So that 192.0.2.9 comes before 192.0.2.10.
+const compareWords = new Intl.Collator("en", { numeric: true }).compare;
+
+const COLUMNS = [
+  {
+    title: "#", numeric: true,
+    key: (connection) => connection.number,
+    cell: ({ number }) => html("a", { href: `#${number}` }, `${number}`),
+  },
+  {
+    title: "Outcome",
+    key: ({ group }) => `${group.failed ? 0 : 1} ${group.outcome}`,
+    cell: ({ group }) => badge(group),
+  },
+  { title: "Cause", key: ({ group }) => group.cause, cell: ({ group }) => group.cause },
+  { title: "Initiator", key: ({ initiator }) => initiator, cell: ({ initiator }) => initiator },
+  { title: "Responder", key: ({ responder }) => responder, cell: ({ responder }) => responder },
+  {
+    title: "Began (UTC)", numeric: true,
+    key: ({ start }) => start,
+    cell: ({ start }) => (start === null ? "" : timeText(start).split(" ")[1]),
+  },
+  {
+    title: "Set-up", numeric: true,
+    key: ({ phases }) => phases.at(-1),
+    cell: ({ phases }) => durationText(phases.at(-1)),
+  },
+];
+
+class ConnectionTable {
+  #table = byId("connections");
+  #sorted = connections;
+  #listed = [];
+  #page = 0;
+  #group = null;
+  #chosen = null;
+  #onListed;
+
+  // `onListed` is given the connections that pass the filters, whenever those change.
+  constructor(onListed) {
+    this.#onListed = onListed;
+    this.#table.tHead.rows[0].append(...COLUMNS.map((column) => this.#heading(column)));
+    this.#table.tBodies[0].addEventListener("keydown", (event) => this.#moveByArrow(event));
+
+    const failures = countsBy(toneOf).get("failed") ?? 0;
+    byId("outcome").append(
+      new Option("Any outcome", ""),
+      new Option(`failed (${numberText(failures)})`, "failed"),
+      ...[...countsBy((group) => group.outcome)].map(([outcome, count]) =>
+        new Option(`${outcome} (${numberText(count)})`, outcome)));
+
+    byId("search").addEventListener("input", () => this.#filter());
+    byId("outcome").addEventListener("change", () => this.#filter());
+    byId("group").addEventListener("click", () => this.listOnly(null));
+    byId("previous").addEventListener("click", () => this.#turnTo(this.#page - 1));
+    byId("next").addEventListener("click", () => this.#turnTo(this.#page + 1));
+    this.#filter();
+  }
+
+  // Drops the other filters. With null, lists everything.
+  listOnly(group) {
+    this.#group = group;
+    byId("search").value = byId("outcome").value = "";
+    this.#filter();
+    byId("search").focus();
+  }
+
+  choose(connection) {
+    const hadFocus = this.#table.contains(document.activeElement);
+    const place = this.#listed.indexOf(connection);
+    this.#chosen = connection;
+    this.#turnTo(place < 0 ? this.#page : Math.floor(place / ROWS_ON_A_PAGE));
+    if (hadFocus) this.#table.querySelector("[aria-current=true] a")?.focus();
+  }
+
+  #heading(column) {
+    const heading = html("th", { scope: "col", class: column.numeric ? "number" : "" },
+      html("button", { type: "button", click: () => this.#sortBy(column, heading) }, column.title));
+    return heading;
+  }
+
+  // What has no value comes last, in either direction.
+  #sortBy({ key, numeric }, heading) {
+    const sign = heading.ariaSort === "ascending" ? -1 : 1;
+    for (const other of heading.parentElement.cells) other.ariaSort = null;
+    heading.ariaSort = sign > 0 ? "ascending" : "descending";
+
+    const compare = numeric ? compareNumbers : compareWords;
+    this.#sorted = connections
+      .map((connection) => ({ connection, value: key(connection) }))
+      .sort((one, other) => (one.value === null) - (other.value === null) ||
+        sign * compare(one.value, other.value) || one.connection.number - other.connection.number)
+      .map(({ connection }) => connection);
+    this.#filter();
+  }
+
+  #filter() {
+    const words = byId("search").value.toLowerCase().split(" ").filter(Boolean);
+    const outcome = byId("outcome").value;
+    const admits = (group) => (this.#group === null || group === this.#group) &&
+      (outcome === "" || (outcome === "failed" ? group.failed : group.outcome === outcome));
+    this.#listed = this.#sorted.filter((connection) =>
+      admits(connection.group) && words.every((word) => connection.mentions(word)));
+
+    byId("group").hidden = this.#group === null;
+    byId("group").textContent = `Only those like #${this.#group?.connections[0].number} \u00d7`;
+    this.#turnTo(0);
+    this.#onListed(this.#listed);
+  }
+
+  #turnTo(page) {
+    const first = page * ROWS_ON_A_PAGE;
+    const shown = this.#listed.slice(first, first + ROWS_ON_A_PAGE);
+    const last = first + shown.length;
+    this.#page = page;
+    this.#table.tBodies[0].replaceChildren(...shown.map((connection) => this.#row(connection)));
+    byId("range").textContent = shown.length === 0 ? "No connection matches" :
+      `${numberText(first + 1)} to ${numberText(last)} of ${numberText(this.#listed.length)}`;
+    byId("previous").disabled = page === 0;
+    byId("next").disabled = last === this.#listed.length;
+    byId("previous").hidden = byId("next").hidden = this.#listed.length <= ROWS_ON_A_PAGE;
+  }
+
+  #row(connection) {
+    const open = () => { location.hash = connection.number; };
+    return html("tr", { "aria-current": connection === this.#chosen, click: open },
+      COLUMNS.map(({ numeric, cell }) =>
+        html("td", { class: numeric ? "number" : "" }, cell(connection))));
+  }
+
+  #moveByArrow(event) {
+    const step = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    if (step === undefined) return;
+    event.preventDefault();
+    const place = this.#page * ROWS_ON_A_PAGE + event.target.closest("tr").sectionRowIndex + step;
+    if (place in this.#listed) location.replace(`#${this.#listed[place].number}`);
+  }
+}
