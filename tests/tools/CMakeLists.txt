@@ -18,3 +18,5 @@ iwarp_add_test(tools_test
   states_test.cpp
   LIBRARIES iwarp_cm iwarp_explain iwarp_test_support nlohmann_json::nlohmann_json)
 add_dependencies(tools_test iwarp_command burst mishaps without_namespaces)
+
+add_subdirectory(output)

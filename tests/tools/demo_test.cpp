@@ -5,15 +5,21 @@ namespace {
 
 using testing::HasSubstr;
 
-constexpr const char* kTotals = "4 connections: 1 closed, 1 refused, 1 rejected, 1 timed_out\n";
+constexpr const char* kTotals =
+    "4 connections: 3 failed (1 refused, 1 rejected, 1 timed_out), 1 closed\n";
 
-TEST(Demo, ShowsFourConnectionsAndKeepsTheirTrace) {
+TEST(Demo, EndsWithTheDiagnosisAndKeepsTheTraceAndTheReport) {
   const Account account = Account::ordinary();
   const Result demo = run(account.iwarp({"demo", "--output", "kept"}));
   ASSERT_TRUE(demo.succeeded()) << demo;
-  EXPECT_THAT(demo.out, HasSubstr(kTotals));
-  EXPECT_THAT(demo.out, HasSubstr("no MPA reply came in time"));
-  EXPECT_THAT(run(account.iwarp({"explain", "kept"})).out, HasSubstr(kTotals));
+  EXPECT_THAT(demo.out, HasSubstr("- MPA request -"));
+  EXPECT_THAT(demo.out, testing::EndsWith("kept/run-1/report.html\n"));
+  EXPECT_THAT(read_file(account.home() / "kept/run-1/report.html"), HasSubstr("not today"));
+
+  const Result explained = run(account.iwarp({"explain", "kept"}));
+  EXPECT_EQ(explained.exit_code, 1) << explained;
+  EXPECT_THAT(explained.out, testing::StartsWith(kTotals));
+  EXPECT_THAT(demo.out, HasSubstr(explained.out));
 }
 
 // Given an empty string, babeltrace2 would show the reject's data in the requests that follow it.

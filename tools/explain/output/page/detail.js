@@ -10,7 +10,8 @@ function pathThroughStates(connection, role) {
     html("ol", { class: "path" }, stays.map(({ state, duration, visits }) =>
       html("li", { style: `--share: ${(100 * duration) / longest}%` },
         html("span", {}, visits > 1 ? `${state} \u00d7${visits}` : state),
-        html("span", {}, duration === null ? "last seen" : durationText(duration))))));
+        html("span", {},
+          duration === null && state !== "CLOSED" ? "last seen" : durationText(duration))))));
 }
 
 function factList(connection) {
