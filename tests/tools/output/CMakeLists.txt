@@ -7,6 +7,7 @@ iwarp_add_test(output_test
   filter_test.cpp
   json_test.cpp
   ladder_test.cpp
+  output_file_test.cpp
   progress_bar_test.cpp
   text_test.cpp
   LIBRARIES output_samples iwarp_test_support nlohmann_json::nlohmann_json)

@@ -101,18 +101,6 @@ TEST(ExplainCommand, ReplacesThePageWholeAndLeavesNothingElse) {
   EXPECT_EQ(std::distance(fs::directory_iterator{scratch.path()}, {}), 3);
 }
 
-TEST(ExplainCommand, KeepsTheOldPageWhenTheNewOneDoesNotFit) {
-  const TemporaryDirectory scratch;
-  write_file(scratch / "page.html", "old");
-  const Result result =
-      run({{"sh", "-c", "trap '' XFSZ; ulimit -f 16; exec \"$@\"", "sh", iwarp_command(), "explain",
-            "--outcome", "closed", "--html", scratch / "page.html", stored_trace()}});
-  EXPECT_EQ(result.exit_code, 2);
-  EXPECT_THAT(result.err, HasSubstr("page.html: File too large"));
-  EXPECT_EQ(read_file(scratch / "page.html"), "old");
-  EXPECT_EQ(std::distance(fs::directory_iterator{scratch.path()}, {}), 1);
-}
-
 TEST(ExplainCommand, NamesWhyThePageCannotBeWritten) {
   const TemporaryDirectory scratch;
   const auto write_to = [](const fs::path& page) { return explain_with({"--html", page}); };

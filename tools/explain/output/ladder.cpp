@@ -91,7 +91,8 @@ struct Run {
 
 Run run_at_start_of(std::span<const Rung> rungs) {
   const auto alike = [](const Rung& one, const Rung& other) {
-    return one.role == other.role && one.text == other.text && one.aside == other.aside;
+    return one.role == other.role && one.kind == other.kind && one.text == other.text &&
+           one.aside == other.aside;
   };
   for (std::size_t length = 1; length <= std::min(kLongestPattern, rungs.size()); ++length) {
     const auto rest = rungs.subspan(length);

@@ -60,20 +60,27 @@ std::string totals_sentence(const Listing& listing) {
                      counted(all, "connection"), items);
 }
 
-std::string styled_outcome(const Diagnosis& diagnosis) {
-  const std::string outcome = escaped(diagnosis.outcome);
-  if (!diagnosis.failed) return styled(outcome == kUnknown ? Style::plain : Style::good, outcome);
-  return styled(Style::bad, is_failure(outcome) ? outcome : outcome + ", but failed");
+Style style_of(const Diagnosis& diagnosis) {
+  if (diagnosis.failed) return Style::bad;
+  return diagnosis.outcome == kUnknown ? Style::plain : Style::good;
 }
 
-std::string headline(const Entry& entry, std::size_t alike) {
+std::string headline(const Entry& entry, std::size_t alike, std::size_t width) {
+  const Diagnosis& diagnosis = entry.connection->diagnosis;
   const auto address = [&](Role role) {
     return escaped(entry.connection->address_of(role).value_or(std::string{kUnknown}));
   };
-  return fmt::format("{} {}  {} -> {}{}\n", styled(Style::bold, fmt::format("#{}", entry.number)),
-                     styled_outcome(entry.connection->diagnosis), address(Role::initiator),
-                     address(Role::responder),
-                     alike == 0 ? "" : styled(Style::bold, fmt::format("  and {} alike", alike)));
+  const std::string number = fmt::format("#{}", entry.number);
+  std::string outcome = escaped(diagnosis.outcome);
+  if (diagnosis.failed && !is_failure(outcome)) outcome += ", but failed";
+  std::string who = address(Role::initiator) + " -> " + address(Role::responder);
+  if (alike > 0) who += fmt::format("  and {} alike", alike);
+
+  const std::string lead = styled(Style::bold, number) + ' ' + styled(style_of(diagnosis), outcome);
+  if (fmt::format("{} {}  {}", number, outcome, who).size() <= width) {
+    return fmt::format("{}  {}\n", lead, who);
+  }
+  return lead + '\n' + paragraph("   ", who, width);
 }
 
 std::string diagnosis_lines(const Connection& connection, std::size_t width) {
@@ -103,7 +110,7 @@ std::string further_notes(const Group& group, std::size_t width) {
 std::string group_text(const Group& group, std::size_t width) {
   const std::size_t alike = group.size() - 1;
   std::string text =
-      headline(group.front(), alike) + diagnosis_lines(*group.front().connection, width);
+      headline(group.front(), alike, width) + diagnosis_lines(*group.front().connection, width);
   if (alike == 0) return text;
 
   std::string numbers;
