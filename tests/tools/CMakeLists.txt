@@ -20,3 +20,4 @@ iwarp_add_test(tools_test
 add_dependencies(tools_test iwarp_command burst mishaps without_namespaces)
 
 add_subdirectory(output)
+add_subdirectory(causes)
