@@ -175,7 +175,11 @@ Verdict closed(const Case& c) {
                      "either disconnects."};
     }
   }
-  return Finding{std::move(summary)};
+  const End* leaver = c.connection.end(*closer);
+  if (leaver != nullptr && leaver->process) return Finding{std::move(summary)};
+  return Finding{std::move(summary),
+                 "If that came too early, check how its process ended: the kernel of one that is "
+                 "killed closes in just the same way."};
 }
 
 Verdict stalled(const Case& c) {
