@@ -31,11 +31,11 @@ const Story kStories[] = {
   {"listener_has_gone", "nothing_listening", "refused", true, "had stopped listening there [0-9.]+ .?s earlier", "", kNoRetry},
   {"listener_is_elsewhere", "nothing_listening", "refused", true, "listens on 127.0.0.2:[0-9]+ instead", "", kNoRetry},
   {"backlog_overflows", "backlog_full", "timed_out", true, "backlog of provoke.* was full with 1 request", "", kImpatient},
-  {"client_has_no_descriptor", "resource_limit", "local_error", true, "rdma_resolve_addr failed .* EMFILE"},
+  {"client_has_no_descriptor", "resource_limit", "local_error", true, "EMFILE .* from rdma_resolve_addr"},
   {"server_has_no_descriptor", "resource_limit", "timed_out", true, "could not take the connection: EMFILE", "", kImpatient},
   {"server_rejects", "rejected", "rejected", true, "responder provoke.* rejected the request with \"too busy\""},
   {"server_stops_listening", "listener_closed", "reset", true, "closed its listener", "", kNoFallback},
-  {"server_accepts_wrongly", "call_failed", "local_error", true, "rdma_accept failed at the responder", "", kImpatient},
+  {"server_accepts_wrongly", "call_failed", "local_error", true, "responder .* got EINVAL .* from rdma_accept", "", kImpatient},
   {"client_gives_up", "gave_up", "local_error", true, "initiator .* gave up on the connection in MPAREQ_SENT"},
 
   {"close_looks_bad", "closed", "closed", false, "initiator .* closed the connection in order", "FLUSH_ERR of 3 receives at the responder.*initiator .* called rdma_disconnect when"},
@@ -51,7 +51,7 @@ const Story kStories[] = {
   {"waits_after_the_end", "wait_after_end", "closed", true, "still waiting in ibv_get_cq_event"},
   {"waits_for_the_next_client", "closed", "closed", false, "in order"},
 
-  {"port_is_taken", "address_in_use", "local_error", true, "127.0.0.1:[0-9]+ is taken: rdma_bind_addr failed"},
+  {"port_is_taken", "address_in_use", "local_error", true, "127.0.0.1:[0-9]+ is taken: .* from rdma_bind_addr"},
   {"address_is_foreign", "address_not_local", "local_error", true, "192.0.2.77:7174 is not an address of its machine"},
 
   {"request_has_revision_3", "mpa_revision", "protocol_error", true, "initiator sent MPA revision 3"},
@@ -82,10 +82,11 @@ const Story kStories[] = {
 // clang-format on
 
 // The connections that `command` makes under `iwarp run`.
-json connections_of(const Arguments& options, const Arguments& command) {
+json connections_of(const Arguments& options, const Arguments& command,
+                    const Arguments& wrapper = {}) {
   const TemporaryDirectory trace;
-  const Result played = run({Arguments{iwarp_command(), "run", "--trace", trace.path()} + options +
-                             Arguments{"--"} + command});
+  const Result played = run({wrapper + Arguments{iwarp_command(), "run", "--trace", trace.path()} +
+                             options + Arguments{"--"} + command});
   EXPECT_FALSE(played.timed_out || played.signal == SIGABRT) << played;
   const Result result = run_iwarp({"explain", "--json", trace.path()});
   const json connections = json::parse(result.out).at("connections");
@@ -128,7 +129,7 @@ TEST(Causes, LeaveOutAFailedBindThatTheProgramGotPast) {
 
 TEST(Causes, IncludeAMissingRoute) {
   const json connections =
-      connections_of({}, {"unshare", "-rn", "rping", "-c", "-a", "192.0.2.2", "-C", "1"});
+      connections_of({}, {"rping", "-c", "-a", "192.0.2.2", "-C", "1"}, {"unshare", "-rn"});
   ASSERT_EQ(connections.size(), 1);
   EXPECT_EQ(connections[0].at("cause"), "no_route");
   EXPECT_EQ(connections[0].at("outcome"), "unreachable");
@@ -139,8 +140,8 @@ TEST(Causes, IncludeAMissingRoute) {
 // Where the machine has a device, the new mount namespace hides it.
 TEST(Causes, IncludeAMissingDevice) {
   const TemporaryDirectory trace;
-  run_iwarp({"trace", "--output", trace.path(), "--", "unshare", "-rm", "sh", "-c",
-             "mount -t tmpfs none /sys/class; exec rping -s"});
+  run({{"unshare", "-rm", "sh", "-c", R"(mount -t tmpfs none /sys/class && exec "$@")", "sh",
+        iwarp_command(), "trace", "--output", trace.path(), "--", "rping", "-s"}});
   const json connections =
       json::parse(run_iwarp({"explain", "--json", trace.path()}).out).at("connections");
   ASSERT_EQ(connections.size(), 1);

@@ -60,9 +60,21 @@ std::string time_waited(const End& initiator) {
   return duration_text(*ended_at(initiator) - initiator.timeline.front().time);
 }
 
-bool got_a_request(const End* responder) {
-  return responder != nullptr && (responder->entered("MPAREQ_RCVD") ||
-                                  responder->event("RDMA_CM_EVENT_CONNECT_REQUEST") != nullptr);
+// How long a request stood before the application, if no answer came while it still mattered.
+std::optional<Timestamp> time_unanswered(const Case& c, const End& end) {
+  const auto visit = std::ranges::find(end.visits, "MPAREQ_RCVD", &Visit::state);
+  const ProgramEvent* event = end.event("RDMA_CM_EVENT_CONNECT_REQUEST");
+  if (visit == end.visits.end() && (event == nullptr || end.application.answered))
+    return std::nullopt;
+  const Timestamp asked = visit != end.visits.end() ? visit->entered : event->time;
+  Timestamp until = ended_at(end).value_or(end.observed_until);
+  if (end.reply && visit != end.visits.end() && visit + 1 != end.visits.end()) {
+    until = visit[1].entered;
+    if (!c.initiator_gave_up() || c.connection.aligned(end, until) < *ended_at(*c.initiator)) {
+      return std::nullopt;
+    }
+  }
+  return until - asked;
 }
 
 }  // namespace
@@ -125,32 +137,22 @@ Verdict listener_closed(const Case& c) {
 }
 
 Verdict never_accepted(const Case& c) {
-  if (!got_a_request(c.responder) || !c.responder->process || c.was_established()) {
-    return std::nullopt;
-  }
+  if (c.responder == nullptr || !c.responder->process) return std::nullopt;
   const End& end = *c.responder;
-  const bool left_unanswered =
-      end.fate ? end.fate->state == "MPAREQ_RCVD" : !end.application.answered;
-  const bool ran_out = c.initiator_gave_up() || c.outcome == "timed_out";
-  const Timestamp asked = end.entered("MPAREQ_RCVD").value_or(end.timeline.front().time);
-  const auto waited = ended_at(end).value_or(end.observed_until) - asked;
-  const bool answered_in_time = end.reply.has_value();
-  if (!left_unanswered || answered_in_time || (!ran_out && waited < kLongWait) ||
-      (c.initiator != nullptr && !ran_out && ended_at(*c.initiator))) {
-    return std::nullopt;
-  }
+  const auto waited = time_unanswered(c, end);
+  if (!waited || (c.outcome != "timed_out" && *waited < kLongWait)) return std::nullopt;
   const bool was_fetched = end.event("RDMA_CM_EVENT_CONNECT_REQUEST") != nullptr;
   return Finding{
       fmt::format("{} {} for {}{}", c.who(end),
                   was_fetched ? "fetched the request, but neither accepted nor rejected it"
                               : "left the request waiting",
-                  duration_text(waited),
+                  duration_text(*waited),
                   c.initiator_gave_up() ? ", and the initiator gave up" : ""),
       was_fetched ? "Follow the server from RDMA_CM_EVENT_CONNECT_REQUEST: every path must reach "
                     "rdma_accept or rdma_reject."
                   : "Check that a thread of the server reads the listener's events, and is not "
                     "busy with something else.",
-      c.outcome == "local_error" ? "" : "timed_out"};
+      is_failure(c.outcome) ? "" : "timed_out"};
 }
 
 Verdict rejected(const Case& c) {

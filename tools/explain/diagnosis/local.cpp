@@ -16,7 +16,7 @@ struct LocalError {
   int error;
 
   std::string text(const Case& c) const {
-    return fmt::format("{} failed at {} with {}", call, c.who(*end), error_text(error));
+    return fmt::format("{} got {} from {}", c.who(*end), error_text(error), call);
   }
 };
 

@@ -79,9 +79,12 @@ const FailedCall* failed_set_up_call(const End& end) {
 
 const ProgramEvent* queue_pair_failure(const End& end) {
   const std::vector<ProgramEvent>& events = end.application.events;
-  const auto found = std::ranges::find_if(events, [](const ProgramEvent& event) {
-    return event.name.starts_with("IBV_WC_") || event.name == "IBV_EVENT_QP_FATAL" ||
-           event.name == "IBV_EVENT_QP_REQ_ERR" || event.name == "IBV_EVENT_QP_ACCESS_ERR";
+  auto found = std::ranges::find_if(
+      events, [](const ProgramEvent& event) { return event.name.starts_with("IBV_WC_"); });
+  if (found != events.end()) return &*found;
+  found = std::ranges::find_if(events, [](const ProgramEvent& event) {
+    return event.name == "IBV_EVENT_QP_FATAL" || event.name == "IBV_EVENT_QP_REQ_ERR" ||
+           event.name == "IBV_EVENT_QP_ACCESS_ERR";
   });
   return found == events.end() ? nullptr : &*found;
 }

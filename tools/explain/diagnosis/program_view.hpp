@@ -14,7 +14,8 @@ int weight_of_outcome(std::string_view outcome);
 
 // The first failed call that kept the connection from being made, or null.
 const FailedCall* failed_set_up_call(const End& end);
-// The first completion or asynchronous event that says a queue pair failed, or null.
+// The first failed completion, or else an asynchronous event that says a queue pair failed, or
+// null.
 const ProgramEvent* queue_pair_failure(const End& end);
 // When the program was told that the connection had ended, or when it did end.
 std::optional<Timestamp> ended_at(const End& end);
