@@ -1,22 +1,38 @@
 // The URL's fragment, such as #12, names the chosen connection. Without one it is the first.
 
-const table = new ConnectionTable(drawLatency);
+const detail = byId("detail");
+const table = new ConnectionTable({
+  onListed: drawLatency,
+  onStepped(connection) {
+    history.replaceState(null, "", `#${connection.number}`);
+    show(connection);
+  },
+});
 
-function showChosenConnection() {
-  const number = /^#(\d+)$/.exec(location.hash)?.[1];
-  const connection = number === undefined
-    ? connections[0] : connections.find((candidate) => candidate.number === Number(number));
-  const detail = byId("detail");
+function show(connection) {
   table.choose(connection);
-  if (connection !== undefined) detail.replaceChildren(detailsOf(connection));
-  else if (number !== undefined) detail.textContent = `This report has no connection #${number}.`;
+  detail.replaceChildren(detailsOf(connection));
   detail.scrollTop = 0;
-
-  // In a narrow window the details are below the rest.
-  if (number !== undefined && getComputedStyle(detail).position !== "sticky") detail.scrollIntoView();
 }
 
-addEventListener("hashchange", showChosenConnection);
+function followFragment() {
+  const number = /^#(\d+)$/.exec(location.hash)?.[1];
+  if (number === undefined) {
+    if (connections.length > 0) show(connections[0]);
+    return;
+  }
+  const connection = connections.find((candidate) => candidate.number === Number(number));
+  if (connection !== undefined) show(connection);
+  else detail.textContent = `This report has no connection #${number}.`;
+
+  // In a narrow window the details are below the rest.
+  if (getComputedStyle(detail).position !== "sticky") {
+    detail.focus({ preventScroll: true });
+    detail.scrollIntoView();
+  }
+}
+
+addEventListener("hashchange", followFragment);
 addEventListener("keydown", (event) => {
   if (event.key !== "/" || event.target === byId("search")) return;
   event.preventDefault();
@@ -25,4 +41,4 @@ addEventListener("keydown", (event) => {
 
 drawVerdict();
 drawFindings((group) => table.listOnly(group));
-showChosenConnection();
+followFragment();

@@ -14,7 +14,7 @@ function drawVerdict() {
   const tones = countsBy(toneOf);
   byId("verdict").textContent = verdictText(tones.get("failed") ?? 0);
   document.title = `${byId("verdict").textContent} - iwarp explain`;
-  byId("inputs").textContent = data.inputs.map(textAt).join(" ");
+  byId("inputs").textContent = byId("inputs").title = data.inputs.map(textAt).join(" ");
   for (const [tone, count] of tones) {
     byId("shares").append(html("span", { class: tone, style: `flex: ${count}` }));
   }

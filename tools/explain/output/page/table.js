@@ -40,10 +40,13 @@ class ConnectionTable {
   #group = null;
   #chosen = null;
   #onListed;
+  #onStepped;
 
-  // `onListed` is given the connections that pass the filters, whenever those change.
-  constructor(onListed) {
+  // `onListed` is given the connections that pass the filters, whenever those change, and
+  // `onStepped` the one that an arrow key has reached.
+  constructor({ onListed, onStepped }) {
     this.#onListed = onListed;
+    this.#onStepped = onStepped;
     this.#table.tHead.rows[0].append(...COLUMNS.map((column) => this.#heading(column)));
     this.#table.tBodies[0].addEventListener("keydown", (event) => this.#moveByArrow(event));
 
@@ -138,6 +141,6 @@ class ConnectionTable {
     if (step === undefined) return;
     event.preventDefault();
     const place = this.#page * ROWS_ON_A_PAGE + event.target.closest("tr").sectionRowIndex + step;
-    if (place in this.#listed) location.replace(`#${this.#listed[place].number}`);
+    if (place in this.#listed) this.#onStepped(this.#listed[place]);
   }
 }
