@@ -1,12 +1,13 @@
 // Writes JSON as it goes, without building a tree.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <concepts>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <utility>
 #include <vector>
 
 namespace iwarp::tools {
@@ -19,7 +20,7 @@ class JsonWriter {
   void object(std::invocable auto fill) { enclose('{', fill, '}'); }
   void array(std::invocable auto fill) { enclose('[', fill, ']'); }
 
-  // Followed by one value.
+  // Followed by one value. The name is not escaped.
   JsonWriter& key(std::string_view name);
 
   void value(std::nullptr_t) { literal("null"); }
@@ -27,7 +28,8 @@ class JsonWriter {
   template <std::integral Number>
     requires(!std::same_as<Number, bool>)
   void value(Number number) {
-    literal(std::to_string(number));
+    const fmt::format_int digits{number};
+    literal({digits.data(), digits.size()});
   }
   void value(std::string_view text);
   template <typename Value>
@@ -46,7 +48,7 @@ class JsonWriter {
   void break_line();
 
   // Hands over what has been written so far.
-  std::string take() { return std::exchange(text_, {}); }
+  std::string take();
   std::size_t size() const { return text_.size(); }
 
  private:
@@ -54,13 +56,13 @@ class JsonWriter {
   void literal(std::string_view text);
   void enclose(char open, auto fill, char close) {
     separate();
-    text_ += open;
+    text_.push_back(open);
     fill();
-    text_ += close;
+    text_.push_back(close);
     after_value_ = true;
   }
 
-  std::string text_;
+  fmt::memory_buffer text_;
   bool after_value_ = false;
 };
 

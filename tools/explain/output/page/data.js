@@ -63,7 +63,6 @@ class Connection {
   }
 }
 
-// Failures first.
 const groups = data.groups.map((packed) => {
   const group = {
     failed: packed.failed,
@@ -75,7 +74,9 @@ const groups = data.groups.map((packed) => {
   return group;
 });
 
-const connections = groups.flatMap((group) => group.connections);
+// Failures first.
+const connections = groups.flatMap((group) => group.connections)
+  .sort((one, other) => other.group.failed - one.group.failed || one.number - other.number);
 
 function countsBy(keyOf) {
   const counts = new Map();

@@ -20,7 +20,7 @@ function factList(connection) {
   const facts = [
     ["Cause", connection.group.cause],
     ["Began", connection.start === null ? "" : `${timeText(connection.start)} UTC`],
-    ["Set-up", phases.join(", ")],
+    ["Set-up", phases.map((phase) => phase.replaceAll(" ", "\u00a0")).join(", ")],
     ...connection.facts(),
   ];
   return html("dl", {}, facts.filter(([, text]) => text !== "").flatMap(([label, text]) =>
