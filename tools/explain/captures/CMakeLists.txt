@@ -7,6 +7,7 @@ iwarp_add_layer(iwarp_explain_captures
   flow.cpp
   flow_table.cpp
   fpdu_scanner.cpp
+  interfaces.cpp
   opening.cpp
   packet.cpp
   reassembler.cpp

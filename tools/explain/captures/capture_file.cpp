@@ -14,10 +14,14 @@
 #include <system_error>
 #include <utility>
 
+#include "tools/explain/captures/interfaces.hpp"
 #include "tools/explain/evidence/words.hpp"
 
 namespace iwarp::tools::captures {
 namespace {
+
+// In a file, DLT_RAW has this number.
+constexpr int kLinkTypeRaw = 101;
 
 std::optional<Link> link_of(int type) {
   switch (type) {
@@ -26,6 +30,7 @@ std::optional<Link> link_of(int type) {
     case DLT_LINUX_SLL2: return Link::cooked_v2;
     case DLT_NULL:
     case DLT_LOOP: return Link::loopback;
+    case kLinkTypeRaw:
     case DLT_RAW:
     case DLT_IPV4:
     case DLT_IPV6: return Link::raw_ip;
@@ -68,6 +73,7 @@ class CaptureFile::Source {
     return stream;
   }
 
+  Interfaces& interfaces() { return interfaces_; }
   bool is_empty() const { return yielded_ == 0; }
   // Why reading failed, or empty.
   const std::string& problem() const { return problem_; }
@@ -82,6 +88,7 @@ class CaptureFile::Source {
       note_problem();
       return count;
     }
+    interfaces_.disguise(std::as_writable_bytes(std::span{out, static_cast<std::size_t>(count)}));
     yielded_ += count;
     // A pipe has no offset.
     const std::int64_t offset = gzoffset(file_.get());
@@ -103,6 +110,7 @@ class CaptureFile::Source {
   ProgressSink progress_;
   std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
   std::array<char, kBufferSize> buffer_;
+  Interfaces interfaces_;
   std::int64_t yielded_ = 0;
   std::int64_t reported_ = 0;
   std::string problem_;
@@ -125,15 +133,6 @@ CaptureFile::CaptureFile(const std::filesystem::path& path, const ProgressSink& 
     throw std::runtime_error{
         fmt::format("{} is not a pcap or pcapng capture: {}", name_, error.data())};
   }
-
-  const int type = pcap_datalink(pcap_.get());
-  const std::optional<Link> link = link_of(type);
-  if (!link) {
-    throw std::runtime_error{fmt::format(
-        "{} has the link type {}; only Ethernet, Linux cooked, loopback and raw IP can be read",
-        name_, pcap_datalink_val_to_description_or_dlt(type))};
-  }
-  link_ = *link;
 }
 
 CaptureFile::~CaptureFile() = default;
@@ -141,20 +140,36 @@ CaptureFile::~CaptureFile() = default;
 std::optional<Frame> CaptureFile::next() {
   pcap_pkthdr* header = nullptr;
   const u_char* data = nullptr;
-  const int status = pcap_next_ex(pcap_.get(), &header, &data);
-  if (status == 1) {
+  int status = 0;
+  while ((status = pcap_next_ex(pcap_.get(), &header, &data)) == 1) {
     ++frames_;
-    return Frame{.time = time_of(*header),
-                 .link = link_,
-                 .bytes = std::as_bytes(std::span{data, header->caplen}),
-                 .cut_off = header->len - std::min(header->len, header->caplen)};
+    const int type = source_->interfaces().take_link_type().value_or(pcap_datalink(pcap_.get()));
+    if (const std::optional<Link> link = link_of(type)) {
+      return Frame{.time = time_of(*header),
+                   .link = *link,
+                   .bytes = std::as_bytes(std::span{data, header->caplen}),
+                   .cut_off = header->len - std::min(header->len, header->caplen)};
+    }
+    ++frames_passed_over_;
+    unsupported_link_type_ = type;
   }
-  if (status == PCAP_ERROR || !source_->problem().empty()) {
-    damage_ =
-        fmt::format("stopped reading {} after {}: {}", name_, counted(frames_, "packet"),
-                    source_->problem().empty() ? pcap_geterr(pcap_.get()) : source_->problem());
-  }
+  finish(status == PCAP_ERROR);
   return std::nullopt;
+}
+
+void CaptureFile::finish(bool libpcap_failed) {
+  if (frames_passed_over_ != 0) {
+    flaw_ = fmt::format(
+        "{} has {} of the link type {}; only Ethernet, Linux cooked, loopback and raw IP are read",
+        name_, counted(frames_passed_over_, "packet"),
+        pcap_datalink_val_to_description_or_dlt(unsupported_link_type_));
+    if (frames_passed_over_ == frames_) throw std::runtime_error{*flaw_};
+  }
+  const std::string& problem = source_->problem();
+  if (libpcap_failed || !problem.empty()) {
+    damage_ = fmt::format("stopped reading {} after {}: {}", name_, counted(frames_, "packet"),
+                          problem.empty() ? pcap_geterr(pcap_.get()) : problem);
+  }
 }
 
 }  // namespace iwarp::tools::captures

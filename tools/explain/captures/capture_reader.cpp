@@ -105,6 +105,7 @@ void read_capture(const std::filesystem::path& file, const std::set<std::uint16_
   }
   evidence.gaps.unrelated_tcp += table.unrelated();
   flaws.report(capture.name(), evidence.gaps.flaws);
+  if (capture.flaw()) evidence.gaps.flaws.push_back(*capture.flaw());
   if (capture.damage()) evidence.gaps.damage.push_back(*capture.damage());
 }
 

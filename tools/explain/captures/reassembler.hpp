@@ -16,7 +16,7 @@ using Position = std::int64_t;
 // When a segment was captured, and how much of the peer's stream its sender had by then.
 struct Stamp {
   Timestamp time{};
-  Position acknowledged = 0;
+  Position acknowledged = INT64_MIN;
 };
 
 // The captured bytes of a segment, and how many more behind them the capture lacks.

@@ -52,7 +52,7 @@ void Side::add(const Packet& packet) {
   } else if (!sent_.first_ack) {
     sent_.first_ack = packet.time;
   }
-  Stamp stamp{packet.time, INT64_MIN};
+  Stamp stamp{packet.time};
   if (segment.acknowledgement) {
     stamp.acknowledged = peer_.locate(*segment.acknowledgement);
     if (segment.syn) peer_.begin_at(stamp.acknowledged);
@@ -61,8 +61,11 @@ void Side::add(const Packet& packet) {
 
   const Piece piece{position, segment.payload, packet.cut_off, stamp};
   if (segment.fin && !fin_) fin_ = Act{Act::Kind::fin, piece.end() + 1, stamp};
-  furthest_ = std::max(furthest_, piece.end());
+  const Position earlier = std::exchange(furthest_, std::max(furthest_, piece.end()));
   if (piece.end() == position) return;
+  if (piece.end() <= earlier && piece.end() > peer_.highest_ack_.acknowledged) {
+    sent_.last_retransmission = packet.time;
+  }
   // A side that goes on sending was not the source of the reset.
   if (rst_ && piece.end() > rst_->end) rst_.reset();
   reassembler_.add(piece, peer_.highest_ack_.acknowledged);
@@ -91,7 +94,8 @@ void Side::finish_stream() {
   const Position known_end = std::max(furthest_, received.acknowledged);
   // No MPA frame or FPDU is one byte long, but a FIN is.
   if (!fin_ && known_end == reassembler_.next() + 1) {
-    fin_ = Act{Act::Kind::fin, known_end, {received.time, highest_ack_.acknowledged}, true};
+    const Timestamp time = received.acknowledged == known_end ? received.time : *sent_.last_packet;
+    fin_ = Act{Act::Kind::fin, known_end, {time}, true};
   }
   const Stamp latest{sent_.last_packet.value_or(received.time), highest_ack_.acknowledged};
   reassembler_.skip_to(fin_ ? fin_->end - 1 : known_end, fin_ ? fin_->stamp : latest);

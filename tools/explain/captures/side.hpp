@@ -28,7 +28,8 @@ struct Sent {
   Timestamp last_syn{};
   std::optional<Timestamp> first_ack;  // the first segment that is neither a SYN nor a reset
   std::optional<Timestamp> last_packet;
-  std::vector<Act> acts;  // in the order of the stream
+  std::optional<Timestamp> last_retransmission;  // of data that had not been acknowledged
+  std::vector<Act> acts;                         // in the order of the stream
 
   Opening opening;
   MessageCounts messages;
@@ -82,7 +83,7 @@ class Side final : Reassembler::Sink, FpduScanner::Sink {
   std::optional<cm::SequenceNumber> origin_;  // of position 0
   std::optional<Position> start_;             // of the first byte, if a SYN has shown it
   Position furthest_ = 0;
-  Stamp highest_ack_{.acknowledged = INT64_MIN};
+  Stamp highest_ack_;
   std::optional<Act> fin_;
   std::optional<Act> rst_;
 

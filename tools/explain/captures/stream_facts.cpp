@@ -80,6 +80,14 @@ void note_who_spoke_first(const Flow& flow, Ends& ends) {
                     "RFC 5044 has it wait for the initiator.");
 }
 
+void note_silence(const Sent& own, const Sent& peers, End& end) {
+  if (!own.last_retransmission || !peers.last_packet) return;
+  const auto silence = *own.last_retransmission - *peers.last_packet;
+  if (silence < std::chrono::seconds{1}) return;
+  record_note(end, fmt::format("It was still retransmitting {} after the peer's last packet.",
+                               duration_text(silence)));
+}
+
 void note_flaws(const Sent& sent, End& end) {
   if (!sent.last_packet) return record_note(end, "The capture has none of this end's packets.");
   if (sent.bytes_in_holes != 0) {
@@ -132,6 +140,7 @@ void record_totals(const Flow& flow, Ends& ends) {
   for (const Role role : {Role::initiator, Role::responder}) {
     record_terms(flow, role, ends.of(role));
     record_work(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
+    note_silence(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
     note_flaws(flow.sent_by(role), ends.of(role));
   }
   note_who_spoke_first(flow, ends);
