@@ -21,3 +21,4 @@ add_dependencies(tools_test iwarp_command burst mishaps without_namespaces)
 
 add_subdirectory(output)
 add_subdirectory(causes)
+add_subdirectory(captures)

@@ -1,0 +1,133 @@
+// Ways to fail, and to get away with breaking the rules, that no sample shows.
+#include "tests/tools/captures/verdict.hpp"
+#include "transport/wire/terminate.hpp"
+
+namespace iwarp::test {
+namespace {
+
+using namespace std::chrono_literals;
+using enum Conversation::Flag;
+using enum cm::Role;
+
+cm::MpaFrame peer_to_peer(cm::MpaFrame::Kind kind, RtrTypes rtr) {
+  return {.kind = kind, .revision = 2, .enhanced = {{.peer_to_peer = true, .rtr = rtr}}};
+}
+
+Conversation opened_with_rtr(RtrTypes offered, RtrTypes chosen) {
+  return Conversation{}.open(peer_to_peer(cm::MpaFrame::Kind::request, offered),
+                             peer_to_peer(cm::MpaFrame::Kind::reply, chosen));
+}
+
+Conversation requested(const cm::MpaFrame& request = {.revision = 2}) {
+  return Conversation{}.connect().send(initiator, request.emit());
+}
+
+Json outcome_of(const Conversation& conversation) {
+  return connection_in(conversation.capture).at("outcome");
+}
+
+// From a router, about the first packet.
+Capture with_icmp(Capture capture, const char* type_and_code) {
+  const Packet& first = capture.packets.front();
+  const Buffer headers = hex("Z(12) 0800  45000038 00000000 40010000 c00002fe c0000201");
+  capture.packets.push_back({first.time + 1ms, join(headers, hex(type_and_code), hex("Z(6)"),
+                                                    Bytes{first.bytes}.subspan(kIpAt, 28))});
+  return capture;
+}
+
+TEST(CapturedFailure, SynsThatAreNeverAnswered) {
+  Conversation conversation;
+  conversation.segment(initiator, syn).repeat_last();
+  EXPECT_EQ(evidence_in(conversation.capture, {7174}).ends.at(0).fate, std::nullopt);
+  conversation.wait(1s).repeat_last().wait(2s).repeat_last();
+  EXPECT_EQ(outcome_of(conversation), "timed_out");
+  EXPECT_EQ(end_in(conversation.capture, initiator).fate->state, "SYN_SENT");
+}
+
+TEST(CapturedFailure, IcmpSaysUnreachable) {
+  const Capture attempt = Conversation{}.segment(initiator, syn).capture;
+  EXPECT_EQ(connection_in(with_icmp(attempt, "0301")).at("outcome"), "unreachable");
+  // "Fragmentation needed" only asks for smaller packets.
+  EXPECT_EQ(evidence_in(with_icmp(attempt, "0304"), {7174}).ends.at(0).fate, std::nullopt);
+  const Capture recovered = Conversation{}.open().close().capture.without(0, 1);
+  EXPECT_EQ(connection_in(with_icmp(attempt, "0301") + recovered).at("outcome"), "closed");
+}
+
+TEST(CapturedFailure, GivingUpIsATimeoutOnlyAfterAWait) {
+  EXPECT_EQ(outcome_of(requested().close(initiator)), "reset");
+  EXPECT_EQ(outcome_of(requested().wait(2s).segment(initiator, rst)), "timed_out");
+  EXPECT_EQ(outcome_of(requested().wait(2s).close(responder)), "reset");
+  EXPECT_EQ(outcome_of(Conversation{}.open().wait(2s).close()), "closed");
+}
+
+TEST(CapturedFailure, TheRequestOrTheRtrNeverComes) {
+  const Capture silent = Conversation{}.connect().wait(5s).close(responder).capture;
+  EXPECT_EQ(connection_in(silent).at("outcome"), "timed_out");
+  EXPECT_EQ(end_in(silent, responder).fate->state, "ESTABLISHED");
+
+  Conversation no_rtr = opened_with_rtr({.write = true}, {.write = true});
+  EXPECT_EQ(outcome_of(no_rtr.wait(5s).close(responder)), "timed_out");
+  EXPECT_EQ(end_in(no_rtr.capture, responder).fate->state, "ACCEPTING");
+}
+
+TEST(CapturedFailure, AResetCountsOnlyBeforeAClose) {
+  EXPECT_EQ(outcome_of(Conversation{}.open().segment(responder, rst)), "reset");
+  EXPECT_EQ(outcome_of(Conversation{}.open().segment(initiator, fin | ack).segment(responder, rst)),
+            "closed");
+}
+
+TEST(CapturedFailure, TheServerSpeaksAnotherProtocol) {
+  EXPECT_EQ(outcome_of(requested().send(responder, ascii("HTTP/1.1 400\r\n")).close(responder)),
+            "not_iwarp");
+  Conversation greeted = Conversation{}.connect().send(responder, ascii("SSH-2.0-x\r\n"));
+  EXPECT_EQ(outcome_of(greeted.send(initiator, cm::MpaFrame{}.emit()).close()), "not_iwarp");
+}
+
+TEST(CapturedFailure, TheRequestIsMalformed) {
+  const Capture future = requested({.revision = 3}).close(responder).capture;
+  EXPECT_EQ(connection_in(future).at("outcome"), "protocol_error");
+  EXPECT_EQ(end_in(future, responder).bad_frame->problem, cm::MpaError::unsupported_revision);
+
+  const Buffer too_long = join(ascii("MPA ID Req Frame"), hex("0001 0300 Z(768)"));
+  const Capture talkative = Conversation{}.connect().send(initiator, too_long).capture;
+  EXPECT_EQ(end_in(talkative, responder).bad_frame->problem, cm::MpaError::private_data_too_long);
+}
+
+TEST(CapturedFailure, TheInitiatorRefusesTheRepliedRtr) {
+  Conversation conversation = opened_with_rtr({.send = true}, {.write = true});
+  const Buffer terminate = conversation.fpdu(initiator, wire::emit_terminate(wire::kNoMatchingRtr));
+  const Json connection = connection_in(conversation.send(initiator, terminate).close().capture);
+  EXPECT_EQ(connection.at("outcome"), "protocol_error");
+  EXPECT_EQ(connection.at("terminate"),
+            Json({{"from", "initiator"}, {"layer", 2}, {"type", 0}, {"code", 7}}));
+}
+
+TEST(CapturedFailure, APeerThatFallsSilentIsNoted) {
+  Conversation conversation = Conversation{}.open();
+  conversation.send(initiator, conversation.writes(initiator, 1, 8)).wait(3s).repeat_last();
+  EXPECT_THAT(notes_of(connection_in(conversation.capture)), testing::HasSubstr("retransmitting"));
+}
+
+TEST(CapturedQuirk, AConnectionMayGoOnDespiteItsTerms) {
+  Conversation wrong_rtr = opened_with_rtr({.send = true}, {.write = true});
+  Conversation revision_0 =
+      Conversation{}.open({.revision = 0}, {.kind = cm::MpaFrame::Kind::reply, .revision = 0});
+  for (Conversation* conversation : {&wrong_rtr, &revision_0}) {
+    conversation->send(initiator, conversation->writes(initiator, 2, 0)).close();
+    const Json connection = connection_in(conversation->capture);
+    EXPECT_EQ(connection.at("outcome"), "closed");
+    EXPECT_EQ(connection.at("messages"), counts(0, 2, 0, 0));
+    EXPECT_THAT(notes_of(connection), testing::HasSubstr("yet the connection went on"));
+  }
+}
+
+TEST(CapturedQuirk, TheResponderMaySendFirst) {
+  Conversation conversation = Conversation{}.open();
+  conversation.send(responder, conversation.writes(responder, 1, 8)).close();
+  EXPECT_EQ(outcome_of(conversation), "closed");
+  EXPECT_THAT(notes_of(connection_in(conversation.capture)), testing::HasSubstr("sent first"));
+  EXPECT_THAT(end_in(siw_capture("rping-mpa-v2.pcap"), responder).notes, testing::IsEmpty());
+}
+
+}  // namespace
+}  // namespace iwarp::test

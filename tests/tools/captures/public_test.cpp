@@ -1,0 +1,61 @@
+// The iWARP samples of the Wireshark wiki. The counts are tshark's.
+#include "tests/tools/captures/verdict.hpp"
+
+namespace iwarp::test {
+namespace {
+
+struct PublicSample {
+  const char* file;
+  const char* outcome;
+  Json messages;
+  const char* note = nullptr;
+  bool crc = false;
+  bool markers = false;
+};
+
+std::vector<PublicSample> public_samples() {
+  const char* first = "responder sent first";
+  const Json two_sends = counts(2, 0, 0, 0);
+  return {
+      {"iwarp_connect_C00_M00.pcap", "closed", counts(0, 0, 0, 0)},
+      {"iwarp_connect_C00_M00_reject.pcap", "rejected"},
+      {"iwarp_connect_C11_M00.pcap", "closed", counts(0, 0, 0, 0), nullptr, true},
+      {"iwarp_send_recv_snd_recv.pcap", "closed", two_sends, first},
+      {"iwarp_send_recv_snd_recv_crc.pcap", "closed", two_sends, first, true},
+      {"iwarp_send_recv_snd_recv_mrkr.pcap", "closed", two_sends, first, false, true},
+      {"iwarp_send_recv_snd_recv_inv.pcap", "closed", two_sends, first},
+      {"iwarp_send_recv_snd_recv_se.pcap", "closed", two_sends, first},
+      {"iwarp_send_recv_snd_recv_se_inv.pcap", "closed", two_sends, first},
+      {"iwarp_rdma_read.pcap", "closed", counts(3, 1, 1, 1), first},
+      {"iwarp_rdma_write.pcap", "closed", counts(3, 1, 0, 0), first},
+      {"smb_direct_chelsio.pcap", "open", counts(25, 0, 1, 0), "lacks 20 bytes", true},
+  };
+}
+
+class PublicCapture : public testing::TestWithParam<PublicSample> {};
+
+TEST_P(PublicCapture, IsExplainedAsTsharkShowsIt) {
+  const PublicSample& sample = GetParam();
+  const bool is_rejected = std::string_view{sample.outcome} == "rejected";
+  const Result result = explain_file(std::filesystem::path{IWARP_PUBLIC_CAPTURES} / sample.file);
+  EXPECT_EQ(result.exit_code, is_rejected ? 1 : 0) << result;
+  const Json connection = connection_in(result);
+  EXPECT_EQ(connection.at("outcome"), sample.outcome);
+  EXPECT_EQ(connection.at("messages"), sample.messages);
+  if (sample.note != nullptr) {
+    EXPECT_THAT(notes_of(connection), testing::HasSubstr(sample.note));
+  }
+
+  const Json& mpa = connection.at("mpa");
+  EXPECT_EQ(mpa.at("revision"), 1);
+  EXPECT_EQ(mpa.at("reply_private_data").get<std::string>().size(), 2 * 8);
+  if (is_rejected) return;
+  EXPECT_EQ(mpa.at("crc"), sample.crc);
+  EXPECT_EQ(mpa.at("markers"), sample.markers);
+}
+
+INSTANTIATE_TEST_SUITE_P(, PublicCapture, testing::ValuesIn(public_samples()),
+                         [](const auto& sample) { return identifier_from(sample.param.file); });
+
+}  // namespace
+}  // namespace iwarp::test
