@@ -15,6 +15,8 @@ test_packages=("${demo_packages[@]}" libgtest-dev libgmock-dev binutils iproute2
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 git shellcheck)
 # shellcheck disable=SC2034
 interop_packages=("${lint_packages[@]}" tcpdump tshark chromium chromium-driver curl)
+# shellcheck disable=SC2034
+bench_packages=("${demo_packages[@]}" iproute2 perftest time tshark util-linux)
 
 say() { echo "${0##*/}: $*" >&2; }
 
