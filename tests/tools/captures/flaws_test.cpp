@@ -122,6 +122,12 @@ TEST(FlawedCapture, AStreamIsKnownByItsFpdusAlone) {
   }
 }
 
+TEST(FlawedCapture, AResetWithNoSynBeforeItIsNoRefusal) {
+  const tools::Evidence evidence =
+      evidence_in(siw_capture("refused-no-listener.pcap").without(0, 1), {7472});
+  EXPECT_EQ(evidence.ends.at(0).fate->outcome, "unknown");
+}
+
 TEST(FlawedCapture, OneDirectionIsEnough) {
   for (const bool keeps_initiator : {true, false}) {
     Capture capture = siw_capture("rping-crc.pcapng");

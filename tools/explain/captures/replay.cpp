@@ -81,7 +81,8 @@ class Replay {
     now_ = by_initiator_.first_syn.value_or(flow_.first_seen());
     initiator_.handle(Input::bind, at(by_initiator_.first_syn));
     initiator_.handle(Input::connect, at(by_initiator_.first_syn));
-    const bool is_complete = by_initiator_.first_ack || by_responder_.first_ack;
+    const bool is_complete =
+        by_initiator_.first_ack || by_responder_.first_ack || !flow_.shows_roles();
     if (!is_complete && !by_responder_.first_syn) {
       end_unanswered_syn();
       return false;

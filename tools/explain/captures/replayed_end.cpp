@@ -61,7 +61,7 @@ void ReplayedEnd::send_reset(When when) {
 
 void ReplayedEnd::lose_track(Timestamp time, const char* reason) {
   if (end_.fate) return;
-  record_fate(end_, {time, std::string{kUnknown}, reason, trace::parse_cm_state(state())});
+  record_fate(end_, {time, std::string{kUnknown}, reason, std::string{end_.last_state()}});
 }
 
 bool ReplayedEnd::has_waited_in_vain(Timestamp now) const {

@@ -68,6 +68,8 @@ void Side::add(const Packet& packet) {
   }
   // A side that goes on sending was not the source of the reset.
   if (rst_ && piece.end() > rst_->end) rst_.reset();
+  // Waiting for more of another protocol would only use up the budget.
+  if (is_foreign()) reassembler_.skip_to(position, stamp);
   reassembler_.add(piece, peer_.highest_ack_.acknowledged);
 }
 
@@ -100,8 +102,8 @@ void Side::finish_stream() {
   const Stamp latest{sent_.last_packet.value_or(received.time), highest_ack_.acknowledged};
   reassembler_.skip_to(fin_ ? fin_->end - 1 : known_end, fin_ ? fin_->stamp : latest);
 
-  sent_.bytes_in_holes = reassembler_.holes();
-  sent_.bytes_cut_off -= sent_.bytes_in_holes;
+  sent_.bytes_in_holes = is_foreign() ? 0 : reassembler_.holes();
+  sent_.bytes_cut_off -= reassembler_.holes();
   sent_.all_headers_seen = !scanner_.has_missed_some();
   sent_.stops_inside_message =
       scanner_.is_inside_fpdu() || (sent_.stops_inside_message && sent_.all_headers_seen);
@@ -127,8 +129,7 @@ void Side::take(const Piece& piece) {
 
   Piece rest = piece;
   if (sent_.opening.status() == Opening::Status::awaited) take_opening(rest);
-  if (rest.bytes.empty() && rest.lacking == 0) return;
-  if (sent_.opening.status() == Opening::Status::foreign) return;
+  if (is_foreign() || (rest.bytes.empty() && rest.lacking == 0)) return;
   if (std::exchange(scanner_is_due_, false)) start_scanner(rest.bytes);
 
   const bool is_iwarp =

@@ -65,6 +65,7 @@ class Side final : Reassembler::Sink, FpduScanner::Sink {
   bool has_reset() const { return rst_.has_value(); }
 
  private:
+  bool is_foreign() const { return sent_.opening.status() == Opening::Status::foreign; }
   Position locate(cm::SequenceNumber number);
   void begin_at(Position position);
   void add_reset(const Packet& packet);
