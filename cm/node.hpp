@@ -9,6 +9,10 @@
 
 namespace iwarp::cm {
 
+inline std::optional<Time> earliest(std::optional<Time> a, std::optional<Time> b) {
+  return a && (!b || *a < *b) ? a : b;
+}
+
 class Node {
  public:
   explicit Node(const Settings& settings) : context_{.settings = settings}, machine_{context_} {}

@@ -9,15 +9,15 @@ namespace iwarp::device {
 
 Adapter::Adapter(const Options& options) : options_{options} {
   validate(options);
-  cm_settings_.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),
-                      .crc = options.crc,
-                      .markers = options.markers,
-                      .rtr = options.rtr,
-                      .max_ird = kMaxReadDepth};
-  cm_settings_.peer_timeout = options.timeout;
-  cm_settings_.answer_timeout =
-      std::max<cm::Duration>(cm_settings_.answer_timeout, options.timeout);
-  if (options.strict) cm_settings_.refusal_grace = {};
+  cm::Settings& cm = link_settings_.cm;
+  cm.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),
+            .crc = options.crc,
+            .markers = options.markers,
+            .rtr = options.rtr,
+            .max_ird = kMaxReadDepth};
+  cm.peer_timeout = options.timeout;
+  cm.answer_timeout = std::max<cm::Duration>(cm.answer_timeout, options.timeout);
+  if (options.strict) cm.refusal_grace = {};
 }
 
 std::uint32_t Adapter::next_queue_pair_number() {

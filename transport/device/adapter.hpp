@@ -3,9 +3,9 @@
 
 #include <memory>
 
-#include "cm/context.hpp"
 #include "iwarp/options.hpp"
 #include "transport/device/memory/stag_table.hpp"
+#include "transport/link/settings.hpp"
 
 namespace iwarp::device {
 
@@ -14,7 +14,7 @@ class Adapter {
   explicit Adapter(const Options& options);
 
   const Options& options() const { return options_; }
-  const cm::Settings& cm_settings() const { return cm_settings_; }
+  const link::Settings& link_settings() const { return link_settings_; }
   StagTable& stags() { return stags_; }
   // 24 bits wide, as on InfiniBand, whose programs print and pack them so. Unique in the process,
   // since a completion queue knows its queue pairs by number and may serve several adapters.
@@ -22,7 +22,7 @@ class Adapter {
 
  private:
   Options options_;
-  cm::Settings cm_settings_;
+  link::Settings link_settings_;
   StagTable stags_;
 };
 

@@ -1,6 +1,6 @@
 // What the kernel link does with its socket, which the public API does not show.
 
-#include "transport/link/kernel_link.hpp"
+#include "transport/link/link.hpp"
 
 #include <gtest/gtest.h>
 
@@ -10,7 +10,7 @@
 namespace iwarp::link {
 namespace {
 
-class IdleOwner final : public KernelLink::Owner {
+class IdleOwner final : public Link::Owner {
   void watch(int /*fd*/) override {}
   void start_stream(ByteStream& /*stream*/, const cm::Terms& /*terms*/) override {}
   void stop_stream() override {}
@@ -21,7 +21,8 @@ TEST(KernelLink, KeepsItsPortWhileItWaitsToConnectAgain) {
   const Socket not_listening = Socket::bound_to(Address::parse("127.0.0.1:0"));
   const Address remote = not_listening.local();
   IdleOwner owner;
-  KernelLink link{owner, {.refusal_grace = test::kPatience}, Socket::bound_towards(remote), remote};
+  Link link{
+      owner, {.cm = {.refusal_grace = test::kPatience}}, Socket::bound_towards(remote), remote};
   ASSERT_TRUE(link.connect({}, {}));
   ASSERT_TRUE(test::wait_until([&] {
     link.advance();

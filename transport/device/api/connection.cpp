@@ -68,8 +68,8 @@ class BlockingConnection {
 class BlockingListener {
  public:
   BlockingListener(const Adapter& adapter, link::Socket socket, std::size_t backlog)
-      : listener_{
-            Listener::start(adapter.cm_settings(), socket, backlog, [this] { count_request(); })} {}
+      : listener_{Listener::start(adapter.link_settings(), socket, backlog,
+                                  [this] { count_request(); })} {}
   BlockingListener(const BlockingListener&) = delete;
   BlockingListener& operator=(const BlockingListener&) = delete;
   ~BlockingListener() { listener_->close(); }
@@ -126,7 +126,7 @@ ConnectError::ConnectError(const std::string& message, Outcome outcome,
 
 Connection Connection::connect(QueuePair& queue_pair, const Address& remote,
                                const ConnectParameters& parameters) {
-  const cm::Settings& settings = queue_pair.object()->domain().adapter().cm_settings();
+  const link::Settings& settings = queue_pair.object()->domain().adapter().link_settings();
   auto blocking = std::make_shared<device::BlockingConnection>(
       std::make_shared<device::Connection>(settings, socket_towards(remote), remote));
   blocking->connection().connect(*queue_pair.object(), offer_of(parameters), {},

@@ -12,15 +12,11 @@ constexpr int kRoundsPerTurn = 16;
 // A Send that waits for a receive hides the FIN behind it. The program has this long to post one.
 constexpr std::chrono::milliseconds kStallAfterHangUp{1000};
 
-std::optional<cm::Time> earliest(std::optional<cm::Time> a, std::optional<cm::Time> b) {
-  return a && (!b || *a < *b) ? a : b;
-}
-
 }  // namespace
 
-Connection::Connection(const cm::Settings& settings, link::Socket socket, const Address& remote,
+Connection::Connection(const link::Settings& settings, link::Socket socket, const Address& remote,
                        std::uint64_t node)
-    : offers_enhancement_{settings.mpa.revision >= 2},
+    : offers_enhancement_{settings.cm.mpa.revision >= 2},
       link_{*this, settings, std::move(socket), remote, node} {}
 
 void Connection::connect(QueuePair& queue_pair, const cm::Offer& offer,
@@ -152,9 +148,9 @@ void Connection::advance() {
     watch_.stop();
   } else if (queue_pair_) {
     watch_.set_deadline(
-        earliest(link_.node().deadline(), earliest(data_path_deadline_, stall_deadline_)));
+        cm::earliest(link_.deadline(), cm::earliest(data_path_deadline_, stall_deadline_)));
   } else {
-    watch_.set_deadline(link_.node().deadline());
+    watch_.set_deadline(link_.deadline());
   }
 }
 

@@ -7,7 +7,7 @@
 #include <mutex>
 
 #include "transport/device/queue_pair.hpp"
-#include "transport/link/kernel_link.hpp"
+#include "transport/link/link.hpp"
 
 namespace iwarp::device {
 
@@ -19,7 +19,7 @@ struct ConnectionEvent {
 };
 
 class Connection final : public Watcher,
-                         private link::KernelLink::Owner,
+                         private link::Link::Owner,
                          public std::enable_shared_from_this<Connection> {
  public:
   // Told of `established` and then `ended`, or of `failed`. Called with the connection's lock held.
@@ -27,7 +27,7 @@ class Connection final : public Watcher,
   // Told, with the lock held, that the request has come or never will.
   using RequestObserver = std::function<void(Connection&, bool has_request)>;
 
-  Connection(const cm::Settings& settings, link::Socket socket, const Address& remote,
+  Connection(const link::Settings& settings, link::Socket socket, const Address& remote,
              std::uint64_t node = trace::next_node_number());
 
   const trace::Subject& subject() const { return link_.subject(); }
@@ -76,7 +76,7 @@ class Connection final : public Watcher,
 
   std::mutex mutex_;
   bool offers_enhancement_;
-  link::KernelLink link_;
+  link::Link link_;
   Watch watch_;
   std::shared_ptr<QueuePair> queue_pair_;
   Observer observer_;

@@ -9,7 +9,7 @@ constexpr std::chrono::milliseconds kAcceptRetry{100};
 
 }  // namespace
 
-std::shared_ptr<Listener> Listener::start(const cm::Settings& settings, link::Socket& socket,
+std::shared_ptr<Listener> Listener::start(const link::Settings& settings, link::Socket& socket,
                                           std::size_t backlog, std::function<void()> on_request,
                                           std::uint64_t node) {
   socket.listen();
@@ -27,7 +27,7 @@ std::shared_ptr<Listener> Listener::start(const cm::Settings& settings, link::So
   return listener;
 }
 
-Listener::Listener(const cm::Settings& settings, link::Socket socket, std::size_t backlog,
+Listener::Listener(const link::Settings& settings, link::Socket socket, std::size_t backlog,
                    std::function<void()> on_request, std::uint64_t node)
     : settings_{settings},
       subject_{.node = node, .local = socket.local()},

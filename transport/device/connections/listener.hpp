@@ -15,10 +15,10 @@ namespace iwarp::device {
 class Listener final : public Watcher, public std::enable_shared_from_this<Listener> {
  public:
   // `socket` is bound. `on_request` is called, with the lock held, once for each request.
-  static std::shared_ptr<Listener> start(const cm::Settings& settings, link::Socket& socket,
+  static std::shared_ptr<Listener> start(const link::Settings& settings, link::Socket& socket,
                                          std::size_t backlog, std::function<void()> on_request,
                                          std::uint64_t node = trace::next_node_number());
-  Listener(const cm::Settings& settings, link::Socket socket, std::size_t backlog,
+  Listener(const link::Settings& settings, link::Socket socket, std::size_t backlog,
            std::function<void()> on_request, std::uint64_t node);
 
   const trace::Subject& subject() const { return subject_; }
@@ -35,7 +35,7 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
   bool accept_one();
   void settle(Connection& connection, bool has_request);
 
-  cm::Settings settings_;
+  link::Settings settings_;
   trace::Subject subject_;
   std::size_t backlog_;
 

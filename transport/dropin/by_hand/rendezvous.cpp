@@ -98,8 +98,8 @@ using LockedRendezvous = Locked<Current, Table::rendezvous>;
 void Rendezvous::listen() {
   if (listener_) return;
   if (bind_error_ != 0) throw_error(bind_error_, "the GID address is not one of this host");
-  cm::Settings settings = the_adapter()->cm_settings();
-  settings.answer_timeout = kPatience;
+  link::Settings settings = the_adapter()->link_settings();
+  settings.cm.answer_timeout = kPatience;
   if (!watch_.waker()) watch_.start(shared_from_this());
   listener_ = device::Listener::start(settings, reserved_, kBacklog,
                                       [waker = watch_.waker()] { waker.wake(); });
@@ -124,9 +124,9 @@ void Rendezvous::remove(std::uint32_t queue_pair) {
 }
 
 void Rendezvous::call(Side& side) {
-  cm::Settings settings = the_adapter()->cm_settings();
-  settings.refusal_grace = settings.peer_timeout;
-  settings.peer_timeout = kPatience;
+  link::Settings settings = the_adapter()->link_settings();
+  settings.cm.refusal_grace = settings.cm.peer_timeout;
+  settings.cm.peer_timeout = kPatience;
   Introduction introduction{identity_, side.queue_pair->number(), side.peer.request_proof(),
                             side.peer_queue_pair};
   // A bare LID does not say whose port it is.

@@ -90,7 +90,7 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
   const bool finishes_itself = !owns_queue_pair(uid_) && !the_adapter()->options().strict;
   stage_ = Stage::initiator;
   connection_ = std::make_shared<device::Connection>(
-      the_adapter()->cm_settings(), std::move(socket_), subject_.remote, subject_.node);
+      the_adapter()->link_settings(), std::move(socket_), subject_.remote, subject_.node);
   subject_ = connection_->subject();
   connection_->connect(*queue_pair, to_offer(parameters), options_,
                        observer(finishes_itself ? kConnectResponse : kEstablished));
@@ -100,7 +100,7 @@ void CmId::listen(std::uint32_t backlog) {
   if (stage_ == Stage::idle) bind({.family = Address::Family::ipv4});
   require(Stage::bound);
   listener_ = device::Listener::start(
-      the_adapter()->cm_settings(), socket_,
+      the_adapter()->link_settings(), socket_,
       backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
       [this] { report(kConnectRequest); }, subject_.node);
   subject_ = listener_->subject();

@@ -1,16 +1,16 @@
-// Drives a CM node from a kernel socket. The steps of TCP that the kernel hides are fed in when
-// they become known, and traced as inferred. The owner does the locking and the waiting.
+// Drives a CM node: gives it what the application, TCP and the clock have to say, and traces and
+// carries out each step. The owner does the locking and the waiting.
 #pragma once
 
+#include <memory>
 #include <optional>
 
-#include "cm/node.hpp"
-#include "trace/subject.hpp"
-#include "transport/link/tcp_stream.hpp"
+#include "transport/link/settings.hpp"
+#include "transport/link/tcp.hpp"
 
 namespace iwarp::link {
 
-class KernelLink {
+class Link final : private Tcp::User {
  public:
   // These are called from within the link, and must not call back into it.
   class Owner {
@@ -27,19 +27,19 @@ class KernelLink {
     ~Owner() = default;
   };
 
-  KernelLink(Owner& owner, const cm::Settings& settings, Socket socket, const Address& remote,
-             std::uint64_t node = trace::next_node_number());
-  ~KernelLink();
+  Link(Owner& owner, const Settings& settings, Socket socket, const Address& remote,
+       std::uint64_t node = trace::next_node_number());
+  ~Link();
 
-  const cm::Node& node() const { return node_; }
-  const trace::Subject& subject() const { return subject_; }
+  const cm::Node& node() const override { return node_; }
+  const trace::Subject& subject() const override { return subject_; }
 
   // For a bound socket. False if the node refused.
   bool connect(const cm::Offer& offer, const SocketOptions& options);
-  // For a socket that came from a listener.
+  // For a connection that came from a listener.
   void take_accepted();
   // Calls Owner::watch(). If that throws, the connection fails.
-  void watch_socket();
+  void watch_socket() { tcp_->watch_socket(); }
   // Accepts or rejects. False if the node refused.
   bool answer(cm::Input answer, const cm::Offer& offer);
   // Any other input from the application or the data path.
@@ -47,35 +47,29 @@ class KernelLink {
   // The data path has read to the end, or gave up on getting there.
   void stream_ended();
 
-  // Feeds the node all that the socket and the clock have to say.
+  // Feeds the node all that TCP and the clock have to say.
   void advance();
+  // When to call advance() even if the descriptor is quiet.
+  std::optional<cm::Time> deadline() const;
   // True if the peer's FIN or reset has arrived, perhaps behind data that is still to be read.
-  bool peer_has_hung_up() const;
+  bool peer_has_hung_up() const { return tcp_->peer_has_hung_up(); }
 
  private:
-  enum class Evidence : bool { seen, inferred };
+  bool feed(cm::Input input, Evidence evidence) override;
+  bool feed_error(int error) override;
+  void watch(int fd) override { owner_.watch(fd); }
 
   bool advance_once();
-  bool advance_connecting();
   bool read_frame();
-  bool advance_closing();
-  bool feed_end();
-  bool feed(cm::Input input, Evidence evidence = Evidence::seen);
-  bool feed_error(int error);
+  // Every step passes through here, and every command through execute().
   bool apply(const cm::Step& step, Evidence evidence = Evidence::seen);
   void execute(cm::Command command);
-  void start_attempt();
-  void hold_port();
-  void renew_socket();
-  void send(Bytes bytes);
+  void send_terminate();
 
   Owner& owner_;
   cm::Node node_;
   trace::Subject subject_;
-  SocketOptions options_;
-  std::optional<TcpStream> stream_;  // empty once CLOSED
-  bool attempted_ = false;           // the socket has been used for a connect
-  bool fin_is_due_ = false;          // it waits for the bytes before it
+  std::unique_ptr<Tcp> tcp_;
 };
 
 }  // namespace iwarp::link

@@ -1,0 +1,139 @@
+#include "transport/link/kernel_tcp.hpp"
+
+#include <netinet/tcp.h>
+
+namespace iwarp::link {
+
+using cm::Input;
+using cm::State;
+
+void KernelTcp::open_passively() {
+  infer(Input::syn);
+  infer(Input::ack);
+}
+
+void KernelTcp::watch_socket() {
+  if (!stream_) return;
+  try {
+    user_.watch(stream_->socket().fd());
+  } catch (const std::system_error& error) {
+    stream_->fail(error.code().value());
+  }
+}
+
+bool KernelTcp::advance() {
+  switch (user_.node().state()) {
+    case State::syn_sent: return advance_connecting();
+    case State::one_side_established: return infer(Input::ack_sent);
+    case State::established:
+    case State::mpareq_sent: return feed_end();
+    case State::mpareq_rcvd: return peer_has_hung_up() ? skip_to_end() : feed_end();
+    case State::mparej_rcvd:
+    case State::fin_wait1:
+    case State::fin_wait2:
+    case State::closing:
+    case State::last_ack: return advance_closing();
+    default: return false;
+  }
+}
+
+bool KernelTcp::skip_to_end() {
+  stream_->discard_input();
+  return feed_end();
+}
+
+bool KernelTcp::peer_has_hung_up() const { return stream_ && stream_->socket().has_hung_up(); }
+
+// Every attempt is from the same port, so that the node keeps its addresses.
+void KernelTcp::send_syn() {
+  try {
+    if (attempted_) renew_socket();
+    attempted_ = true;
+    const int error = stream_->socket().connect(user_.subject().remote);
+    if (error != 0 && error != EINPROGRESS) stream_->fail(error);
+    watch_socket();
+  } catch (const std::system_error& error) {
+    stream_->fail(error.code().value());
+  }
+}
+
+void KernelTcp::send_frame(Bytes frame) {
+  stream_->enqueue(frame);
+  stream_->flush();
+}
+
+void KernelTcp::send_rst() {
+  user_.watch(-1);
+  stream_->socket().abort();
+}
+
+void KernelTcp::follow(const cm::Step& step) {
+  if (step.from == State::syn_sent && step.to == State::inited) hold_port();
+  if (step.to == State::closed) {
+    user_.watch(-1);
+    stream_.reset();
+  }
+}
+
+bool KernelTcp::advance_connecting() {
+  const int error =
+      stream_->end() ? *stream_->end() : stream_->socket().connect(user_.subject().remote);
+  switch (error) {
+    case EINPROGRESS: return false;
+    case ECONNREFUSED: return feed(Input::rst);
+    case ECONNRESET:
+    case EPIPE:
+      // The handshake was over before the reset came.
+      stream_->fail(ECONNRESET);
+      [[fallthrough]];
+    case 0: return infer(Input::syn_ack);
+    default: return user_.feed_error(error);
+  }
+}
+
+bool KernelTcp::advance_closing() {
+  const State state = user_.node().state();
+  stream_->discard_input();
+  const bool wants_fin = state != State::closing && state != State::last_ack;
+  // A FIN that is here before ours has left has crossed it.
+  const bool end_comes_first = state != State::fin_wait1 || fin_is_due_;
+  if (stream_->end().value_or(0) != 0 || (wants_fin && end_comes_first)) {
+    if (feed_end()) return true;
+  }
+  if (state == State::mparej_rcvd || state == State::fin_wait2) return false;
+
+  Socket& socket = stream_->socket();
+  if (fin_is_due_ && stream_->flush()) {
+    socket.shut_down(SHUT_WR);
+    fin_is_due_ = false;
+  }
+  const int tcp_state = socket.tcp_state();
+  if (tcp_state == TCP_CLOSE && (socket.take_error() != 0 || fin_is_due_)) return feed(Input::rst);
+  if (tcp_state == TCP_FIN_WAIT2 || tcp_state == TCP_CLOSE) return infer(Input::ack);
+  return wants_fin && feed_end();
+}
+
+bool KernelTcp::feed_end() {
+  const std::optional<int> end = stream_->end();
+  if (!end) return false;
+  if (*end == 0) return feed(Input::fin);
+  return *end == ECONNRESET ? feed(Input::rst) : user_.feed_error(*end);
+}
+
+// When a connect fails, the kernel takes back a port that it chose.
+void KernelTcp::hold_port() {
+  try {
+    renew_socket();
+  } catch (const std::system_error& error) {
+    stream_->fail(error.code().value());  // the next attempt binds again
+  }
+}
+
+void KernelTcp::renew_socket() {
+  user_.watch(-1);
+  stream_.emplace(Socket{});
+  stream_.emplace(Socket::bound_to(user_.subject().local, options_));
+  attempted_ = false;
+}
+
+}  // namespace iwarp::link

@@ -1,0 +1,53 @@
+// TCP by a kernel socket. The steps that the kernel hides are fed in when they become known, as
+// inferred.
+#pragma once
+
+#include <optional>
+
+#include "transport/link/tcp.hpp"
+#include "transport/link/tcp_stream.hpp"
+
+namespace iwarp::link {
+
+class KernelTcp final : public Tcp {
+ public:
+  KernelTcp(User& user, Socket socket) : user_{user}, stream_{std::in_place, std::move(socket)} {}
+
+  void open_actively(const SocketOptions& options) override { options_ = options; }
+  void open_passively() override;
+  void watch_socket() override;
+
+  bool advance() override;
+  std::optional<cm::Time> deadline() const override { return std::nullopt; }
+  bool skip_to_end() override;
+  bool peer_has_hung_up() const override;
+
+  ByteStream& stream() override { return *stream_; }
+  void unread(Bytes bytes) override { stream_->unread(bytes); }
+
+  void send_syn() override;
+  // The kernel has sent these already.
+  void send_syn_ack() override {}
+  void send_ack() override {}
+  void send_frame(Bytes frame) override;
+  void send_fin() override { fin_is_due_ = true; }
+  void send_rst() override;
+  void follow(const cm::Step& step) override;
+
+ private:
+  bool advance_connecting();
+  bool advance_closing();
+  bool feed_end();
+  bool feed(cm::Input input) { return user_.feed(input, Evidence::seen); }
+  bool infer(cm::Input input) { return user_.feed(input, Evidence::inferred); }
+  void hold_port();
+  void renew_socket();
+
+  User& user_;
+  SocketOptions options_;
+  std::optional<TcpStream> stream_;  // empty once CLOSED
+  bool attempted_ = false;           // the socket has been used for a connect
+  bool fin_is_due_ = false;          // it waits for the bytes before it
+};
+
+}  // namespace iwarp::link

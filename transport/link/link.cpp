@@ -1,0 +1,128 @@
+#include "transport/link/link.hpp"
+
+#include <array>
+
+#include "trace/cm_events.hpp"
+#include "transport/link/kernel_tcp.hpp"
+#include "transport/wire/fpdu_batch.hpp"
+#include "transport/wire/terminate.hpp"
+
+namespace iwarp::link {
+namespace {
+
+using cm::Command;
+using cm::Input;
+using cm::State;
+
+cm::Time now() { return std::chrono::steady_clock::now(); }
+
+// The kernel keeps the real TIME_WAIT, so the node need not.
+cm::Settings without_time_wait(cm::Settings settings) {
+  settings.time_wait = {};
+  return settings;
+}
+
+}  // namespace
+
+Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address& remote,
+           std::uint64_t node)
+    : owner_{owner},
+      node_{without_time_wait(settings.cm)},
+      subject_{node, socket.local(), remote},
+      tcp_{std::make_unique<KernelTcp>(static_cast<User&>(*this), std::move(socket))} {}
+
+Link::~Link() { trace::node_released(subject_, node_.state()); }
+
+bool Link::connect(const cm::Offer& offer, const SocketOptions& options) {
+  tcp_->open_actively(options);
+  handle(Input::bind);
+  return answer(Input::connect, offer);
+}
+
+void Link::take_accepted() {
+  handle(Input::listen);
+  tcp_->open_passively();
+}
+
+bool Link::answer(Input answer, const cm::Offer& offer) {
+  trace::offer(subject_, node_.state(), answer, offer);
+  return apply(node_.handle(answer, offer, now()));
+}
+
+void Link::handle(Input input) { feed(input, Evidence::seen); }
+
+void Link::stream_ended() {
+  owner_.stop_stream();
+  if (!tcp_->skip_to_end()) handle(Input::abort);
+}
+
+void Link::advance() {
+  while (advance_once()) {
+  }
+}
+
+std::optional<cm::Time> Link::deadline() const {
+  return cm::earliest(node_.deadline(), tcp_->deadline());
+}
+
+bool Link::advance_once() {
+  // iWARP has no half-open connections, and a reset request has no owner but the link.
+  if (node_.state() == State::close_wait || node_.state() == State::listener_destroyed) {
+    return feed(Input::disconnect, Evidence::seen);
+  }
+  if (read_frame() || tcp_->advance()) return true;
+  const auto deadline = node_.deadline();
+  return deadline && *deadline <= now() && feed(Input::timeout, Evidence::seen);
+}
+
+bool Link::read_frame() {
+  if (!node_.awaits_frame()) return false;
+  ByteStream& stream = tcp_->stream();
+  stream.flush();
+  std::array<std::byte, 1024> buffer;
+  Bytes data = std::span{buffer}.first(stream.read(buffer).size);
+  if (data.empty()) return false;
+  const cm::Step step = node_.handle_data(data, now());
+  tcp_->unread(data);
+  apply(step);
+  return true;
+}
+
+bool Link::feed(Input input, Evidence evidence) {
+  return apply(node_.handle(input, now()), evidence);
+}
+
+bool Link::feed_error(int error) { return apply(node_.handle_link_error(error, now())); }
+
+bool Link::apply(const cm::Step& step, Evidence evidence) {
+  trace::step(subject_, node_, step, evidence == Evidence::inferred);
+  for (const Command command : step.commands) execute(command);
+  if (step.to != step.from) tcp_->follow(step);
+  for (const cm::IwEvent event : step.iw_events) owner_.report(event);
+  return step.row.has_value();
+}
+
+void Link::execute(Command command) {
+  switch (command) {
+    case Command::send_syn: tcp_->send_syn(); break;
+    case Command::send_syn_ack: tcp_->send_syn_ack(); break;
+    case Command::send_ack: tcp_->send_ack(); break;
+    case Command::send_frame: tcp_->send_frame(node_.own_frame()->emit()); break;
+    case Command::send_terminate: send_terminate(); break;
+    case Command::send_fin: tcp_->send_fin(); break;
+    case Command::send_rst: tcp_->send_rst(); break;
+    case Command::start_stream: owner_.start_stream(tcp_->stream(), node_.terms()); break;
+    case Command::stop_stream: owner_.stop_stream(); break;
+  }
+}
+
+void Link::send_terminate() {
+  const wire::Violation violation{.layer = wire::Violation::mpa,
+                                  .code = static_cast<std::uint8_t>(*node_.disagreement())};
+  trace::terminate(subject_, trace::Direction::sent, violation.layer, violation.type,
+                   violation.code, wire::describe(violation));
+  tcp_->send_frame(wire::frame({.crc = node_.terms().crc, .markers = node_.terms().send_markers},
+                               wire::emit_terminate(violation)));
+}
+
+}  // namespace iwarp::link
