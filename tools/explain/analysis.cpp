@@ -6,6 +6,8 @@
 #include "tools/explain/diagnosis/diagnose.hpp"
 #include "tools/explain/joining/layers.hpp"
 #include "tools/explain/joining/pairing.hpp"
+#include "tools/explain/joining/ripeness.hpp"
+#include "tools/explain/traces/live_reader.hpp"
 #include "tools/explain/traces/trace_reader.hpp"
 
 namespace iwarp::tools {
@@ -13,6 +15,12 @@ namespace {
 
 bool is_capture(const std::filesystem::path& path) {
   return path == "-" || (exists(path) && !is_directory(path));
+}
+
+Report conclude(Evidence evidence) {
+  Report report{pair_ends(merge_layers(std::move(evidence.ends))), std::move(evidence.gaps)};
+  diagnose(report, evidence.listeners);
+  return report;
 }
 
 }  // namespace
@@ -39,9 +47,11 @@ Report analyse(const Inputs& inputs, const ProgressObserver& progress) {
   for (const StoredTrace& trace : traces) read_trace(trace, evidence, advance);
   for (const auto& file : captures) read_capture(file, inputs.ports, evidence, advance);
 
-  Report report{pair_ends(merge_layers(std::move(evidence.ends))), std::move(evidence.gaps)};
-  diagnose(report, evidence.listeners);
-  return report;
+  return conclude(std::move(evidence));
+}
+
+void follow(const std::string& url, const std::function<void(Report)>& deliver) {
+  read_live(url, ripe_ends, [&](Evidence evidence) { deliver(conclude(std::move(evidence))); });
 }
 
 }  // namespace iwarp::tools

@@ -53,8 +53,7 @@ bool fell_back(const End* end) {
          std::ranges::count_if(end->visits, awaits_or_sends_a_request) > 1;
 }
 
-}  // namespace
-
+// Whether the responder hung up, with no reply, on a request that revision 1 might get through.
 bool invites_fallback(const End& end) {
   const bool is_of_a_later_revision =
       (end.request && end.request->revision > 1) ||
@@ -65,27 +64,38 @@ bool invites_fallback(const End& end) {
          (hang_up->kind == Moment::Kind::sent) == (end.role == Role::responder);
 }
 
-std::vector<End> fold_fallbacks(std::vector<End> ends) {
+}  // namespace
+
+std::vector<Fallback> find_fallbacks(std::span<const End* const> ends) {
   // The first attempts, by when they were cut off.
-  std::map<decltype(place_of_attempts(End{})), std::multimap<Timestamp, End*>> cut_off;
-  std::vector<End*> second_attempts;
-  for (End& end : ends) {
+  std::map<decltype(place_of_attempts(End{})), std::multimap<Timestamp, std::size_t>> cut_off;
+  std::multimap<Timestamp, std::size_t> second_attempts;
+  for (std::size_t index = 0; index < ends.size(); ++index) {
+    const End& end = *ends[index];
     if (!has_an_end_for_each_attempt(end)) continue;
     if (asks_for_revision_1(end)) {
-      second_attempts.push_back(&end);
+      second_attempts.emplace(*end.connected_at, index);
     } else if (invites_fallback(end)) {
-      cut_off[place_of_attempts(end)].emplace(first_hang_up(end)->time, &end);
+      cut_off[place_of_attempts(end)].emplace(first_hang_up(end)->time, index);
     }
   }
-  std::ranges::sort(second_attempts, {}, &End::connected_at);
-  for (End* second : second_attempts) {
-    const auto place = cut_off.find(place_of_attempts(*second));
+  std::vector<Fallback> fallbacks;
+  for (const auto& [began, second] : second_attempts) {
+    const auto place = cut_off.find(place_of_attempts(*ends[second]));
     if (place == cut_off.end()) continue;
-    const auto first = place->second.lower_bound(*second->connected_at - kFallbackDelay);
-    if (first == place->second.end() || first->first > *second->connected_at) continue;
-    put_in_front(*first->second, *second);
+    const auto first = place->second.lower_bound(began - kFallbackDelay);
+    if (first == place->second.end() || first->first > began) continue;
+    fallbacks.push_back({first->second, second});
     place->second.erase(first);
   }
+  return fallbacks;
+}
+
+std::vector<End> fold_fallbacks(std::vector<End> ends) {
+  std::vector<const End*> all;
+  all.reserve(ends.size());
+  for (const End& end : ends) all.push_back(&end);
+  for (const auto [first, second] : find_fallbacks(all)) put_in_front(ends[first], ends[second]);
   std::erase_if(ends, [](const End& end) { return !end.role; });
   return ends;
 }

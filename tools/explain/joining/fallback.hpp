@@ -2,15 +2,20 @@
 // tries again on a new TCP connection, as RFC 6581 allows. To its user that is one connection.
 #pragma once
 
+#include <cstddef>
+#include <span>
 #include <vector>
 
 #include "tools/explain/evidence/connection.hpp"
 
 namespace iwarp::tools {
 
-// Whether the responder hung up, with no reply, on a request that could be made again in
-// revision 1.
-bool invites_fallback(const End& end);
+// Indexes of two ends of one role.
+struct Fallback {
+  std::size_t first;
+  std::size_t second;
+};
+std::vector<Fallback> find_fallbacks(std::span<const End* const> ends);
 
 // Puts each such first attempt in front of the second, where they are ends of their own.
 std::vector<End> fold_fallbacks(std::vector<End> ends);

@@ -8,6 +8,7 @@ iwarp_add_layer(iwarp_explain_traces
   event.cpp
   event_type.cpp
   graph.cpp
+  live_reader.cpp
   metadata.cpp
   stream_file.cpp
   trace_reader.cpp

@@ -1,12 +1,15 @@
 // Sorts the events of traces by process, listener and end of a connection.
 #pragma once
 
-#include <cstddef>
 #include <cstdint>
+#include <list>
 #include <map>
 #include <memory>
 #include <string>
+#include <tuple>
 #include <unordered_map>
+#include <unordered_set>
+#include <vector>
 
 #include "tools/explain/evidence/evidence.hpp"
 #include "tools/explain/traces/event.hpp"
@@ -17,25 +20,43 @@ class Collector {
  public:
   // Events of one process must come in order of time. Unknown events are passed over.
   void add(const Event& event);
-  // Adds the ends and the listeners.
-  void finish(Evidence& evidence) &&;
+  // Events were lost, so that the absence of one proves nothing.
+  void distrust();
+  // Adds the ends and the listeners. All that happened up to `until` has been added.
+  void finish(Evidence& evidence, Timestamp until) &&;
+
+  // For a live session: the ends so far that have a role.
+  std::vector<const End*> ends() const;
+  // Like finish(), but only for the chosen ends, whose later events are passed over. Also forgets
+  // what has been over for long.
+  void hand_over(const std::unordered_set<const End*>& chosen, Evidence& evidence, Timestamp now);
 
  private:
   // Node numbers are unique only within a process.
   struct Nodes {
     std::shared_ptr<Process> process = std::make_shared<Process>();
-    std::unordered_map<std::int64_t, std::size_t> ends;
-    std::unordered_map<std::int64_t, std::size_t> listeners;
+    std::unordered_map<std::int64_t, End*> ends;  // null once it has been handed over
+    std::unordered_map<std::int64_t, Listener*> listeners;
+    std::unordered_set<std::int64_t> released;  // of `ends`, those that the process has freed
   };
+  struct Entry {
+    End end;
+    Nodes* nodes;
+  };
+  // The trace and the process id. Without ids, the addresses are all that tells two processes'
+  // nodes apart.
+  using ProcessKey = std::tuple<std::string, std::int64_t, std::string, std::string>;
 
   Nodes& nodes_of(const Event& event);
-  End& end_of(Nodes& nodes, const Event& event);
+  End* end_of(Nodes& nodes, const Event& event);
   void follow_listener(Nodes& nodes, const Event& event);
+  static void release(Nodes& nodes, std::int64_t node);
+  static void unlink(const Entry& entry);
+  void forget_before(Timestamp time);
 
-  std::vector<End> ends_;
-  std::vector<Listener> listeners_;
-  std::map<std::pair<std::string, std::string>, Nodes> processes_;  // by trace and process
-  Timestamp last_event_{};
+  std::list<Entry> ends_;
+  std::list<Listener> listeners_;
+  std::map<ProcessKey, Nodes, std::less<>> processes_;
 };
 
 }  // namespace iwarp::tools

@@ -19,6 +19,7 @@ class Event {
 
   // Such as "iwarp_cm:transition".
   std::string_view name() const { return type_.name; }
+  bool is_per_message() const { return type_.is_per_message; }
   Timestamp time() const { return time_; }
   // The trace's UUID, which all chunks of one trace share.
   std::string_view trace_id() const { return type_.trace_id; }

@@ -64,6 +64,9 @@ EventType::EventType(const bt_event* event)
   const bt_event_class* event_class = bt_event_borrow_class_const(event);
   const bt_stream* stream = bt_event_borrow_stream_const(event);
   if (const char* known = bt_event_class_get_name(event_class)) name = known;
+  bt_event_class_log_level level = BT_EVENT_CLASS_LOG_LEVEL_INFO;
+  bt_event_class_get_log_level(event_class, &level);
+  is_per_message = level == BT_EVENT_CLASS_LOG_LEVEL_DEBUG;
   trace_id = uuid_text(bt_trace_get_uuid(bt_stream_borrow_trace_const(stream)));
   clock = clock_of(stream);
   payload = fields_of(bt_event_class_borrow_payload_field_class_const(event_class));

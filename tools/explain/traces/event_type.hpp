@@ -28,6 +28,7 @@ struct EventType {
   Field payload_field(std::string_view field_name) const;
 
   std::string_view name;
+  bool is_per_message = false;
   std::string trace_id;
   std::string clock;
   const bt_stream_class* stream_class;

@@ -33,6 +33,8 @@ class Port {
   // Null at the end, and while a live source has nothing. Throws BabeltraceError.
   Message next();
   bool ended() const { return ended_; }
+  // Whether next() will return a message without asking the source.
+  bool has_more_at_hand() const { return !batch_.empty(); }
 
  private:
   Reference<bt_message_iterator, bt_message_iterator_put_ref> iterator_;

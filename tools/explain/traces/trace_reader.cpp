@@ -100,12 +100,8 @@ void read_trace(const StoredTrace& trace, Evidence& evidence, const ProgressSink
     progress(bytes);
   };
   Collector collector;
-  std::string clock;
-  const auto collect = [&](const Event& event) {
-    if (clock.empty()) clock = event.clock();
-    collector.add(event);
-  };
-  Merge merge{collect, evidence.gaps, on_packet};
+  const std::uint64_t lost_before = evidence.gaps.lost_events + evidence.gaps.lost_packets;
+  Merge merge{[&](const Event& event) { collector.add(event); }, evidence.gaps, on_packet};
   try {
     if (!view.empty()) read_ctf_directory(view.directory(), [&](auto ports) { merge.run(ports); });
   } catch (const BabeltraceError& error) {
@@ -120,15 +116,10 @@ void read_trace(const StoredTrace& trace, Evidence& evidence, const ProgressSink
     evidence.gaps.damage.push_back(
         fmt::format("{} is damaged: {}", directory.string(), fmt::join(problems, "; ")));
   }
-  const std::size_t ends = evidence.ends.size();
-  const std::size_t listeners = evidence.listeners.size();
-  std::move(collector).finish(evidence);
-  for (End& end : std::span{evidence.ends}.subspan(ends)) {
-    end.clock = clock;
-    end.observed_until = std::max(merge.complete_until(), end.process->last_seen);
+  if (!damage.empty() || evidence.gaps.lost_events + evidence.gaps.lost_packets > lost_before) {
+    collector.distrust();
   }
-  for (Listener& listener : std::span{evidence.listeners}.subspan(listeners))
-    listener.clock = clock;
+  std::move(collector).finish(evidence, merge.complete_until());
 }
 
 }  // namespace iwarp::tools
