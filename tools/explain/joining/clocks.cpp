@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
 #include <optional>
 #include <string_view>
 
@@ -52,6 +53,22 @@ struct Limits {
   }
 };
 
+Limits limits_between(const End& initiator, const End& responder) {
+  Limits limits;
+  for (const std::string_view what : kCrossings) {
+    limits.narrow(flight_of(what, initiator, responder), flight_of(what, responder, initiator));
+  }
+  return limits;
+}
+
+nanoseconds offset_within(const Limits& limits, const End& initiator, const End& responder) {
+  const auto [least, most] = limits;
+  if (least && most) return *least + (*most - *least) / 2;
+  if (least || most) return least ? *least : *most;
+  if (!initiator.connected_at || !responder.connected_at) return {};
+  return *responder.connected_at - *initiator.connected_at;
+}
+
 }  // namespace
 
 void align_clocks(Connection& connection) {
@@ -60,19 +77,10 @@ void align_clocks(Connection& connection) {
   const End& responder = *connection.responder;
   if (initiator.clock == responder.clock) return;
 
-  Limits limits;
-  for (const std::string_view what : kCrossings) {
-    limits.narrow(flight_of(what, initiator, responder), flight_of(what, responder, initiator));
-  }
-  const auto [least, most] = limits;
-  if (least && most) {
-    connection.clock_offset = *least + (*most - *least) / 2;
-  } else if (least || most) {
-    connection.clock_offset = least ? *least : *most;
-  } else if (initiator.connected_at && responder.connected_at) {
-    connection.clock_offset = *responder.connected_at - *initiator.connected_at;
-  }
+  const Limits limits = limits_between(initiator, responder);
+  connection.clock_offset = offset_within(limits, initiator, responder);
 
+  const auto [least, most] = limits;
   const bool is_ahead = least && *least > kRemarkableOffset;
   if (is_ahead || (most && *most < -kRemarkableOffset)) {
     connection.remarks.push_back(fmt::format(
@@ -80,6 +88,34 @@ void align_clocks(Connection& connection) {
         duration_text(std::chrono::abs(connection.clock_offset)),
         is_ahead ? "ahead of" : "behind"));
   }
+}
+
+void ClockMap::add(const End& initiator, const End& responder) {
+  if (initiator.clock == responder.clock || !initiator.connected_at || !responder.connected_at ||
+      neighbours_[initiator.clock].contains(responder.clock)) {
+    return;
+  }
+  const nanoseconds offset =
+      offset_within(limits_between(initiator, responder), initiator, responder);
+  neighbours_[initiator.clock][responder.clock] = offset;
+  neighbours_[responder.clock][initiator.clock] = -offset;
+}
+
+void ClockMap::settle() {
+  for (const auto& [reference, unused] : neighbours_) {
+    if (!leads_.try_emplace(reference).second) continue;
+    for (std::deque<std::string> reached{reference}; !reached.empty(); reached.pop_front()) {
+      const nanoseconds lead = leads_.at(reached.front());
+      for (const auto& [clock, offset] : neighbours_.at(reached.front())) {
+        if (leads_.try_emplace(clock, lead + offset).second) reached.push_back(clock);
+      }
+    }
+  }
+}
+
+nanoseconds ClockMap::lead_of(const std::string& clock) const {
+  const auto found = leads_.find(clock);
+  return found != leads_.end() ? found->second : nanoseconds{};
 }
 
 }  // namespace iwarp::tools

@@ -15,6 +15,7 @@ namespace {
 struct Pair {
   End* initiator = nullptr;
   End* responder = nullptr;
+  Timestamp start{};
 
   const End& either() const { return initiator != nullptr ? *initiator : *responder; }
 };
@@ -85,9 +86,11 @@ void add_captured(std::vector<Pair>& traced, const std::vector<Pair>& captured) 
   }
 }
 
-Timestamp start_of(const Pair& pair) {
+// Its start by the clock that all connections with the same hosts are ordered by.
+Timestamp start_of(const Pair& pair, const ClockMap& clocks) {
   const End& end = pair.either();
-  return end.timeline.empty() ? Timestamp::max() : end.timeline.front().time;
+  if (end.timeline.empty()) return Timestamp::max();
+  return end.timeline.front().time - clocks.lead_of(end.clock);
 }
 
 }  // namespace
@@ -99,11 +102,18 @@ std::vector<Connection> pair_ends(std::vector<End> ends) {
   for (End& end : ends) (is_from_a_capture(end) ? captured : traced).push_back(&end);
   std::vector<Pair> pairs = pair_among(traced);
   add_captured(pairs, pair_among(captured));
-  std::ranges::stable_sort(pairs, {}, start_of);
+
+  ClockMap clocks;
+  for (const auto [initiator, responder, start] : pairs) {
+    if (initiator != nullptr && responder != nullptr) clocks.add(*initiator, *responder);
+  }
+  clocks.settle();
+  for (Pair& pair : pairs) pair.start = start_of(pair, clocks);
+  std::ranges::stable_sort(pairs, {}, &Pair::start);
 
   std::vector<Connection> connections;
   connections.reserve(pairs.size());
-  for (const auto [initiator, responder] : pairs) {
+  for (const auto [initiator, responder, start] : pairs) {
     Connection& connection = connections.emplace_back();
     if (initiator != nullptr) connection.initiator = std::move(*initiator);
     if (responder != nullptr) connection.responder = std::move(*responder);

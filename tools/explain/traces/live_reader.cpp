@@ -52,7 +52,8 @@ void check_form(const std::string& url) {
   const bool is_of_a_relay = url.starts_with("net://") || url.starts_with("net4://");
   if (!is_of_a_relay || path == std::string::npos || url.ends_with('/') ||
       std::ranges::count(url.substr(path), '/') != 3) {
-    throw std::runtime_error{url + ": a live session is named net://RELAY[:PORT]/host/HOST/SESSION"};
+    throw std::runtime_error{url +
+                             ": a live session is named net://RELAY[:PORT]/host/HOST/SESSION"};
   }
 }
 
