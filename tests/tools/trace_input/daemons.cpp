@@ -15,8 +15,8 @@ void require(bool condition, const std::string& otherwise) {
   if (!condition) throw std::runtime_error{otherwise};
 }
 
-Arguments endless_rping(const char* role, std::uint16_t port) {
-  return {"stdbuf", "-oL", "rping", role, "-v", "-a", "127.0.0.1", "-p", std::to_string(port)};
+std::string endless_rping(const char* role, std::uint16_t port) {
+  return fmt::format("rping {} -S 60000 -a 127.0.0.1 -p {}", role, port);
 }
 
 }  // namespace
@@ -62,15 +62,16 @@ void TracedUser::play_rping(std::uint16_t port, const Arguments& server_options)
 }
 
 OpenRping::OpenRping(const TracedUser& user, std::uint16_t port)
-    : server_{user.on_iwarp0(endless_rping("-s", port))} {
+    : server_{user.on_iwarp0({"sh", "-c", "exec " + endless_rping("-s", port)})} {
   require(wait_until_listening(port), "rping does not listen");
-  client_.emplace(user.on_iwarp0(endless_rping("-c", port)));
+  // It falls idle when the pipe is full of the data that it prints.
+  client_.emplace(user.on_iwarp0(
+      {"sh", "-c", endless_rping("-c", port) + " -v | { head -c 1; exec sleep 600; }"}));
   require(wait_until([&] { return !client_->out().empty(); }), "rping does not ping");
-  client_->send(SIGSTOP);
 }
 
 void OpenRping::kill_client() {
-  client_->send(SIGKILL);
+  client_.reset();
   require(!server_.wait().timed_out, "rping's server goes on");
 }
 

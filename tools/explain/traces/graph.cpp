@@ -14,10 +14,12 @@ using Plugin = Reference<const bt_plugin, bt_plugin_put_ref>;
 using SinkClass = Reference<bt_component_class_sink, bt_component_class_sink_put_ref>;
 using Value = Reference<bt_value, bt_value_put_ref>;
 
+constexpr const char* kNoReason = "no reason given";
+
 // The first cause is the deepest. What follows ": " in it is a dump of the library's variables.
-std::string take_error() {
+std::optional<std::string> take_error() {
   const Reference<const bt_error, bt_error_release> error{bt_current_thread_take_error()};
-  if (!error || bt_error_get_cause_count(error.get()) == 0) return "no reason given";
+  if (!error || bt_error_get_cause_count(error.get()) == 0) return std::nullopt;
   const std::string message =
       bt_error_cause_get_message(bt_error_borrow_cause_by_index(error.get(), 0));
   const std::size_t dump = message.rfind(": ", message.find('='));
@@ -26,7 +28,7 @@ std::string take_error() {
 
 // Every status of the library has 0 for success.
 void require(int status) {
-  if (status != 0) throw BabeltraceError{take_error()};
+  if (status != 0) throw BabeltraceError{take_error().value_or(kNoReason)};
 }
 
 // The library fails an assertion on some damage. That must not cost the rest of the input, so the
@@ -173,6 +175,7 @@ void read_source(const bt_component_class_source* kind, const Value& parameters,
     return bt_graph_add_source_component(graph.get(), kind, "source", parameters.get(),
                                          BT_LOGGING_LEVEL_NONE, &source);
   }));
+  bt_current_thread_clear_error();  // of something that the source got past
   connect_and_run(graph.get(), source, read);
 }
 
@@ -184,18 +187,24 @@ Port::~Port() {
   if (has_aborted) std::ignore = iterator_.release();
 }
 
+void Port::fetch() {
+  bt_message_array_const messages = nullptr;
+  std::uint64_t count = 0;
+  ended_ = true;
+  const int status =
+      surviving_abort([&] { return bt_message_iterator_next(iterator_.get(), &messages, &count); });
+  if (status == BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) batch_ = {messages, count};
+  // Where a file ends inside an event, the source leaves an error but reports success.
+  failure_ = take_error();
+  if (status < 0 && !failure_) failure_ = kNoReason;
+  ended_ = status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END && !failure_;
+}
+
 Message Port::next() {
+  if (batch_.empty() && !ended_ && !failure_) fetch();
   if (batch_.empty()) {
-    if (ended_) return nullptr;
-    bt_message_array_const messages = nullptr;
-    std::uint64_t count = 0;
-    ended_ = true;
-    const int status = surviving_abort(
-        [&] { return bt_message_iterator_next(iterator_.get(), &messages, &count); });
-    if (status < 0) require(status);
-    ended_ = status == BT_MESSAGE_ITERATOR_NEXT_STATUS_END;
-    if (status != BT_MESSAGE_ITERATOR_NEXT_STATUS_OK) return nullptr;
-    batch_ = {messages, count};
+    if (failure_) throw BabeltraceError{*failure_};
+    return nullptr;
   }
   Message message{batch_.front()};
   batch_ = batch_.subspan(1);

@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -37,8 +38,11 @@ class Port {
   bool has_more_at_hand() const { return !batch_.empty(); }
 
  private:
+  void fetch();
+
   Reference<bt_message_iterator, bt_message_iterator_put_ref> iterator_;
   std::span<const bt_message*> batch_;
+  std::optional<std::string> failure_;  // comes after the batch
   bool ended_ = false;
 };
 
