@@ -96,20 +96,22 @@ void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
     const auto set = [&value](const std::string& text) { value = text; };
     return command->add_option_function<std::string>(name, set, help)->type_name(value_name);
   };
-
-  command
-      ->add_option("PATH", request.paths,
-                   "Directories with LTTng traces, pcap or pcapng files, or - for stdin")
-      ->type_name("");
+  CLI::Option* paths =
+      command
+          ->add_option("PATH", request.paths,
+                       "Directories with LTTng traces, pcap or pcapng files, or - for stdin")
+          ->type_name("");
   command->add_flag("--json", request.json, "Print JSON");
-  add("--html", "FILE", request.html, "Also write the report as one web page");
-
-  add("--connection", "N", request.connection, "Only connection #N, with its steps");
+  CLI::Option* html = add("--html", "FILE", request.html, "Also write the report as one web page");
+  CLI::Option* connection =
+      add("--connection", "N", request.connection, "Only connection #N, with its steps");
   add("--address", "IP[:PORT]", request.address, "Only those with this address at either end");
   add("--port", "PORT", request.port, "Only those with this port, even if they are plain TCP");
   command->add_option("--outcome", request.outcomes, "Only those with these outcomes, or: failed")
       ->type_name("LIST")
       ->allow_extra_args(false);
+  add("--follow", "URL", request.follow, "Watch an LTTng live session: net://RELAY/host/HOST/NAME")
+      ->excludes(paths, html, connection);
   command->callback([&] {
     if (!request.follow && request.paths.empty()) throw CLI::RequiredError{"PATH"};
     exit_code = explain(request);

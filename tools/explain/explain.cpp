@@ -95,11 +95,32 @@ int explain_files(const ExplainRequest& request, const Filter& filter) {
   return exit_code_for(damaged, listing.has_failure());
 }
 
+// Standard output has nothing but connections, numbered as they arrive.
+int explain_live(const ExplainRequest& request, const Filter& filter) {
+  std::size_t number = 0;
+  bool failed = false;
+  bool damaged = false;
+  follow(*request.follow, [&](const Report& report) {
+    for (const Connection& connection : report.connections) {
+      if (!filter.admits(++number, connection)) continue;
+      const Entry entry{number, &connection};
+      std::cout << (request.json ? entry_as_json(entry)
+                                 : verdict_as_text(entry, output_width()) + '\n');
+      failed |= connection.diagnosis.failed;
+    }
+    flush_results();
+    for (const std::string& gap : gap_sentences(report.gaps)) say(escaped(gap));
+    for (const std::string& damage : report.gaps.damage) say(escaped(damage));
+    damaged |= !report.gaps.damage.empty();
+  });
+  return exit_code_for(damaged, failed);
+}
+
 }  // namespace
 
 int explain(const ExplainRequest& request) {
   const Filter filter = filter_for(request);
-  return explain_files(request, filter);
+  return request.follow ? explain_live(request, filter) : explain_files(request, filter);
 }
 
 }  // namespace iwarp::tools

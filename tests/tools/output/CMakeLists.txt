@@ -3,8 +3,10 @@ target_link_libraries(output_samples PUBLIC iwarp_explain_output)
 
 iwarp_add_test(output_test
   ../helpers.cpp
+  ../trace_input/daemons.cpp
   command_test.cpp
   filter_test.cpp
+  follow_test.cpp
   json_test.cpp
   ladder_test.cpp
   output_file_test.cpp
