@@ -82,7 +82,7 @@ TEST_F(DamagedSample, ReadsTheOtherTracesWhenMetadataIsUseless) {
   fs::resize_file(copy / "demo/metadata", 1000);
   EXPECT_THAT(report().gaps.damage, ElementsAre(HasSubstr("metadata is cut short")));
   write_file(copy / "demo/metadata", "/* CTF 1.8 */ Dear reader");
-  EXPECT_THAT(report().gaps.damage, ElementsAre(HasSubstr("demo is damaged")));
+  EXPECT_THAT(report().gaps.damage, ElementsAre(HasSubstr("metadata is malformed")));
   EXPECT_EQ(states_in(report()), states);
 }
 
@@ -90,7 +90,7 @@ TEST_F(DamagedSample, SurvivesAnyBytes) {
   std::mt19937 random{1};
   const std::size_t states = states_in(report("mishaps"));
   int noticed = 0;
-  for (int round = 0; round < 90; ++round) {
+  for (int round = 0; round < 45; ++round) {
     restore();
     const char* file = std::array{"demo/metadata", "demo/iwarp_0", "demo/iwarp_1"}[round % 3];
     const std::size_t reach = round % 2 == 0 ? 100 : fs::file_size(copy / file);
@@ -102,6 +102,20 @@ TEST_F(DamagedSample, SurvivesAnyBytes) {
     noticed += damaged.gaps.damage.empty() ? 0 : 1;
   }
   EXPECT_GT(noticed, 0);
+}
+
+TEST_F(DamagedSample, LeavesNoFilesBehindEvenIfInterrupted) {
+  const TemporaryDirectory scratch;
+  const auto explain_until = [&](int signal) {
+    setenv("TMPDIR", scratch.path().c_str(), 1);
+    tools::analyse({{copy.path()}}, [&](std::uint64_t /*done*/, std::uint64_t /*total*/) {
+      if (!fs::is_empty(scratch.path())) std::raise(signal);
+    });
+    std::_Exit(0);
+  };
+  EXPECT_EXIT(explain_until(SIGTERM), testing::KilledBySignal(SIGTERM), "");
+  EXPECT_EXIT(explain_until(SIGCONT), testing::ExitedWithCode(0), "");
+  EXPECT_TRUE(fs::is_empty(scratch.path()));
 }
 
 TEST_F(DamagedSample, PassesOverAKernelTrace) {

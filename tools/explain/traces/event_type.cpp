@@ -35,7 +35,7 @@ std::vector<Field> fields_of(const bt_field_class* structure) {
 
 Field field_named(const std::vector<Field>& fields, std::string_view name) {
   for (const Field& field : fields) {
-    if (field.name == name) return field;
+    if (field.name.starts_with(name.front()) && field.name == name) return field;
   }
   return {};
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 #include <optional>
 #include <string>
 #include <vector>
@@ -105,12 +106,18 @@ void read_trace(const StoredTrace& trace, Evidence& evidence, const ProgressSink
   try {
     if (!view.empty()) read_ctf_directory(view.directory(), [&](auto ports) { merge.run(ports); });
   } catch (const BabeltraceError& error) {
-    damage[trace.directories.front()].emplace_back(error.what());
+    // The library then says no more than the view's name, which means nothing to the user.
+    const bool is_vague = std::strstr(error.what(), view.directory().c_str()) != nullptr;
+    damage[trace.directories.front()].emplace_back(
+        is_vague ? "its metadata is malformed, or does not fit its packets" : error.what());
   }
   progress(bytes_left);
 
   if (merge.failures().size() > view.cut_streams()) {
-    std::ranges::copy(merge.failures(), std::back_inserter(damage[trace.directories.front()]));
+    const std::size_t others = merge.failures().size() - 1;
+    damage[trace.directories.front()].push_back(
+        merge.failures().front() +
+        (others > 0 ? ", and " + counted(others, "other stream") + " ended early" : ""));
   }
   for (const auto& [directory, problems] : damage) {
     evidence.gaps.damage.push_back(

@@ -1,30 +1,15 @@
 #include "tools/explain/traces/view.hpp"
 
 #include <algorithm>
-#include <cstdlib>
 #include <fstream>
 #include <utility>
 
 #include "tools/explain/traces/metadata.hpp"
+#include "tools/explain/traces/stream_file.hpp"
 
 namespace iwarp::tools {
 
 namespace fs = std::filesystem;
-
-TraceView::Scratch::Scratch() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string name = parent + "/iwarp-explain-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw_error(errno, "cannot make a directory in " + parent + " (TMPDIR chooses another)");
-  }
-  path = name;
-}
-
-TraceView::Scratch::~Scratch() {
-  std::error_code ignored;
-  fs::remove_all(path, ignored);
-}
 
 TraceView::TraceView(const StoredTrace& trace) {
   // Metadata only grows, so the longest describes every chunk.
@@ -41,14 +26,16 @@ TraceView::TraceView(const StoredTrace& trace) {
   const bool declares_events = fullest.text.find("event {") != std::string::npos;
   if (!fullest.is_ctf() || (fullest.cut_short && !declares_events)) return;
 
-  const fs::path metadata = directory() / "metadata";
+  const fs::path metadata = directory_.metadata_file();
   if (!(std::ofstream{metadata} << fullest.for_decoding() << std::flush)) {
     throw_error(errno, metadata.string());
   }
   if (fullest.has_lttng_packets()) {
     add_checked(trace.stream_files);
   } else {
-    for (const fs::path& file : trace.stream_files) fs::create_symlink(file, name_for_next_file());
+    for (const fs::path& file : trace.stream_files) {
+      fs::create_symlink(file, directory_.next_stream_file());
+    }
   }
 }
 
@@ -70,13 +57,11 @@ void TraceView::add_checked(const std::vector<fs::path>& paths) {
     packet_count_ += file.packet_count();
     cut_streams_ += file.ends_inside_a_packet() ? 1 : 0;
     if (file.damage().empty()) {
-      fs::create_symlink(file.path(), name_for_next_file());
+      fs::create_symlink(file.path(), directory_.next_stream_file());
     } else {
-      file.copy_packets(name_for_next_file());
+      file.copy_packets(directory_.next_stream_file());
     }
   }
 }
-
-fs::path TraceView::name_for_next_file() { return directory() / std::to_string(files_++); }
 
 }  // namespace iwarp::tools

@@ -10,7 +10,7 @@
 #include <vector>
 
 #include "tools/explain/traces/catalogue.hpp"
-#include "tools/explain/traces/stream_file.hpp"
+#include "tools/explain/traces/scratch_directory.hpp"
 
 namespace iwarp::tools {
 
@@ -19,9 +19,9 @@ class TraceView {
   // Throws std::system_error.
   explicit TraceView(const StoredTrace& trace);
 
-  const std::filesystem::path& directory() const { return directory_.path; }
+  const std::filesystem::path& directory() const { return directory_.path(); }
   // Whether there is nothing to decode.
-  bool empty() const { return files_ == 0; }
+  bool empty() const { return !directory_.has_stream_files(); }
   // 0 if that is not known.
   std::size_t packet_count() const { return packet_count_; }
   // What is wrong in each of the trace's own directories.
@@ -32,20 +32,9 @@ class TraceView {
   std::size_t cut_streams() const { return cut_streams_; }
 
  private:
-  struct Scratch {
-    Scratch();
-    ~Scratch();
-    Scratch(const Scratch&) = delete;
-    Scratch& operator=(const Scratch&) = delete;
-
-    std::filesystem::path path;
-  };
-
   void add_checked(const std::vector<std::filesystem::path>& paths);
-  std::filesystem::path name_for_next_file();
 
-  Scratch directory_;
-  std::size_t files_ = 0;
+  ScratchDirectory directory_;
   std::size_t packet_count_ = 0;
   std::size_t cut_streams_ = 0;
   std::map<std::filesystem::path, std::vector<std::string>> damage_;
