@@ -86,6 +86,35 @@ TEST_F(DamagedSample, ReadsTheOtherTracesWhenMetadataIsUseless) {
   EXPECT_EQ(states_in(report()), states);
 }
 
+TEST_F(DamagedSample, ReadsTheOtherTracesWhenTheLibraryAborts) {
+  const std::size_t states = states_in(report("mishaps"));
+  std::string text = tools::Metadata::read(copy / "demo/metadata").text;
+  write_file(copy / "demo/metadata", text.insert(text.find("string _action;"), "string action;"));
+  const tools::Report rest = report();
+  EXPECT_THAT(rest.gaps.damage, ElementsAre(HasSubstr("demo is damaged")));
+  EXPECT_EQ(states_in(rest), states);
+}
+
+TEST_F(DamagedSample, BlamesNoProgramForWhatASnapshotHasOverwritten) {
+  const auto pending = [&] {
+    std::size_t count = 0;
+    const tools::Report demo = report("demo");
+    for (const tools::Connection& connection : demo.connections) {
+      for (const tools::End* end : connection.ends()) {
+        count += end->application.unacknowledged.size();
+        for (const auto& [thread, waits] : end->process->waits) count += waits.size();
+      }
+    }
+    return count;
+  };
+  // One CPU's packet loses its events: content_size becomes that of the header.
+  overwrite("demo/iwarp_1", 48, {"\xa0\x02\0\0", 4});
+  ASSERT_GT(pending(), 0);
+  // Now it says so: timestamp_begin becomes timestamp_end.
+  overwrite("demo/iwarp_1", 32, read_file(copy / "demo/iwarp_1").substr(40, 8));
+  EXPECT_EQ(pending(), 0);
+}
+
 TEST_F(DamagedSample, SurvivesAnyBytes) {
   std::mt19937 random{1};
   const std::size_t states = states_in(report("mishaps"));

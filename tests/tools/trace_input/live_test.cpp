@@ -102,6 +102,18 @@ TEST_F(LiveSession, ReportsWhatIsOpenWhenInterrupted) {
   open.kill_client();
 }
 
+TEST_F(LiveSession, IsPrintedByTheCommandUntilCtrlC) {
+  Process command{{{iwarp_command(), "explain", "--follow", relay.live_url("watched")}}};
+  const std::uint16_t port = free_port();
+  ASSERT_TRUE(wait_until([&] {
+    user.play_rping(port);
+    return command.out().find("-> 127.0.0.1:" + std::to_string(port)) != std::string::npos;
+  }));
+  command.send(SIGINT);
+  const Result result = command.wait();
+  EXPECT_TRUE(result.succeeded()) << result;
+}
+
 TEST_F(LiveSession, SaysSoWhenTheRelayGoesAway) {
   join();
   relay.kill();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <deque>
 #include <optional>
+#include <ranges>
 #include <string_view>
 
 #include "tools/explain/evidence/words.hpp"
@@ -21,10 +22,10 @@ constexpr std::string_view kCrossings[] = {"MPA request", "MPA reply", "MPA reje
                                            "FIN",         "RST",       "SYN"};
 
 std::optional<Timestamp> last_time_of(const End& end, Moment::Kind kind, std::string_view what) {
-  for (auto moment = end.timeline.rbegin(); moment != end.timeline.rend(); ++moment) {
-    const std::string_view text = moment->text;
-    if (moment->kind == kind && (text == what || text.substr(0, text.find(' ')) == what)) {
-      return moment->time;
+  for (const Moment& moment : std::views::reverse(end.timeline)) {
+    const std::string_view text = moment.text;
+    if (moment.kind == kind && (text == what || text.substr(0, text.find(' ')) == what)) {
+      return moment.time;
     }
   }
   return std::nullopt;

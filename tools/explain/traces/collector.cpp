@@ -160,6 +160,11 @@ void Collector::distrust() {
   for (auto& [key, nodes] : processes_) nodes.process->fully_traced = false;
 }
 
+void Collector::forget_what_is_pending() {
+  for (auto& [key, nodes] : processes_) nodes.process->waits.clear();
+  for (Entry& entry : ends_) entry.end.application.unacknowledged.clear();
+}
+
 void Collector::finish(Evidence& evidence, Timestamp until) && {
   std::uint64_t without_role = 0;
   if (evidence.ends.empty()) evidence.ends.reserve(ends_.size());

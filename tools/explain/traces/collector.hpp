@@ -22,6 +22,8 @@ class Collector {
   void add(const Event& event);
   // Events were lost, so that the absence of one proves nothing.
   void distrust();
+  // The answers to earlier events may be missing: acknowledgements, and the ends of waits.
+  void forget_what_is_pending();
   // Adds the ends and the listeners. All that happened up to `until` has been added.
   void finish(Evidence& evidence, Timestamp until) &&;
 

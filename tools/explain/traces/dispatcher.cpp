@@ -8,6 +8,13 @@ const bt_clock_snapshot* clock_snapshot_of(const bt_message* message) {
     case BT_MESSAGE_TYPE_EVENT:
       if (bt_message_event_borrow_stream_class_default_clock_class_const(message) == nullptr) break;
       return bt_message_event_borrow_default_clock_snapshot_const(message);
+    case BT_MESSAGE_TYPE_PACKET_BEGINNING: {
+      const bt_stream* stream =
+          bt_packet_borrow_stream_const(bt_message_packet_beginning_borrow_packet_const(message));
+      const bt_stream_class* channel = bt_stream_borrow_class_const(stream);
+      if (bt_stream_class_packets_have_beginning_default_clock_snapshot(channel) == 0) break;
+      return bt_message_packet_beginning_borrow_default_clock_snapshot_const(message);
+    }
     case BT_MESSAGE_TYPE_PACKET_END: {
       const bt_stream* stream =
           bt_packet_borrow_stream_const(bt_message_packet_end_borrow_packet_const(message));

@@ -14,7 +14,7 @@ namespace iwarp::tools {
 
 using EventHandler = std::function<void(const Event&)>;
 
-// Of an event, of a packet's end, or of a live stream's word that nothing happened until then.
+// Of an event, of a packet's start or end, or of a live stream's word that it was idle until then.
 std::optional<Timestamp> time_of(const bt_message* message);
 
 class Dispatcher {

@@ -23,14 +23,17 @@ struct Cursor {
   Message message;
   Timestamp time{};  // the message's, or else that of the last one that had a time
   std::uint64_t events = 0;
+  std::uint64_t packets = 0;
 };
 
 // Merges the streams, of which there is one for each CPU, by time. Unlike the library's muxer, it
 // goes on with the others when one fails.
 class Merge {
  public:
-  Merge(const EventHandler& handle, Gaps& gaps, std::function<void()> on_packet)
-      : dispatcher_{handle, gaps}, on_packet_{std::move(on_packet)} {}
+  Merge(Collector& collector, Gaps& gaps, std::function<void()> on_packet)
+      : collector_{collector},
+        dispatcher_{[&](const Event& event) { collector.add(event); }, gaps},
+        on_packet_{std::move(on_packet)} {}
 
   void run(std::span<Port> ports) {
     std::vector<Cursor> heap;
@@ -59,6 +62,10 @@ class Merge {
       dispatcher_.take(cursor.message.get(), cursor.time);
       const bt_message_type type = bt_message_get_type(cursor.message.get());
       if (type == BT_MESSAGE_TYPE_EVENT) ++cursor.events;
+      // In a snapshot, each CPU's buffer reaches back to a different time.
+      if (type == BT_MESSAGE_TYPE_PACKET_BEGINNING && cursor.packets++ == 0) {
+        collector_.forget_what_is_pending();
+      }
       if (type == BT_MESSAGE_TYPE_PACKET_END) on_packet_();
       if (!advance(cursor)) return false;
     } while (cursor.time <= limit);
@@ -80,6 +87,7 @@ class Merge {
     return true;
   }
 
+  Collector& collector_;
   Dispatcher dispatcher_;
   std::function<void()> on_packet_;
   Timestamp latest_{};
@@ -102,7 +110,7 @@ void read_trace(const StoredTrace& trace, Evidence& evidence, const ProgressSink
   };
   Collector collector;
   const std::uint64_t lost_before = evidence.gaps.lost_events + evidence.gaps.lost_packets;
-  Merge merge{[&](const Event& event) { collector.add(event); }, evidence.gaps, on_packet};
+  Merge merge{collector, evidence.gaps, on_packet};
   try {
     if (!view.empty()) read_ctf_directory(view.directory(), [&](auto ports) { merge.run(ports); });
   } catch (const BabeltraceError& error) {
