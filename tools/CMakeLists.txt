@@ -21,6 +21,7 @@ target_include_directories(iwarp-rejecter PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-rejecter PRIVATE iwarp)
 
 add_subdirectory(explain)
+add_subdirectory(probe)
 
 add_executable(iwarp_command
   demo/demo.cpp
@@ -36,6 +37,7 @@ add_executable(iwarp_command
   trace/trace.cpp)
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
 target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_device iwarp_format CLI11::CLI11)
+target_link_libraries(iwarp_command PRIVATE iwarp_probe)
 # The device is linked for its table of options alone; LTTng-UST, which it needs, is slow to load.
 target_link_options(iwarp_command PRIVATE LINKER:--as-needed)
 add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter iwarp-trace)

@@ -11,6 +11,7 @@
 #include "tools/common/errors.hpp"
 #include "tools/demo/demo.hpp"
 #include "tools/explain/explain.hpp"
+#include "tools/probe/probe.hpp"
 #include "tools/run/run.hpp"
 #include "tools/states/states.hpp"
 #include "tools/trace/trace.hpp"
@@ -118,6 +119,25 @@ void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
   });
 }
 
+void add_probe(CLI::App& app, probe::Request& request, int& exit_code) {
+  CLI::App* command = app.add_subcommand(
+      "probe", "Say what an iWARP listener supports, and where it departs from the RFCs");
+  command->add_option("HOST:PORT", request.address, "A name, an IPv4 address or [IPv6], and a port")
+      ->type_name("")
+      ->required();
+  command->add_flag("--json", request.json, "Print JSON");
+  command->add_flag("--malformed", request.settings.malformed,
+                    "Also send traffic that breaks the RFCs, which may crash the listener");
+  command
+      ->add_option_function<int>(
+          "--timeout-ms", [&](int ms) { request.settings.timeout = std::chrono::milliseconds{ms}; },
+          "How long each wait for the listener may take (default " +
+              std::to_string(request.settings.timeout.count()) + ")")
+      ->type_name("N")
+      ->check(CLI::Range(1, 3'600'000).description(""));
+  command->callback([&] { exit_code = probe::run(request); });
+}
+
 void add_demo(CLI::App& app, std::string& output, int& exit_code) {
   CLI::App* command = app.add_subcommand("demo", "Make, trace and explain four connections");
   command->add_option("--output", output, "Where to keep the trace and the report")
@@ -142,10 +162,12 @@ int dispatch(int argc, char** argv) {
   RunRequest run_request;
   TraceRequest trace_request;
   ExplainRequest explain_request;
+  probe::Request probe_request;
   std::string demo_output;
   add_run(app, run_request, exit_code);
   add_trace(app, trace_request, exit_code);
   add_explain(app, explain_request, exit_code);
+  add_probe(app, probe_request, exit_code);
   add_demo(app, demo_output, exit_code);
   add_states(app);
 
