@@ -8,7 +8,8 @@ iwarp_add_layer(iwarp_cm
   node.cpp
   opening.cpp
   outcome.cpp
-  segment.cpp)
+  segment.cpp
+  tcp_endpoint.cpp)
 target_include_directories(iwarp_cm PUBLIC include)
 target_link_libraries(iwarp_cm PUBLIC Boost::headers)
 

@@ -3,8 +3,10 @@
 
 #include <cstdint>
 #include <optional>
+#include <vector>
 
 #include "cm/bytes.hpp"
+#include "iwarp/address.hpp"
 
 namespace iwarp::cm {
 
@@ -22,6 +24,13 @@ struct SequenceNumber {
 };
 
 struct TcpSegment {
+  static constexpr std::uint16_t kSmallestMss = 88;  // as in Linux
+
+  struct Timestamps {  // RFC 7323 section 3
+    std::uint32_t value = 0;
+    std::uint32_t echo = 0;
+  };
+
   std::uint16_t source_port = 0;
   std::uint16_t destination_port = 0;
   SequenceNumber sequence;
@@ -30,15 +39,28 @@ struct TcpSegment {
   bool fin = false;
   bool rst = false;
   std::uint16_t window = 0;
+  std::optional<Timestamps> timestamps;
   // Only a SYN carries these.
   std::optional<std::uint16_t> mss;
   std::optional<std::uint8_t> window_scale;
+  bool sack_permitted = false;
   std::size_t header_size = 0;  // as announced, with the options
   Bytes payload;                // points into the input
 
   // The input may end anywhere after the fixed header, as a captured packet does. The checksum is
   // not looked at.
   static std::optional<TcpSegment> parse(Bytes in);
+  // With its checksum, for which the addresses are needed.
+  std::vector<std::byte> emit(const Address& source, const Address& destination) const;
+
+  // How many sequence numbers it takes.
+  std::int64_t length() const { return std::ssize(payload) + (syn ? 1 : 0) + (fin ? 1 : 0); }
+  // The most to send to the sender of this SYN.
+  std::uint16_t usable_mss() const;
 };
+
+// True if the checksum is right, or is the unfinished one that Linux leaves for an adapter to
+// complete. That is what arrives over loopback and veth, and after receive offload.
+bool has_plausible_checksum(Bytes segment, const Address& source, const Address& destination);
 
 }  // namespace iwarp::cm

@@ -7,6 +7,7 @@
 
 #include "tools/common/installation.hpp"
 #include "tools/run/launch.hpp"
+#include "transport/link/segment/privileges.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -22,7 +23,8 @@ void export_device_options(const RunRequest& request) {
     setenv(option->variable, value.c_str(), 1);
   }
   // A bad variable is better reported here than from inside the program.
-  Options::from_environment();
+  if (Options::from_environment().handshake == Handshake::segment)
+    link::require_segment_privileges();
 }
 
 // The variable is not handed down: a run inside this one would start a recording of its own, and

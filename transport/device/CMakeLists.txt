@@ -2,6 +2,7 @@ iwarp_add_layer(iwarp_device
   adapter.cpp
   connections/connection.cpp
   connections/listener.cpp
+  connections/switchboards.cpp
   memory/region.cpp
   memory/slices.cpp
   memory/stag_table.cpp

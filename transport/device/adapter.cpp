@@ -4,11 +4,14 @@
 
 #include "transport/device/limits.hpp"
 #include "transport/device/option_table.hpp"
+#include "transport/link/segment/privileges.hpp"
 
 namespace iwarp::device {
 
 Adapter::Adapter(const Options& options) : options_{options} {
   validate(options);
+  if (options.handshake == Handshake::segment) link::require_segment_privileges();
+  link_settings_.handshake = options.handshake;
   cm::Settings& cm = link_settings_.cm;
   cm.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),
             .crc = options.crc,

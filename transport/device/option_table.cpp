@@ -46,6 +46,12 @@ RtrTypes parse_rtr(std::string_view text) {
   return types;
 }
 
+Handshake parse_handshake(std::string_view text) {
+  if (text == "kernel") return Handshake::kernel;
+  if (text == "segment") return Handshake::segment;
+  throw std::invalid_argument{"expected kernel or segment"};
+}
+
 bool fits_a_gid(const Address& address) {
   return address.family == Address::Family::ipv4 && address.ip != Address{}.ip;
 }
@@ -63,6 +69,9 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"strict", "IWARP_STRICT", nullptr,
      "Fail what an iWARP adapter would fail, and fit FPDUs to the MSS",
      [](Options& options, std::string_view text) { options.strict = parse_switch(text); }},
+    {"handshake", "IWARP_HANDSHAKE", "kernel|segment",
+     "Who does TCP while connecting: the kernel (default), or iwarp on a raw socket",
+     [](Options& options, std::string_view text) { options.handshake = parse_handshake(text); }},
     {"mpa-revision", "IWARP_MPA_REVISION", "1|2", "The highest MPA revision to use (default: 2)",
      [](Options& options, std::string_view text) { options.mpa_revision = parse_number(text, 2); }},
     {"crc", "IWARP_CRC", nullptr, "Ask for CRCs (default: on)",
@@ -91,6 +100,9 @@ std::span<const OptionSpec> option_table() { return kOptions; }
 void validate(const Options& options) {
   if (options.mpa_revision != 1 && options.mpa_revision != 2) {
     throw std::invalid_argument{"the MPA revision must be 1 or 2"};
+  }
+  if (options.handshake != Handshake::kernel && options.handshake != Handshake::segment) {
+    throw std::invalid_argument{"the handshake must be kernel or segment"};
   }
   if (!fits_a_gid(options.gid_address))
     throw std::invalid_argument{"the GID address must be an IPv4 address of this host"};

@@ -15,10 +15,10 @@ namespace {
 
 [[gnu::constructor]] void look_for_tracer() { trace::give_way_to_tracer(); }
 
-Options options_or_complain() {
+std::shared_ptr<device::Adapter> adapter_or_complain() {
   try {
-    return Options::from_environment();
-  } catch (const std::invalid_argument& error) {
+    return std::make_shared<device::Adapter>(Options::from_environment());
+  } catch (const std::exception& error) {
     // The program would only say that it found no device.
     std::fprintf(stderr, "iwarp: %s\n", error.what());
     throw;
@@ -42,8 +42,7 @@ std::mutex& mutex_of(Table table) {
 }
 
 const std::shared_ptr<device::Adapter>& the_adapter() {
-  static const auto* const never_destroyed =
-      new std::shared_ptr{std::make_shared<device::Adapter>(options_or_complain())};
+  static const auto* const never_destroyed = new std::shared_ptr{adapter_or_complain()};
   return *never_destroyed;
 }
 

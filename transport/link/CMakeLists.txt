@@ -1,2 +1,16 @@
-iwarp_add_layer(iwarp_link kernel_tcp.cpp link.cpp socket.cpp tcp_stream.cpp)
+iwarp_add_layer(iwarp_link
+  kernel_tcp.cpp
+  link.cpp
+  segment/filters.cpp
+  segment/privileges.cpp
+  segment/raw_socket.cpp
+  segment/repair.cpp
+  segment/segment_listener.cpp
+  segment/segment_tcp.cpp
+  segment/switchboard.cpp
+  socket.cpp
+  tcp_stream.cpp)
 target_link_libraries(iwarp_link PUBLIC iwarp_trace iwarp_wire)
+
+# The command links this file alone.
+set_source_files_properties(segment/privileges.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

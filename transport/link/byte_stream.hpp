@@ -41,6 +41,13 @@ class ByteStream {
     return true;
   }
 
+ protected:
+  void move_backlog_to(ByteStream& other) {
+    other.enqueue(Bytes{backlog_}.subspan(flushed_));
+    backlog_.clear();
+    flushed_ = 0;
+  }
+
  private:
   std::vector<std::byte> backlog_;
   std::size_t flushed_ = 0;

@@ -7,7 +7,7 @@ namespace iwarp::link {
 using cm::Input;
 using cm::State;
 
-void KernelTcp::open_passively() {
+void KernelTcp::open_passively(const std::optional<cm::TcpSegment>& /*syn*/) {
   infer(Input::syn);
   infer(Input::ack);
 }

@@ -14,7 +14,7 @@ class KernelTcp final : public Tcp {
   KernelTcp(User& user, Socket socket) : user_{user}, stream_{std::in_place, std::move(socket)} {}
 
   void open_actively(const SocketOptions& options) override { options_ = options; }
-  void open_passively() override;
+  void open_passively(const std::optional<cm::TcpSegment>& syn) override;
   void watch_socket() override;
 
   bool advance() override;
@@ -23,6 +23,7 @@ class KernelTcp final : public Tcp {
   bool peer_has_hung_up() const override;
 
   ByteStream& stream() override { return *stream_; }
+  std::size_t segment_size() const { return stream_->segment_size(); }
   void unread(Bytes bytes) override { stream_->unread(bytes); }
 
   void send_syn() override;

@@ -4,6 +4,7 @@
 
 #include "trace/cm_events.hpp"
 #include "transport/link/kernel_tcp.hpp"
+#include "transport/link/segment/segment_tcp.hpp"
 #include "transport/wire/fpdu_batch.hpp"
 #include "transport/wire/terminate.hpp"
 
@@ -22,6 +23,12 @@ cm::Settings without_time_wait(cm::Settings settings) {
   return settings;
 }
 
+std::unique_ptr<Tcp> make_tcp(Tcp::User& user, const Settings& settings, Socket socket) {
+  if (settings.handshake == Handshake::kernel)
+    return std::make_unique<KernelTcp>(user, std::move(socket));
+  return std::make_unique<SegmentTcp>(user, std::move(socket), settings.cm.peer_timeout);
+}
+
 }  // namespace
 
 Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address& remote,
@@ -29,7 +36,7 @@ Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address&
     : owner_{owner},
       node_{without_time_wait(settings.cm)},
       subject_{node, socket.local(), remote},
-      tcp_{std::make_unique<KernelTcp>(static_cast<User&>(*this), std::move(socket))} {}
+      tcp_{make_tcp(*this, settings, std::move(socket))} {}
 
 Link::~Link() { trace::node_released(subject_, node_.state()); }
 
@@ -39,9 +46,9 @@ bool Link::connect(const cm::Offer& offer, const SocketOptions& options) {
   return answer(Input::connect, offer);
 }
 
-void Link::take_accepted() {
+void Link::take_accepted(const std::optional<cm::TcpSegment>& syn) {
   handle(Input::listen);
-  tcp_->open_passively();
+  tcp_->open_passively(syn);
 }
 
 bool Link::answer(Input answer, const cm::Offer& offer) {

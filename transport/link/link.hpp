@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "transport/link/segment/switchboard.hpp"
 #include "transport/link/settings.hpp"
 #include "transport/link/tcp.hpp"
 
@@ -18,6 +19,8 @@ class Link final : private Tcp::User {
     // From now on, call advance() whenever this descriptor changes. It replaces any earlier one;
     // -1 says that the earlier one is about to be closed.
     virtual void watch(int fd) = 0;
+    // For the segment link: a line for the subject's addresses, which has advance() called.
+    virtual std::unique_ptr<Line> open_line() = 0;
     // Between these two the stream is the owner's, and the link does not touch it.
     virtual void start_stream(ByteStream& stream, const cm::Terms& terms) = 0;
     virtual void stop_stream() = 0;
@@ -37,7 +40,7 @@ class Link final : private Tcp::User {
   // For a bound socket. False if the node refused.
   bool connect(const cm::Offer& offer, const SocketOptions& options);
   // For a connection that came from a listener.
-  void take_accepted();
+  void take_accepted(const std::optional<cm::TcpSegment>& syn = {});
   // Calls Owner::watch(). If that throws, the connection fails.
   void watch_socket() { tcp_->watch_socket(); }
   // Accepts or rejects. False if the node refused.
@@ -58,6 +61,7 @@ class Link final : private Tcp::User {
   bool feed(cm::Input input, Evidence evidence) override;
   bool feed_error(int error) override;
   void watch(int fd) override { owner_.watch(fd); }
+  std::unique_ptr<Line> open_line() override { return owner_.open_line(); }
 
   bool advance_once();
   bool read_frame();

@@ -119,9 +119,14 @@ Address source_for(const Address& remote) {
   return source;
 }
 
-Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
-  Socket socket{out_of_the_way(open_socket(local, SOCK_STREAM))};
+Socket Socket::unbound(const Address& like) {
+  Socket socket{out_of_the_way(open_socket(like, SOCK_STREAM))};
   socket.set(IPPROTO_TCP, TCP_NODELAY, 1);
+  return socket;
+}
+
+Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
+  Socket socket = unbound(local);
   if (options.tos != 0) socket.set_tos(options.tos);
   if (options.ipv6_only && local.family == Address::Family::ipv6) {
     socket.set(IPPROTO_IPV6, IPV6_V6ONLY, *options.ipv6_only ? 1 : 0);

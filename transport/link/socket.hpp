@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <optional>
 
+#include "cm/segment.hpp"
 #include "iwarp/address.hpp"
 #include "transport/link/descriptor.hpp"
 
@@ -36,6 +37,7 @@ struct SocketOptions {
 class Socket {
  public:
   Socket() = default;
+  static Socket unbound(const Address& like);
   // Port 0 picks a free one.
   static Socket bound_to(const Address& local, const SocketOptions& options = {});
   // Bound so that it can reach `remote`. `local` may be unspecified, a wildcard or without a port.
@@ -46,6 +48,10 @@ class Socket {
   explicit operator bool() const { return static_cast<bool>(fd_); }
   Address local() const;
   void set_tos(std::uint8_t tos) const;
+  std::uint8_t tos() const { return static_cast<std::uint8_t>(get(IPPROTO_IP, IP_TOS)); }
+  // Socket options. Failures are ignored.
+  void set(int level, int name, int value) const;
+  int get(int level, int name) const;
 
   void listen() const;
   struct Accepted;
@@ -68,8 +74,6 @@ class Socket {
 
  private:
   explicit Socket(Descriptor fd) : fd_{std::move(fd)} {}
-  void set(int level, int name, int value) const;
-  int get(int level, int name) const;
 
   Descriptor fd_;
 };
@@ -77,6 +81,7 @@ class Socket {
 struct Socket::Accepted {
   Socket socket;
   Address remote;
+  std::optional<cm::TcpSegment> syn;  // unless the kernel has answered it
 };
 
 }  // namespace iwarp::link

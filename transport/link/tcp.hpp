@@ -2,6 +2,7 @@
 // commands. It never changes the node itself.
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "cm/node.hpp"
@@ -10,6 +11,8 @@
 #include "transport/link/socket.hpp"
 
 namespace iwarp::link {
+
+class Line;
 
 enum class Evidence : bool { seen, inferred };
 
@@ -22,8 +25,9 @@ class Tcp {
     virtual const trace::Subject& subject() const = 0;
     virtual bool feed(cm::Input input, Evidence evidence) = 0;
     virtual bool feed_error(int error) = 0;
-    // As Link::Owner::watch().
+    // As Link::Owner's.
     virtual void watch(int fd) = 0;
+    virtual std::unique_ptr<Line> open_line() = 0;
 
    protected:
     ~User() = default;
@@ -31,9 +35,9 @@ class Tcp {
 
   virtual ~Tcp() = default;
 
-  // Before the node's first input, one of these two. The second feeds in the peer's SYN.
+  // Before the node's first input, one of these two.
   virtual void open_actively(const SocketOptions& options) = 0;
-  virtual void open_passively() = 0;
+  virtual void open_passively(const std::optional<cm::TcpSegment>& syn) = 0;
   // Calls User::watch(). If that throws, the connection fails.
   virtual void watch_socket() = 0;
 

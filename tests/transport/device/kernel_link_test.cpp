@@ -12,6 +12,7 @@ namespace {
 
 class IdleOwner final : public Link::Owner {
   void watch(int /*fd*/) override {}
+  std::unique_ptr<Line> open_line() override { return nullptr; }
   void start_stream(ByteStream& /*stream*/, const cm::Terms& /*terms*/) override {}
   void stop_stream() override {}
   void report(cm::IwEvent /*event*/) override {}

@@ -1,5 +1,7 @@
 #include "transport/device/connections/connection.hpp"
 
+#include "transport/device/connections/switchboards.hpp"
+
 namespace iwarp::device {
 namespace {
 
@@ -35,9 +37,9 @@ void Connection::connect(QueuePair& queue_pair, const cm::Offer& offer,
 }
 
 // No other thread knows of the connection yet, and its listener's lock must not precede its own.
-void Connection::await_request(RequestObserver observer) {
+void Connection::await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer) {
   request_observer_ = std::move(observer);
-  link_.take_accepted();
+  link_.take_accepted(syn);
 }
 
 std::optional<cm::Fate> Connection::accept(QueuePair& queue_pair, const cm::Offer& offer,
@@ -184,6 +186,11 @@ void Connection::start_watching() {
 void Connection::watch(int fd) {
   hung_up_ = false;
   watch_.set_socket(fd);
+}
+
+std::unique_ptr<link::Line> Connection::open_line() {
+  return std::make_unique<link::Line>(switchboard_for(subject().local.family), subject().local,
+                                      subject().remote, [waker = watch_.waker()] { waker.wake(); });
 }
 
 void Connection::start_stream(link::ByteStream& stream, const cm::Terms& terms) {

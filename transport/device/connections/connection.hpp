@@ -42,7 +42,7 @@ class Connection final : public Watcher,
   }
 
   // For a socket from a listener, before the first service().
-  void await_request(RequestObserver observer);
+  void await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer);
   // Does not change once the request has come.
   const cm::MpaFrame& request() const { return *link_.node().peer_frame(); }
   // Throws if the offer or the queue pair is unfit. Returns the fate if the peer has gone.
@@ -61,6 +61,7 @@ class Connection final : public Watcher,
 
  private:
   void watch(int fd) override;
+  std::unique_ptr<link::Line> open_line() override;
   void start_stream(link::ByteStream& stream, const cm::Terms& terms) override;
   void stop_stream() override;
   void report(cm::IwEvent event) override;

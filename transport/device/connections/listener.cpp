@@ -1,5 +1,7 @@
 #include "transport/device/connections/listener.hpp"
 
+#include "transport/device/connections/switchboards.hpp"
+
 namespace iwarp::device {
 namespace {
 
@@ -12,27 +14,35 @@ constexpr std::chrono::milliseconds kAcceptRetry{100};
 std::shared_ptr<Listener> Listener::start(const link::Settings& settings, link::Socket& socket,
                                           std::size_t backlog, std::function<void()> on_request,
                                           std::uint64_t node) {
-  socket.listen();
   auto listener =
-      std::make_shared<Listener>(settings, std::move(socket), backlog, std::move(on_request), node);
+      std::make_shared<Listener>(settings, socket.local(), backlog, std::move(on_request), node);
   const std::scoped_lock lock{listener->mutex_};
-  trace::listen(listener->subject_, backlog);
   listener->watch_.start(listener);
   try {
-    listener->watch_.set_socket(listener->socket_.fd());
+    listener->open(socket);
   } catch (...) {
-    listener->watch_.stop();  // or the engine would keep the port for ever
+    listener->watch_.stop();  // or the engine would keep it for ever
     throw;
   }
   return listener;
 }
 
-Listener::Listener(const link::Settings& settings, link::Socket socket, std::size_t backlog,
+// Takes the socket only if all goes well.
+void Listener::open(link::Socket& socket) {
+  if (settings_.handshake == Handshake::segment) {
+    segments_.emplace(socket, switchboard_for, [waker = watch_.waker()] { waker.wake(); });
+  }
+  socket.listen();
+  trace::listen(subject_, backlog_);
+  watch_.set_socket(socket.fd());
+  socket_ = std::move(socket);
+}
+
+Listener::Listener(const link::Settings& settings, const Address& local, std::size_t backlog,
                    std::function<void()> on_request, std::uint64_t node)
     : settings_{settings},
-      subject_{.node = node, .local = socket.local()},
+      subject_{.node = node, .local = local},
       backlog_{std::max<std::size_t>(backlog, 1)},
-      socket_{std::move(socket)},
       on_request_{std::move(on_request)} {}
 
 std::shared_ptr<Connection> Listener::take_request() {
@@ -48,6 +58,7 @@ void Listener::close() {
   std::unique_lock lock{mutex_};
   if (!socket_) return;
   watch_.stop();
+  segments_.reset();
   socket_.shut_down(SHUT_RDWR);
   socket_ = link::Socket{};
   on_request_ = nullptr;
@@ -81,16 +92,18 @@ bool Listener::accept_one() {
     if (!std::exchange(paused_, true)) trace::backlog_full(subject_, backlog_);
     return false;
   }
-  auto accepted = socket_.accept();
+  auto accepted = segments_ ? segments_->accept() : socket_.accept();
   if (!accepted) return false;
   const auto connection =
       std::make_shared<Connection>(settings_, std::move(accepted->socket), accepted->remote);
   trace::listener_matched(connection->subject(), subject_);
   // Silent peers must not be able to keep out one that has a request.
   const auto oldest = half_open_.size() < kMaxHalfOpen ? nullptr : half_open_.begin()->second;
-  connection->await_request([listener = weak_from_this()](Connection& settled, bool has_request) {
-    if (const auto alive = listener.lock()) alive->settle(settled, has_request);
-  });
+  connection->await_request(accepted->syn,
+                            [listener = weak_from_this()](Connection& settled, bool has_request) {
+                              if (const auto alive = listener.lock())
+                                alive->settle(settled, has_request);
+                            });
   half_open_.emplace(connection->subject().node, connection);
   lock.unlock();
 

@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "transport/device/connections/connection.hpp"
+#include "transport/link/segment/segment_listener.hpp"
 
 namespace iwarp::device {
 
@@ -18,7 +19,7 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
   static std::shared_ptr<Listener> start(const link::Settings& settings, link::Socket& socket,
                                          std::size_t backlog, std::function<void()> on_request,
                                          std::uint64_t node = trace::next_node_number());
-  Listener(const link::Settings& settings, link::Socket socket, std::size_t backlog,
+  Listener(const link::Settings& settings, const Address& local, std::size_t backlog,
            std::function<void()> on_request, std::uint64_t node);
 
   const trace::Subject& subject() const { return subject_; }
@@ -32,6 +33,7 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
   void wind_down(bool /*last_call*/) override { close(); }
 
  private:
+  void open(link::Socket& socket);
   bool accept_one();
   void settle(Connection& connection, bool has_request);
 
@@ -41,6 +43,7 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
 
   std::mutex mutex_;
   link::Socket socket_;
+  std::optional<link::SegmentListener> segments_;  // takes the SYNs in place of the kernel
   Watch watch_;
   std::function<void()> on_request_;
   std::map<std::uint64_t, std::shared_ptr<Connection>> half_open_;  // by node number, so by age

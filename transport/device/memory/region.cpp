@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "transport/device/random.hpp"
+#include "transport/link/random.hpp"
 
 namespace iwarp::device {
 namespace {

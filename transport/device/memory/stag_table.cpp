@@ -6,7 +6,7 @@
 #include <thread>
 
 #include "transport/device/limits.hpp"
-#include "transport/device/random.hpp"
+#include "transport/link/random.hpp"
 
 namespace iwarp::device {
 namespace {

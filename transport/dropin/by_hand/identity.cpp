@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "transport/device/random.hpp"
+#include "transport/link/random.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -20,9 +20,7 @@ std::vector<std::byte> Identity::reply_proof() const {
   return proof;
 }
 
-std::uint64_t Identity::new_secret() {
-  return device::unpredictable<std::uint64_t>() | 0x1'0000'0001;
-}
+std::uint64_t Identity::new_secret() { return unpredictable<std::uint64_t>() | 0x1'0000'0001; }
 
 ibv_gid Identity::to_gid() const {
   ibv_gid gid{};

@@ -1,8 +1,8 @@
 // Protection domains, memory regions and memory windows.
 
-#include "transport/device/random.hpp"
 #include "transport/dropin/verbs/access.hpp"
 #include "transport/dropin/verbs/objects.hpp"
+#include "transport/link/random.hpp"
 
 #undef ibv_reg_mr
 #undef ibv_reg_mr_iova
@@ -43,7 +43,7 @@ ibv_mw* alloc_mw(ibv_pd* pd, ibv_mw_type type) {
     if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
       throw_error(EINVAL, "unknown type of window");
     auto core = std::make_unique<device::Window>(self(pd).core, type == IBV_MW_TYPE_2);
-    const auto key = static_cast<std::uint32_t>(core->stag(device::unpredictable<std::uint8_t>()));
+    const auto key = static_cast<std::uint32_t>(core->stag(unpredictable<std::uint8_t>()));
     return new Mw{{.context = pd->context, .pd = pd, .rkey = key, .type = type},
                   std::move(core),
                   self(pd).share};

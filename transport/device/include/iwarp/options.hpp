@@ -4,6 +4,7 @@
 
 #include "iwarp/address.hpp"
 #include "iwarp/export.hpp"
+#include "iwarp/handshake.hpp"
 #include "iwarp/rtr.hpp"
 
 namespace iwarp {
@@ -25,6 +26,8 @@ struct IWARP_API Options {
   /// Where queue pairs connected by hand with ibv_modify_qp() are reached: an IPv4 address of this
   /// host, whose port is ignored. `IWARP_GID_ADDRESS`
   Address gid_address{.family = Address::Family::ipv4, .ip = {127, 0, 0, 1}};
+  /// Who does TCP while a connection opens. `IWARP_HANDSHAKE`
+  Handshake handshake = Handshake::kernel;
 
   /// The defaults, changed by the variables that are set. Throws std::invalid_argument.
   static Options from_environment();

@@ -4,7 +4,7 @@
 
 #include "transport/link/descriptor.hpp"
 
-namespace iwarp::device {
+namespace iwarp {
 
 // A value that a peer cannot predict.
 template <typename Value>
@@ -16,4 +16,4 @@ Value unpredictable() {
   return value;
 }
 
-}  // namespace iwarp::device
+}  // namespace iwarp

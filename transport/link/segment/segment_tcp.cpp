@@ -1,0 +1,271 @@
+#include "transport/link/segment/segment_tcp.hpp"
+
+#include "transport/link/random.hpp"
+#include "transport/link/segment/repair.hpp"
+
+namespace iwarp::link {
+
+using cm::Input;
+using cm::State;
+using std::chrono::steady_clock;
+
+template <typename Action>
+void SegmentTcp::attempt(Action action) {
+  try {
+    action();
+  } catch (const std::system_error& error) {
+    failure_ = error.code().value();
+  }
+}
+
+void SegmentTcp::open_passively(const std::optional<cm::TcpSegment>& syn) {
+  first_syn_ = syn;
+  tos_ = socket_.tos();
+  start_endpoint(position_of(socket_).sending + -1, route_mss(socket_));
+}
+
+void SegmentTcp::watch_socket() {
+  attempt([this] {
+    line_ = user_.open_line();
+    user_.watch(socket_.fd());
+  });
+}
+
+void SegmentTcp::start_endpoint(cm::SequenceNumber initial_sequence, std::uint16_t mss) {
+  endpoint_.emplace(cm::TcpEndpoint::Setup{.local_port = user_.subject().local.port,
+                                           .remote_port = user_.subject().remote.port,
+                                           .initial_sequence = initial_sequence,
+                                           .mss = mss,
+                                           .patience = patience_});
+}
+
+// An initiator cannot hold its connection before it knows the peer's sequence numbers. Until the
+// hand-over it listens on its own port instead, and drops everything.
+void SegmentTcp::guard_port() {
+  if (const int error = attach_filter(socket_.fd(), drop_everything())) {
+    throw_error(error, "cannot filter a socket");
+  }
+  socket_.set(SOL_SOCKET, SO_REUSEPORT, 1);  // for initiators that share a port
+  socket_.listen();
+  watch_socket();
+}
+
+bool SegmentTcp::advance() {
+  if (kernel_) return kernel_->advance();
+  if (first_syn_) {
+    endpoint_->receive(*std::exchange(first_syn_, std::nullopt), steady_clock::now());
+    return user_.feed(Input::syn, Evidence::seen);
+  }
+  if (failure_) return user_.feed_error(*failure_);
+  if (!endpoint_) return false;
+
+  const State state = user_.node().state();
+  if (state == State::one_side_established) return user_.feed(Input::ack_sent, Evidence::seen);
+  // In ACCEPTING the data path reads up to the FIN.
+  if (state != State::accepting && endpoint_->waiting_fin()) return skip_to_end();
+  transmit_due();
+  return take_packet();
+}
+
+bool SegmentTcp::take_packet() {
+  const std::optional<Packet> packet = line_ ? line_->take() : std::nullopt;
+  if (!packet) return false;
+  if (packet->error != 0) {
+    take_error(*packet);
+  } else if (const auto input = endpoint_->receive(packet->segment(), steady_clock::now())) {
+    user_.feed(*input, Evidence::seen);
+  }
+  return true;
+}
+
+// Once the peer has been reached, an ICMP error may be a passing one (RFC 1122 section 4.2.3.9).
+void SegmentTcp::take_error(const Packet& packet) {
+  const State state = user_.node().state();
+  if (state != State::syn_sent && state != State::syn_rcvd) return;
+  if (!endpoint_->is_in_flight(packet.quoted_sequence())) return;
+  if (packet.error == ECONNREFUSED) {
+    user_.feed(Input::rst, Evidence::seen);
+  } else {
+    user_.feed_error(packet.error == ENETUNREACH ? ENETUNREACH : EHOSTUNREACH);
+  }
+}
+
+std::optional<cm::Time> SegmentTcp::deadline() const {
+  return endpoint_ && !failure_ ? endpoint_->deadline() : std::nullopt;
+}
+
+bool SegmentTcp::skip_to_end() {
+  if (kernel_) return kernel_->skip_to_end();
+  if (failure_) return user_.feed_error(*failure_);
+  endpoint_->discard_input();
+  if (!endpoint_->waiting_fin()) return false;
+  endpoint_->take_fin();
+  return user_.feed(Input::fin, Evidence::seen);
+}
+
+bool SegmentTcp::peer_has_hung_up() const {
+  return kernel_ ? kernel_->peer_has_hung_up() : endpoint_ && endpoint_->waiting_fin();
+}
+
+ByteStream::Received SegmentTcp::read(MutableBytes buffer) {
+  if (kernel_) return kernel_->stream().read(buffer);
+  const std::size_t size = endpoint_->read(buffer);
+  return {.size = size, .ended = endpoint_->is_at_end()};
+}
+
+// Messages wait for the kernel, which has congestion control. Only last words cannot.
+std::size_t SegmentTcp::write(std::span<const iovec> pieces) {
+  if (kernel_) return kernel_->stream().write(pieces);
+  if (!is_closing_) return 0;
+  std::size_t size = 0;
+  for (const iovec& piece : pieces) {
+    endpoint_->write({static_cast<const std::byte*>(piece.iov_base), piece.iov_len});
+    size += piece.iov_len;
+  }
+  return size;
+}
+
+std::size_t SegmentTcp::segment_size() const {
+  return kernel_ ? kernel_->segment_size() : endpoint_->segment_size();
+}
+
+void SegmentTcp::unread(Bytes bytes) { endpoint_->unread(bytes.size()); }
+
+void SegmentTcp::send_syn() {
+  endpoint_.reset();
+  attempt([this] {
+    // Holding the connection for a moment finds its route, and clears its addresses for use.
+    const std::uint16_t mss = route_mss(hold_connection(
+        user_.subject().local, user_.subject().remote, {}, cm::TcpSegment::kSmallestMss, tos_));
+    if (!line_) guard_port();
+    start_endpoint(unpredictable<cm::SequenceNumber>(), mss);
+    endpoint_->send_syn();
+    transmit_due();
+  });
+}
+
+void SegmentTcp::send_syn_ack() {
+  endpoint_->send_syn();
+  transmit_due();
+}
+
+void SegmentTcp::send_ack() {
+  if (kernel_) return;
+  endpoint_->send_ack();
+  transmit_due();
+}
+
+void SegmentTcp::send_frame(Bytes frame) {
+  if (kernel_) {
+    enqueue(frame);
+    flush();
+    return;
+  }
+  endpoint_->write(frame);
+  transmit_due();
+}
+
+void SegmentTcp::send_fin() {
+  if (kernel_) {
+    move_backlog_to(kernel_->stream());
+    kernel_->send_fin();
+    return;
+  }
+  is_closing_ = true;
+  flush();
+  endpoint_->send_fin();
+  transmit_due();
+}
+
+void SegmentTcp::send_rst() {
+  if (kernel_) {
+    kernel_->send_rst();
+  } else if (endpoint_) {
+    endpoint_->send_rst();
+    transmit_due();
+  }
+}
+
+void SegmentTcp::transmit_due() {
+  const cm::Time now = steady_clock::now();
+  while (const auto due = endpoint_->poll(now)) transmit(due->kind, due->segment);
+}
+
+void SegmentTcp::transmit(cm::SegmentKind /*kind*/, const cm::TcpSegment& segment) {
+  if (line_) line_->send(segment, tos_);
+}
+
+void SegmentTcp::follow(const cm::Step& step) {
+  if (kernel_) {
+    kernel_->follow(step);
+  } else if (step.to == State::offloaded) {
+    attempt([this] { hand_over(); });
+  } else if (step.to == State::inited) {
+    endpoint_.reset();
+  } else if (step.to == State::closed) {
+    // The node leaves these to a kernel that knows nothing of the connection.
+    const bool peer_is_waiting = step.from != State::syn_sent && step.from != State::time_wait;
+    if (peer_is_waiting && (step.input == Input::exit || step.input == Input::link_error))
+      send_rst();
+    release();
+  }
+}
+
+// The peer does not pause for this. What it sends until the socket lets segments in is on the line
+// alone, and is passed on; the kernel discards whatever it then gets twice.
+void SegmentTcp::hand_over() {
+  if (user_.node().role() == cm::Role::initiator) take_over_from_port_guard();
+
+  std::deque<Packet> late = line_->take_all();
+  for (; !late.empty(); late.pop_front()) {
+    if (late.front().error != 0) continue;
+    if (late.front().segment().rst) break;
+    endpoint_->receive(late.front().segment(), steady_clock::now());
+  }
+  transmit_due();
+
+  const Restoration restoration{socket_, *endpoint_, steady_clock::now()};
+  if (const auto& fin = endpoint_->waiting_fin()) line_->pass_to_kernel(*fin);
+  std::ranges::move(line_->take_all(), std::back_inserter(late));
+  pass_on(late);
+  restoration.finish();
+
+  kernel_.emplace(user_, std::move(socket_));
+  line_->wake();  // the socket announces neither the bytes that it was given nor its room
+  line_.reset();
+  endpoint_.reset();
+}
+
+void SegmentTcp::take_over_from_port_guard() {
+  const auto rest_of = [](const cm::TcpEndpoint::History& history) {
+    return history.first + static_cast<std::int64_t>(history.done);
+  };
+  Socket held = hold_connection(user_.subject().local, user_.subject().remote,
+                                {rest_of(endpoint_->sent()), rest_of(endpoint_->received())},
+                                endpoint_->peer_syn().usable_mss(), tos_);
+  user_.watch(-1);
+  socket_ = std::move(held);
+  user_.watch(socket_.fd());
+}
+
+void SegmentTcp::pass_on(const std::deque<Packet>& packets) {
+  for (const Packet& packet : packets) {
+    if (packet.error != 0) continue;
+    const cm::TcpSegment segment = packet.segment();
+    const bool kernel_has_it =
+        segment.length() != 0 &&
+        position_of(socket_).receiving - (segment.sequence + segment.length()) >= 0;
+    if (!kernel_has_it) line_->pass_to_kernel(segment);
+  }
+}
+
+void SegmentTcp::release() {
+  user_.watch(-1);
+  line_.reset();
+  socket_ = Socket{};
+  endpoint_.reset();
+  first_syn_.reset();
+  failure_.reset();
+}
+
+}  // namespace iwarp::link
