@@ -5,3 +5,7 @@ iwarp_add_test(interop_test
   lab.cpp passthrough_test.cpp siw_test.cpp stock_programs_test.cpp tshark_test.cpp
   LIBRARIES iwarp_test_support nlohmann_json::nlohmann_json LABEL interop TIMEOUT 1800)
 add_dependencies(interop_test iwarp_command)
+
+iwarp_add_test(interop_probe_test lab.cpp probe_test.cpp
+  LIBRARIES iwarp_test_support nlohmann_json::nlohmann_json LABEL interop TIMEOUT 1800)
+add_dependencies(interop_probe_test iwarp_command persistent_listener)

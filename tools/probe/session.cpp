@@ -163,7 +163,9 @@ void Session::send_request(const Channel& channel, const Plan& plan) const {
 
 void Session::converse(Channel& channel, const Plan& plan, Exchange& exchange) {
   Stream stream{channel, plan.request, *exchange.opening.reply, settings_.timeout, report_};
-  exchange.reads_answered = stream.start(settings_.pause, plan.reads);
+  // A plain reply tells no IRD, so a Read is risked there only for want of any other connection.
+  const bool reads_elsewhere = !plan.request.enhanced && accepts() && control_.enhanced;
+  exchange.reads_answered = stream.start(settings_.pause, reads_elsewhere ? 0 : plan.reads);
   if (stream.ending() == Answer::silent) {
     report_.note(
         fmt::format("A zero-length Read got no response within {} ms.", settings_.timeout.count()));
