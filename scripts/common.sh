@@ -14,7 +14,7 @@ test_packages=("${demo_packages[@]}" libgtest-dev libgmock-dev binutils iproute2
     ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 git shellcheck)
 # shellcheck disable=SC2034
-interop_packages=("${lint_packages[@]}" tcpdump tshark chromium chromium-driver curl)
+interop_packages=("${lint_packages[@]}" nftables tcpdump tshark chromium chromium-driver curl)
 # shellcheck disable=SC2034
 bench_packages=("${demo_packages[@]}" iproute2 perftest time tshark util-linux)
 

@@ -15,3 +15,5 @@ iwarp_add_test(cm_tests
 # CTest gives each test a process of its own, and row_coverage.cpp needs to see them all in one.
 add_test(NAME Table.ScriptsTakeEveryRow COMMAND cm_tests --gtest_filter=* --gtest_brief=1)
 set_tests_properties(Table.ScriptsTakeEveryRow PROPERTIES LABELS unprivileged TIMEOUT 120)
+
+iwarp_add_test(tcp_endpoint_tests tcp_endpoint_test.cpp LIBRARIES iwarp_cm)

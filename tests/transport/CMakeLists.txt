@@ -1,3 +1,4 @@
 add_subdirectory(device)
 add_subdirectory(wire)
+add_subdirectory(link)
 add_subdirectory(dropin)

@@ -1,44 +1,20 @@
 // Stock programs between two network namespaces joined by a veth pair.
+#include "tests/support/network_namespace.hpp"
 #include "tests/transport/dropin/stock_programs.hpp"
 
 namespace iwarp::test {
 namespace {
 
-// It lasts as long as the process that holds it.
-class Namespace {
- public:
-  Namespace() {
-    if (!wait_until([&] { return holder_.out() == "ready\n"; }))
-      throw std::runtime_error{"no network namespace: " + holder_.err()};
-  }
-
-  std::string id() const { return std::to_string(holder_.pid()); }
-  Host host(const std::string& address) const {
-    return {address, enter(), {"--gid-address", address}};
-  }
-  void ip(const std::string& commands) const {
-    const Result result =
-        run({.arguments = enter() + Arguments{"ip", "-batch", "-"}, .input = commands});
-    if (!result.succeeded()) throw std::runtime_error{result.err};
-  }
-
- private:
-  Arguments enter() const { return {"nsenter", "--net", "--target", id()}; }
-
-  Process holder_{
-      {{"unshare", "--net", "sh", "-ec", "ip link set lo up; echo ready; exec sleep 600"}}};
-};
+Host host_in(const NetworkNamespace& network, const std::string& address) {
+  return {address, network.enter(), {"--gid-address", address}};
+}
 
 class TwoHosts : public StockPrograms, public testing::WithParamInterface<Pairing> {
  protected:
-  TwoHosts() {
-    left.ip("link add eth0 type veth peer name eth0 netns " + right.id() +
-            "\naddress add 192.0.2.1/24 dev eth0\nlink set eth0 up\n");
-    right.ip("address add 192.0.2.2/24 dev eth0\nlink set eth0 up\n");
-  }
+  TwoHosts() { left.join(right); }
 
-  Namespace left;
-  Namespace right;
+  NetworkNamespace left;
+  NetworkNamespace right;
 };
 
 INSTANTIATE_TEST_SUITE_P(
@@ -51,7 +27,7 @@ INSTANTIATE_TEST_SUITE_P(
     name_of);
 
 TEST_P(TwoHosts, Works) {
-  expect_to_work(GetParam(), left.host("192.0.2.1"), right.host("192.0.2.2"));
+  expect_to_work(GetParam(), host_in(left, "192.0.2.1"), host_in(right, "192.0.2.2"));
 }
 
 }  // namespace

@@ -1,0 +1,14 @@
+# Runs itself under `unshare -rn`.
+iwarp_add_test(segment_link_tests
+  ../device/endpoint.cpp
+  own_network.cpp
+  plain_peer.cpp
+  segment_link_test.cpp
+  segment_programs_test.cpp
+  transitions.cpp
+  LIBRARIES iwarp iwarp_test_support Boost::headers Threads::Threads)
+add_dependencies(segment_link_tests iwarp_command)
+
+# Apart, because libiwarp holds its own copy of this layer.
+iwarp_add_test(segment_parts_tests hand_over_test.cpp own_network.cpp plain_peer.cpp switchboard_test.cpp
+  LIBRARIES iwarp_link iwarp_test_support)
