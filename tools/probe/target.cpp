@@ -21,9 +21,9 @@ bool is_port(std::string_view text) {
   return error == std::errc{} && end == text.data() + text.size() && port != 0;
 }
 
-const addrinfo& preferred(const addrinfo& first) {
-  for (const addrinfo* entry = &first; entry != nullptr; entry = entry->ai_next) {
-    if (entry->ai_family == AF_INET) return *entry;
+const addrinfo* preferred(const addrinfo* first) {
+  for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {
+    if (entry->ai_family == AF_INET) return entry;
   }
   return first;
 }
@@ -66,7 +66,7 @@ Target Target::resolve(const std::string& text) {
                                                        : ::gai_strerror(error));
   }
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{found, ::freeaddrinfo};
-  const addrinfo& entry = preferred(*found);
+  const addrinfo& entry = *preferred(found);
   Target target{.size = entry.ai_addrlen, .text = numeric_text(entry)};
   std::memcpy(&target.address, entry.ai_addr, entry.ai_addrlen);
   return target;
