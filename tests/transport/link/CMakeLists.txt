@@ -1,4 +1,4 @@
-# Runs itself under `unshare -rn`.
+# These put themselves in a user and network namespace, and so need no privileges.
 iwarp_add_test(segment_link_tests
   ../device/endpoint.cpp
   own_network.cpp

@@ -16,7 +16,8 @@ void iwarp::test::ip(const std::string& commands) {
 // LTTng has started threads by now, and a process with threads cannot enter a user namespace.
 int main(int argc, char** argv) {
   constexpr const char* kInside = "TEST_HAS_OWN_NETWORK";
-  std::vector<const char*> again{"unshare", "-rn"};
+  // Not -r: a pretended root cannot trace where the real one has used LTTng.
+  std::vector<const char*> again{"unshare", "-cn", "--keep-caps"};
   again.insert(again.end(), argv, argv + argc + 1);
   testing::InitGoogleMock(&argc, argv);
   if (GTEST_FLAG_GET(list_tests)) return RUN_ALL_TESTS();

@@ -67,7 +67,8 @@ TEST(SegmentPrograms, RealConnectionsPassThroughEveryState) {
 }
 
 Command without(const std::string& capabilities, const Arguments& program) {
-  return {Arguments{"setpriv", "--bounding-set", capabilities} + program};
+  return {Arguments{"setpriv", "--inh-caps", capabilities, "--bounding-set", capabilities} +
+          program};
 }
 
 TEST(SegmentPrograms, RunNamesTheMissingCapabilitiesAndStartsNothing) {
