@@ -47,6 +47,17 @@ TEST(SegmentPrograms, RpingWorksAgainstTheKernelLinkAndNothingIsInferred) {
   }
 }
 
+// Such a callee asks the kernel who owns the caller's socket.
+TEST(SegmentPrograms, QueuePairsAreConnectedByHandByTheirLids) {
+  const Arguments pingpong{iwarp_command(),   "run", "--handshake", "segment", "--",
+                           "ibv_rc_pingpong", "-n",  "10",          "-p",      "7174"};
+  Process server{{pingpong}};
+  ASSERT_TRUE(wait_until_listening(7174)) << server.err();
+  const Result client = run({pingpong + Arguments{"127.0.0.1"}});
+  EXPECT_THAT(client.out, HasSubstr("10 iters")) << client;
+  EXPECT_TRUE(server.wait().succeeded());
+}
+
 TEST(SegmentPrograms, RealConnectionsPassThroughEveryState) {
   const TemporaryDirectory trace;
   const Result result =

@@ -87,25 +87,21 @@ std::uint16_t route_mss(const Socket& held) {
 }
 
 Restoration::Restoration(const Socket& held, const cm::TcpEndpoint& endpoint, cm::Time now)
-    : socket_{held} {
+    : socket_{held},
+      read_already_{endpoint.received().done},
+      missed_an_ack_{endpoint.sent().done != 0} {
   // Sequence numbers cannot be set once connected, so the socket catches up byte by byte.
-  const Position position = position_of(held);
   const cm::TcpEndpoint::History sent = endpoint.sent();
   const cm::TcpEndpoint::History received = endpoint.received();
-  const std::size_t sent_before = position.sending - sent.first;
-  const std::size_t received_before = position.receiving - received.first;
-  read_already_ = received.done - received_before;
-  missed_an_ack_ = sent.done > sent_before;
-
   restore_options(held, endpoint.peer_syn(), now);
-  fill_queue(held, TCP_RECV_QUEUE, received.bytes.subspan(received_before));
+  fill_queue(held, TCP_RECV_QUEUE, received.bytes);
   set_tcp(held, TCP_REPAIR_WINDOW,
           tcp_repair_window{.snd_wl1 = received.first.value,
                             .snd_wnd = sent.window,
                             .max_window = sent.window,
                             .rcv_wnd = received.window,
                             .rcv_wup = received.end().value});
-  fill_queue(held, TCP_SEND_QUEUE, sent.bytes.subspan(sent_before));
+  fill_queue(held, TCP_SEND_QUEUE, sent.bytes);
   detach_filter(held.fd());
 }
 

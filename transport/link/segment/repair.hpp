@@ -22,7 +22,9 @@ Socket hold_connection(const Address& local, const Address& remote, const Positi
 // These are for a held socket.
 Position position_of(const Socket& held);
 std::uint16_t route_mss(const Socket& held);
-// Gives it the endpoint's options, windows and bytes, and lets segments in.
+
+// Gives a socket that was held from the first byte on the endpoint's options, windows and bytes,
+// and lets segments in.
 class Restoration {
  public:
   Restoration(const Socket& held, const cm::TcpEndpoint& endpoint, cm::Time now);
@@ -31,8 +33,8 @@ class Restoration {
 
  private:
   const Socket& socket_;
-  std::size_t read_already_ = 0;
-  bool missed_an_ack_ = false;
+  std::size_t read_already_;
+  bool missed_an_ack_;
 };
 
 }  // namespace iwarp::link

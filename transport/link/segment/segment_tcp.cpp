@@ -40,14 +40,26 @@ void SegmentTcp::start_endpoint(cm::SequenceNumber initial_sequence, std::uint16
 }
 
 // An initiator cannot hold its connection before it knows the peer's sequence numbers. Until the
-// hand-over it listens on its own port instead, and drops everything.
-void SegmentTcp::guard_port() {
-  if (const int error = attach_filter(socket_.fd(), drop_everything())) {
+// SYN-ACK it listens on its own port instead, and drops everything.
+void SegmentTcp::guard_port(Socket bound) {
+  if (const int error = attach_filter(bound.fd(), drop_everything())) {
     throw_error(error, "cannot filter a socket");
   }
-  socket_.set(SOL_SOCKET, SO_REUSEPORT, 1);  // for initiators that share a port
-  socket_.listen();
-  watch_socket();
+  bound.set(SOL_SOCKET, SO_REUSEPORT, 1);  // for initiators that share a port
+  bound.listen();
+  replace_socket(std::move(bound));
+}
+
+void SegmentTcp::hold() {
+  replace_socket(hold_connection(user_.subject().local, user_.subject().remote,
+                                 {endpoint_->sent().first, endpoint_->received().first},
+                                 endpoint_->peer_syn().usable_mss(), tos_));
+}
+
+void SegmentTcp::replace_socket(Socket socket) {
+  user_.watch(-1);
+  socket_ = std::move(socket);
+  user_.watch(socket_.fd());
 }
 
 bool SegmentTcp::advance() {
@@ -132,12 +144,17 @@ std::size_t SegmentTcp::segment_size() const {
 void SegmentTcp::unread(Bytes bytes) { endpoint_->unread(bytes.size()); }
 
 void SegmentTcp::send_syn() {
-  endpoint_.reset();
-  attempt([this] {
+  const bool is_fallback = std::exchange(endpoint_, std::nullopt).has_value();
+  attempt([&] {
+    if (is_fallback) {
+      guard_port(Socket::bound_to(user_.subject().local, {.shared_port = true}));
+    } else if (!line_) {
+      guard_port(std::move(socket_));
+      line_ = user_.open_line();
+    }
     // Holding the connection for a moment finds its route, and clears its addresses for use.
     const std::uint16_t mss = route_mss(hold_connection(
         user_.subject().local, user_.subject().remote, {}, cm::TcpSegment::kSmallestMss, tos_));
-    if (!line_) guard_port();
     start_endpoint(unpredictable<cm::SequenceNumber>(), mss);
     endpoint_->send_syn();
     transmit_due();
@@ -198,6 +215,8 @@ void SegmentTcp::transmit(cm::SegmentKind /*kind*/, const cm::TcpSegment& segmen
 void SegmentTcp::follow(const cm::Step& step) {
   if (kernel_) {
     kernel_->follow(step);
+  } else if (step.to == State::one_side_established) {
+    attempt([this] { hold(); });
   } else if (step.to == State::offloaded) {
     attempt([this] { hand_over(); });
   } else if (step.to == State::inited) {
@@ -214,8 +233,6 @@ void SegmentTcp::follow(const cm::Step& step) {
 // The peer does not pause for this. What it sends until the socket lets segments in is on the line
 // alone, and is passed on; the kernel discards whatever it then gets twice.
 void SegmentTcp::hand_over() {
-  if (user_.node().role() == cm::Role::initiator) take_over_from_port_guard();
-
   std::deque<Packet> late = line_->take_all();
   for (; !late.empty(); late.pop_front()) {
     if (late.front().error != 0) continue;
@@ -234,18 +251,6 @@ void SegmentTcp::hand_over() {
   line_->wake();  // the socket announces neither the bytes that it was given nor its room
   line_.reset();
   endpoint_.reset();
-}
-
-void SegmentTcp::take_over_from_port_guard() {
-  const auto rest_of = [](const cm::TcpEndpoint::History& history) {
-    return history.first + static_cast<std::int64_t>(history.done);
-  };
-  Socket held = hold_connection(user_.subject().local, user_.subject().remote,
-                                {rest_of(endpoint_->sent()), rest_of(endpoint_->received())},
-                                endpoint_->peer_syn().usable_mss(), tos_);
-  user_.watch(-1);
-  socket_ = std::move(held);
-  user_.watch(socket_.fd());
 }
 
 void SegmentTcp::pass_on(const std::deque<Packet>& packets) {

@@ -45,14 +45,15 @@ class SegmentTcp final : public Tcp, private ByteStream {
   template <typename Action>
   void attempt(Action action);
   void start_endpoint(cm::SequenceNumber initial_sequence, std::uint16_t mss);
-  void guard_port();
+  void guard_port(Socket bound);
+  void hold();
+  void replace_socket(Socket socket);
   bool take_packet();
   void take_error(const Packet& packet);
   void transmit_due();
   // Every segment for the peer passes through here.
   void transmit(cm::SegmentKind kind, const cm::TcpSegment& segment);
   void hand_over();
-  void take_over_from_port_guard();
   void pass_on(const std::deque<Packet>& packets);
   void release();
 
