@@ -29,6 +29,8 @@ Fate link_failure(int error) {
     case EHOSTUNREACH:
     case ENETDOWN:
     case ENETUNREACH: return {Outcome::unreachable, error, "the network cannot reach the peer"};
+    case ECONNRESET: return {Outcome::reset, error, "this side reset the connection"};
+    case ENODEV: return {Outcome::local_error, error, "the device was removed"};
     case ETIMEDOUT: return {Outcome::timed_out, error, "TCP gave up on the peer"};
     default: return {Outcome::local_error, error, "a socket call failed"};
   }
@@ -55,6 +57,8 @@ Fate cause_of_input(const Context& node) {
     case Input::disconnect:
       return was_open ? Fate{Outcome::closed, 0, "the application closed the connection"}
                       : abandoned;
+    case Input::hang_up:
+      return {Outcome::reset, ECONNRESET, "this side closed during the MPA exchange"};
     case Input::exit:
       return was_open ? Fate{Outcome::closed, 0, "the process exited"}
                       : Fate{Outcome::local_error, ECONNABORTED, "the process exited"};

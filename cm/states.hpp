@@ -40,6 +40,7 @@ enum class Input : std::uint32_t {
   reject,
   disconnect,  // an orderly close
   abort,       // an abortive close
+  hang_up,     // a FIN in the middle of the MPA exchange, which only a fault asks for
   listener_closed,
   exit,  // the process ends, leaving TCP to the kernel
 

@@ -58,6 +58,8 @@ using FailedOpen = mp_append<
   On<any_of(S::established, S::mpareq_sent), I::mpa_invalid,    S::closed,             end_with_rst>,
   On<kOpening - S::syn_sent + S::accepting,  I::fin,            S::last_ack,           end_with_fin>,
   On<kOpening,                               I::disconnect,     S::closed,             end_with_rst>,
+  On<kOpening - S::syn_sent - S::syn_rcvd + S::accepting,
+                                             I::hang_up,        S::fin_wait1,          end_with_fin>,
   On<any_of(S::syn_rcvd, S::established, S::mpareq_rcvd),
                                              I::listener_closed, S::listener_destroyed, end_with_rst>,
   On<S::listening,                           I::listener_closed, S::closed,            end_silently>,
@@ -90,7 +92,7 @@ using Rows = mp_append<ActiveOpen, PassiveOpen, FailedOpen, OrderlyClose, Aborti
 // What becomes of an input that no row takes. The first match counts.
 inline constexpr std::array kWithoutRow{
     // Calls at the wrong time, or with too much private data.
-    refuse(kAnyState, any_of(I::bind, I::listen, I::connect, I::accept)),
+    refuse(kAnyState, any_of(I::bind, I::listen, I::connect, I::accept, I::hang_up)),
     // Giving up on what has ended already is no mistake.
     ignore(kClosing + any_of(S::time_wait, S::closed), any_of(I::reject, I::disconnect)),
     ignore(S::closed, any_of(I::abort, I::exit)),

@@ -38,7 +38,8 @@ void add_device_option(CLI::App& command, const device::OptionSpec& spec, RunReq
   const std::string name = spec.flag;
   const std::string help = with_variable(spec.help, spec.variable);
   const auto set = [&request, &spec](const std::string& value) {
-    request.device_options[&spec] = value;
+    std::string& kept = request.device_options[&spec];
+    kept = spec.separator != nullptr && !kept.empty() ? kept + spec.separator + value : value;
   };
   CLI::Option* option = spec.value_name != nullptr
                             ? command.add_option_function<std::string>("--" + name, set, help)
@@ -46,7 +47,7 @@ void add_device_option(CLI::App& command, const device::OptionSpec& spec, RunReq
                             : command.add_flag_function(
                                   "--" + name + ",!--no-" + name,
                                   [set](std::int64_t sense) { set(sense > 0 ? "1" : "0"); }, help);
-  option->group("Device")->take_last();
+  option->group("Device")->take_last()->trigger_on_parse(spec.separator != nullptr);
 }
 
 // `program` is filled in by dispatch(). `usage` is the command line up to the "--".

@@ -90,9 +90,7 @@ void dropped_input(const Subject& subject, const cm::Step& step, bool inferred) 
 void commands(const Subject& subject, const cm::Node& node, const cm::Step& step) {
   for (const Command command : step.commands) {
     if (command == Command::send_frame) frame(subject, Direction::sent, *node.own_frame());
-    if (command == Command::send_rst) {
-      lttng_ust_tracepoint(iwarp_cm, send_reset, Label{subject}, parse_cm_state(step.from));
-    }
+    if (command == Command::send_rst) reset_sent(subject, step.from);
     if (command == Command::start_stream) {
       lttng_ust_tracepoint(iwarp_cm, mpa_negotiated, Label{subject}, node.terms(),
                            print_rtr_types(as_types(node.terms().rtr)).c_str());
@@ -157,6 +155,10 @@ void offer(const Subject& subject, cm::State state, Input call, const cm::Offer&
   }
 }
 
+void reset_sent(const Subject& subject, cm::State state) {
+  lttng_ust_tracepoint(iwarp_cm, send_reset, Label{subject}, parse_cm_state(state));
+}
+
 void node_released(const Subject& subject, cm::State state) {
   lttng_ust_tracepoint(iwarp_cm, node_released, Label{subject}, parse_cm_state(state));
 }
@@ -169,6 +171,10 @@ void terminate(const Subject& subject, Direction direction, std::uint8_t layer, 
 
 void note(const Subject& subject, Note note) {
   lttng_ust_tracepoint(iwarp_cm, note, Label{subject}, text_of(note).kind, text_of(note).text);
+}
+
+void fault(const Subject& subject, const char* spec, const char* action) {
+  lttng_ust_tracepoint(iwarp_cm, fault, Label{subject}, spec, action);
 }
 
 void listen(const Subject& listener, std::size_t backlog) {

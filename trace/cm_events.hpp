@@ -30,11 +30,14 @@ enum class Note : std::uint8_t {
 void step(const Subject& subject, const cm::Node& node, const cm::Step& step, bool inferred);
 // The application's connect, accept or reject, before the node handles it.
 void offer(const Subject& subject, cm::State state, cm::Input call, const cm::Offer& offer);
+// For a reset that no step commands.
+void reset_sent(const Subject& subject, cm::State state);
 void node_released(const Subject& subject, cm::State state);
 
 void terminate(const Subject& subject, Direction direction, std::uint8_t layer, std::uint8_t type,
                std::uint8_t code, const char* meaning);
 void note(const Subject& subject, Note note);
+void fault(const Subject& subject, const char* spec, const char* action);
 
 void listen(const Subject& listener, std::size_t backlog);
 void listener_matched(const Subject& subject, const Subject& listener);

@@ -162,6 +162,14 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, terminate,
     lttng_ust_field_string(meaning, meaning)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, terminate, LTTNG_UST_TRACEPOINT_LOGLEVEL_ERR)
 
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, fault,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, spec, const char*, action),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(spec, spec)
+    lttng_ust_field_string(action, action)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, fault, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
+
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, note,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, kind, const char*, text),
   LTTNG_UST_TP_FIELDS(

@@ -56,12 +56,12 @@ const char* parse_iw_event_type(cm::IwEvent event) {
 }
 
 const char* parse_cm_input(cm::Input input) {
-  static constexpr std::array kNames{"BIND",        "CONNECT",     "LISTEN",    "ACCEPT",
-                                     "REJECT",      "DISCONNECT",  "ABORT",     "LISTENER_CLOSED",
-                                     "EXIT",        "SYN",         "SYN_ACK",   "ACK",
-                                     "ACK_SENT",    "DATA",        "FIN",       "RST",
-                                     "LINK_ERROR",  "MPA_REQUEST", "MPA_REPLY", "MPA_REJECT",
-                                     "MPA_INVALID", "RTR",         "TERMINATE", "TIMEOUT"};
+  static constexpr std::array kNames{
+      "BIND",       "CONNECT",     "LISTEN",     "ACCEPT",          "REJECT",
+      "DISCONNECT", "ABORT",       "HANG_UP",    "LISTENER_CLOSED", "EXIT",
+      "SYN",        "SYN_ACK",     "ACK",        "ACK_SENT",        "DATA",
+      "FIN",        "RST",         "LINK_ERROR", "MPA_REQUEST",     "MPA_REPLY",
+      "MPA_REJECT", "MPA_INVALID", "RTR",        "TERMINATE",       "TIMEOUT"};
   static_assert(kNames.size() == cm::kInputCount);
   return look_up(kNames, input);
 }

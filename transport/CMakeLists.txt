@@ -1,4 +1,5 @@
 add_subdirectory(wire)
+add_subdirectory(faults)
 add_subdirectory(link)
 add_subdirectory(device)
 add_subdirectory(dropin)

@@ -181,12 +181,33 @@ TEST(ListenerDestruction, LeavesANodeThatEndsWhenItsOwnerLetsGo) {
   }
 }
 
+TEST(HangUp, SendsAFinInTheMiddleOfTheMpaExchange) {
+  for (const State state : {State::one_side_established, State::mpareq_sent}) {
+    Script{state}
+        .driver_reports(Input::hang_up)
+        .expect(State::fin_wait1,
+                {send_fin, CmEvent::aborted, IwEvent::connect_reply, Outcome::reset});
+  }
+  for (const State state : {State::established, State::mpareq_rcvd}) {
+    Script{state}
+        .driver_reports(Input::hang_up)
+        .expect(State::fin_wait1, {send_fin, CmEvent::aborted, Outcome::reset});
+  }
+  Script{State::accepting}
+      .driver_reports(Input::hang_up)
+      .expect(State::fin_wait1,
+              {stop_stream, send_fin, CmEvent::aborted, IwEvent::established, Outcome::reset});
+  Script{State::syn_sent}.driver_reports(Input::hang_up).expect_refused();
+}
+
 TEST(LinkError, KeepsItsErrnoAndIsSortedByIt) {
   for (const auto& [error, outcome] : {std::pair{EHOSTDOWN, Outcome::unreachable},
                                        {EHOSTUNREACH, Outcome::unreachable},
                                        {ENETDOWN, Outcome::unreachable},
                                        {ENETUNREACH, Outcome::unreachable},
                                        {ETIMEDOUT, Outcome::timed_out},
+                                       {ECONNRESET, Outcome::reset},
+                                       {ENODEV, Outcome::local_error},
                                        {EMFILE, Outcome::local_error}}) {
     Script s{State::syn_sent};
     s.link_fails(error).expect(State::closed, {CmEvent::aborted, IwEvent::connect_reply, outcome});

@@ -23,8 +23,9 @@ void export_device_options(const RunRequest& request) {
     setenv(option->variable, value.c_str(), 1);
   }
   // A bad variable is better reported here than from inside the program.
-  if (Options::from_environment().handshake == Handshake::segment)
-    link::require_segment_privileges();
+  const Options options = Options::from_environment();
+  device::validate(options);
+  if (options.handshake == Handshake::segment) link::require_segment_privileges();
 }
 
 // The variable is not handed down: a run inside this one would start a recording of its own, and

@@ -7,6 +7,7 @@ iwarp_add_layer(iwarp_device
   memory/slices.cpp
   memory/stag_table.cpp
   option_table.cpp
+  outages.cpp
   progress.cpp
   queue_pair.cpp
   queues/completion_queue.cpp

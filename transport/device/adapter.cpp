@@ -8,7 +8,7 @@
 
 namespace iwarp::device {
 
-Adapter::Adapter(const Options& options) : options_{options} {
+Adapter::Adapter(const Options& options, Outages::Observer on_outage) : options_{options} {
   validate(options);
   if (options.handshake == Handshake::segment) link::require_segment_privileges();
   link_settings_.handshake = options.handshake;
@@ -21,6 +21,14 @@ Adapter::Adapter(const Options& options) : options_{options} {
   cm.peer_timeout = options.timeout;
   cm.answer_timeout = std::max<cm::Duration>(cm.answer_timeout, options.timeout);
   if (options.strict) cm.refusal_grace = {};
+
+  if (options.faults.empty()) return;
+  const auto plan = link_settings_.faults = std::make_shared<faults::Plan>(options.faults);
+  if (plan->has_outages()) outages_ = Outages::start(plan, std::move(on_outage));
+}
+
+Adapter::~Adapter() {
+  if (outages_) outages_->stop();
 }
 
 std::uint32_t Adapter::next_queue_pair_number() {

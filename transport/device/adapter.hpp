@@ -5,13 +5,17 @@
 
 #include "iwarp/options.hpp"
 #include "transport/device/memory/stag_table.hpp"
+#include "transport/device/outages.hpp"
 #include "transport/link/settings.hpp"
 
 namespace iwarp::device {
 
 class Adapter {
  public:
-  explicit Adapter(const Options& options);
+  explicit Adapter(const Options& options, Outages::Observer on_outage = {});
+  Adapter(const Adapter&) = delete;
+  Adapter& operator=(const Adapter&) = delete;
+  ~Adapter();
 
   const Options& options() const { return options_; }
   const link::Settings& link_settings() const { return link_settings_; }
@@ -24,6 +28,7 @@ class Adapter {
   Options options_;
   link::Settings link_settings_;
   StagTable stags_;
+  std::shared_ptr<Outages> outages_;  // null unless a fault hits the device
 };
 
 // A protection domain.

@@ -9,6 +9,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "transport/faults/spec.hpp"
+
 namespace iwarp::device {
 namespace {
 
@@ -91,6 +93,14 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      [](Options& options, std::string_view text) {
        options.gid_address = parse_gid_address(text);
      }},
+    {"fault", "IWARP_FAULT", "SPEC",
+     "Inject a fault, such as 'reset after 100 messages'. May be given several times",
+     [](Options& options, std::string_view text) {
+       options.faults.clear();
+       for (faults::Fault& fault : faults::parse_specs(text))
+         options.faults.push_back(std::move(fault.spec));
+     },
+     "; "},
 });
 
 }  // namespace
@@ -106,6 +116,16 @@ void validate(const Options& options) {
   }
   if (!fits_a_gid(options.gid_address))
     throw std::invalid_argument{"the GID address must be an IPv4 address of this host"};
+  for (const std::string& spec : options.faults) {
+    for (const faults::Fault& fault : faults::parse_specs(spec)) {
+      if (std::holds_alternative<faults::Segment>(fault.trigger) &&
+          options.handshake != Handshake::segment) {
+        throw std::invalid_argument{
+            "the fault '" + fault.spec +
+            "' needs --handshake segment, since the kernel's TCP cannot be told to"};
+      }
+    }
+  }
   if (options.timeout.count() < 1 || options.timeout > kLongestTimeout) {
     throw std::invalid_argument{"the timeout must be from a millisecond to a day"};
   }

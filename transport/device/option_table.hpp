@@ -16,6 +16,8 @@ struct OptionSpec {
   const char* help;
   // Throws std::invalid_argument, saying what was expected.
   void (*apply)(Options& options, std::string_view value);
+  // If it may be given several times: what stands between the values in its variable.
+  const char* separator = nullptr;
 };
 
 std::span<const OptionSpec> option_table();

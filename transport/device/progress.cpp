@@ -158,6 +158,13 @@ void Progress::stop_spinning() {
   progress->needed_.notify_one();
 }
 
+void Progress::wake_all() {
+  Progress& progress = instance();
+  const std::scoped_lock lock{progress.mutex_};
+  for (const auto& [token, entry] : progress.entries_) progress.woken_.push_back(token);
+  ::eventfd_write(progress.doorbell_.get(), 1);
+}
+
 void Progress::run() {
   ::pthread_setname_np(::pthread_self(), "iwarp-progress");
   for (;;) {

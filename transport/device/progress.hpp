@@ -77,6 +77,8 @@ class Progress {
   static void poll(bool spinning);
   // The program is about to sleep, and relies on the progress thread again.
   static void stop_spinning();
+  // Has every watcher serviced soon.
+  static void wake_all();
   // Registers the handlers for fork() and exit, once. Whoever takes locks of its own around fork()
   // calls this first, so that the engine's are taken last.
   static void install_process_hooks();

@@ -12,6 +12,7 @@ add_library(iwarp-dropin SHARED
   cm/id.cpp
   cm/translation.cpp
   event_queue.cpp
+  faults.cpp
   front.cpp
   verbs/async_events.cpp
   verbs/completions.cpp

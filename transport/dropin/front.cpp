@@ -9,6 +9,7 @@
 #include "trace/rdma_events.hpp"
 #include "trace/stacking.hpp"
 #include "transport/device/progress.hpp"
+#include "transport/dropin/faults.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -17,7 +18,7 @@ namespace {
 
 std::shared_ptr<device::Adapter> adapter_or_complain() {
   try {
-    return std::make_shared<device::Adapter>(Options::from_environment());
+    return std::make_shared<device::Adapter>(Options::from_environment(), announce_outage);
   } catch (const std::exception& error) {
     // The program would only say that it found no device.
     std::fprintf(stderr, "iwarp: %s\n", error.what());
@@ -25,7 +26,7 @@ std::shared_ptr<device::Adapter> adapter_or_complain() {
   }
 }
 
-std::array<std::mutex, static_cast<std::size_t>(Table::rendezvous) + 1> table_mutexes;
+std::array<std::mutex, static_cast<std::size_t>(Table::contexts) + 1> table_mutexes;
 
 void guard_tables_across_fork() {
   device::Progress::install_process_hooks();

@@ -71,7 +71,7 @@ auto null_on_error(Body&& body) {
 }
 
 // The process-wide tables, in the order in which their locks are taken. fork() takes them all.
-enum class Table : std::uint8_t { cm_ids, queue_pairs, rendezvous };
+enum class Table : std::uint8_t { cm_ids, queue_pairs, rendezvous, contexts };
 std::mutex& mutex_of(Table table);
 
 // Access to a table that the program's threads may use until the process is gone.

@@ -1,4 +1,6 @@
 iwarp_add_layer(iwarp_link
+  faulty_stream.cpp
+  injector.cpp
   kernel_tcp.cpp
   link.cpp
   segment/filters.cpp
@@ -10,7 +12,7 @@ iwarp_add_layer(iwarp_link
   segment/switchboard.cpp
   socket.cpp
   tcp_stream.cpp)
-target_link_libraries(iwarp_link PUBLIC iwarp_trace iwarp_wire)
+target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_trace iwarp_wire)
 
 # The command links this file alone.
 set_source_files_properties(segment/privileges.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -36,7 +36,8 @@ Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address&
     : owner_{owner},
       node_{without_time_wait(settings.cm)},
       subject_{node, socket.local(), remote},
-      tcp_{make_tcp(*this, settings, std::move(socket))} {}
+      tcp_{make_tcp(*this, settings, std::move(socket))},
+      injector_{Injector::for_next_connection(*this, settings.faults)} {}
 
 Link::~Link() { trace::node_released(subject_, node_.state()); }
 
@@ -59,7 +60,7 @@ bool Link::answer(Input answer, const cm::Offer& offer) {
 void Link::handle(Input input) { feed(input, Evidence::seen); }
 
 void Link::stream_ended() {
-  owner_.stop_stream();
+  stop_stream();
   if (!tcp_->skip_to_end()) handle(Input::abort);
 }
 
@@ -69,16 +70,23 @@ void Link::advance() {
 }
 
 std::optional<cm::Time> Link::deadline() const {
-  return cm::earliest(node_.deadline(), tcp_->deadline());
+  const auto next = is_muted() ? node_deadline() : cm::earliest(node_deadline(), tcp_->deadline());
+  return injector_ ? cm::earliest(next, injector_->deadline()) : next;
+}
+
+std::optional<cm::Time> Link::node_deadline() const {
+  const auto deadline = node_.deadline();
+  return deadline && injector_ ? *deadline + injector_->patience() : deadline;
 }
 
 bool Link::advance_once() {
+  if (injector_ && injector_->act()) return true;
   // iWARP has no half-open connections, and a reset request has no owner but the link.
   if (node_.state() == State::close_wait || node_.state() == State::listener_destroyed) {
     return feed(Input::disconnect, Evidence::seen);
   }
-  if (read_frame() || tcp_->advance()) return true;
-  const auto deadline = node_.deadline();
+  if (!is_muted() && (read_frame() || tcp_->advance())) return true;
+  const auto deadline = node_deadline();
   return deadline && *deadline <= now() && feed(Input::timeout, Evidence::seen);
 }
 
@@ -103,33 +111,48 @@ bool Link::feed_error(int error) { return apply(node_.handle_link_error(error, n
 
 bool Link::apply(const cm::Step& step, Evidence evidence) {
   trace::step(subject_, node_, step, evidence == Evidence::inferred);
+  if (injector_) injector_->observe(step);
   for (const Command command : step.commands) execute(command);
   if (step.to != step.from) tcp_->follow(step);
-  for (const cm::IwEvent event : step.iw_events) owner_.report(event);
+  for (const cm::IwEvent event : step.iw_events) {
+    if (!injector_ || !injector_->hides(event)) owner_.report(event);
+  }
   return step.row.has_value();
 }
 
 void Link::execute(Command command) {
+  if (injector_ && injector_->holds_back(command)) return;
   switch (command) {
     case Command::send_syn: tcp_->send_syn(); break;
     case Command::send_syn_ack: tcp_->send_syn_ack(); break;
     case Command::send_ack: tcp_->send_ack(); break;
     case Command::send_frame: tcp_->send_frame(node_.own_frame()->emit()); break;
-    case Command::send_terminate: send_terminate(); break;
+    case Command::send_terminate:
+      send_terminate(
+          {.layer = wire::Violation::mpa, .code = static_cast<std::uint8_t>(*node_.disagreement())},
+          0);
+      break;
     case Command::send_fin: tcp_->send_fin(); break;
     case Command::send_rst: tcp_->send_rst(); break;
-    case Command::start_stream: owner_.start_stream(tcp_->stream(), node_.terms()); break;
-    case Command::stop_stream: owner_.stop_stream(); break;
+    case Command::start_stream:
+      owner_.start_stream(injector_ ? injector_->stand_before(tcp_->stream()) : tcp_->stream(),
+                          node_.terms());
+      break;
+    case Command::stop_stream: stop_stream(); break;
   }
 }
 
-void Link::send_terminate() {
-  const wire::Violation violation{.layer = wire::Violation::mpa,
-                                  .code = static_cast<std::uint8_t>(*node_.disagreement())};
+void Link::stop_stream() {
+  owner_.stop_stream();
+  if (injector_) injector_->stream_stopped();
+}
+
+void Link::send_terminate(wire::Violation violation, std::uint64_t offset) {
   trace::terminate(subject_, trace::Direction::sent, violation.layer, violation.type,
                    violation.code, wire::describe(violation));
-  tcp_->send_frame(wire::frame({.crc = node_.terms().crc, .markers = node_.terms().send_markers},
-                               wire::emit_terminate(violation)));
+  tcp_->send_frame(wire::frame(
+      {.crc = node_.terms().crc, .markers = node_.terms().send_markers, .offset = offset},
+      wire::emit_terminate(violation)));
 }
 
 }  // namespace iwarp::link

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 
+#include "transport/link/injector.hpp"
 #include "transport/link/segment/switchboard.hpp"
 #include "transport/link/settings.hpp"
 #include "transport/link/tcp.hpp"
@@ -25,6 +26,8 @@ class Link final : private Tcp::User {
     virtual void start_stream(ByteStream& stream, const cm::Terms& terms) = 0;
     virtual void stop_stream() = 0;
     virtual void report(cm::IwEvent event) = 0;
+    // What has advance() called soon. It may be used under any lock.
+    virtual std::function<void()> waker() = 0;
 
    protected:
     ~Owner() = default;
@@ -58,6 +61,8 @@ class Link final : private Tcp::User {
   bool peer_has_hung_up() const { return tcp_->peer_has_hung_up(); }
 
  private:
+  friend class Injector;
+
   bool feed(cm::Input input, Evidence evidence) override;
   bool feed_error(int error) override;
   void watch(int fd) override { owner_.watch(fd); }
@@ -68,12 +73,17 @@ class Link final : private Tcp::User {
   // Every step passes through here, and every command through execute().
   bool apply(const cm::Step& step, Evidence evidence = Evidence::seen);
   void execute(cm::Command command);
-  void send_terminate();
+  void stop_stream();
+  // `offset` is how much of the stream has been sent.
+  void send_terminate(wire::Violation violation, std::uint64_t offset);
+  bool is_muted() const { return injector_ && injector_->mutes(); }
+  std::optional<cm::Time> node_deadline() const;
 
   Owner& owner_;
   cm::Node node_;
   trace::Subject subject_;
   std::unique_ptr<Tcp> tcp_;
+  std::unique_ptr<Injector> injector_;
 };
 
 }  // namespace iwarp::link

@@ -15,6 +15,9 @@ class IdleOwner final : public Link::Owner {
   std::unique_ptr<Line> open_line() override { return nullptr; }
   void start_stream(ByteStream& /*stream*/, const cm::Terms& /*terms*/) override {}
   void stop_stream() override {}
+  std::function<void()> waker() override {
+    return [] {};
+  }
   void report(cm::IwEvent /*event*/) override {}
 };
 

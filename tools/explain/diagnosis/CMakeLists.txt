@@ -3,6 +3,7 @@ iwarp_add_layer(iwarp_explain_diagnosis
   diagnose.cpp
   endings.cpp
   hangs.cpp
+  injected.cpp
   listeners.cpp
   local.cpp
   mpa.cpp

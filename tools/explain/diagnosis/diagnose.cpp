@@ -16,6 +16,7 @@ struct Rule {
 
 // The first that applies is the cause, so the particular stand before the general.
 constexpr Rule kRules[] = {
+    {"injected_fault", rules::injected_fault},
     {"device_removed", rules::device_removed},
     {"port_down", rules::port_down},
     {"resource_limit", rules::resource_limit},
@@ -108,7 +109,7 @@ void diagnose_one(Connection& connection, const Surroundings& surroundings) {
 // Programs try addresses and ports until one works.
 bool is_a_probe(const Connection& connection, const Surroundings& surroundings) {
   const End& end = *connection.ends().front();
-  if (end.shows_protocol() || end.connected_at || !end.process) return false;
+  if (end.shows_protocol() || end.connected_at || !end.process || !end.faults.empty()) return false;
   const FailedCall* failed = failed_set_up_call(end);
   if (failed == nullptr)
     return end.application.events.empty() && !end.application.offered_private_data;

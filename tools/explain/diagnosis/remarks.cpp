@@ -63,7 +63,7 @@ Remark no_read_depths(const Case& c, const End& end) {
 }  // namespace
 
 std::vector<std::string> remarks_on(const Case& c) {
-  std::vector<std::string> remarks;
+  std::vector<std::string> remarks = remarks_on_faults(c);
   for (const auto remark_on :
        {flushed_receives, second_disconnect, late_reset, slow_step, no_read_depths}) {
     for (const End* end : c.connection.ends()) {

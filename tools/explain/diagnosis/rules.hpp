@@ -6,6 +6,9 @@
 
 namespace iwarp::tools::rules {
 
+// injected.cpp: it was done on purpose.
+Verdict injected_fault(const Case& c);
+
 // local.cpp: the trouble is on one side's own machine.
 Verdict device_removed(const Case& c);
 Verdict port_down(const Case& c);
@@ -57,5 +60,7 @@ Verdict wait_after_end(const Case& c);
 
 // remarks.cpp: worth a note, whatever the cause.
 std::vector<std::string> remarks_on(const Case& c);
+// Those faults that injected_fault() does not name.
+std::vector<std::string> remarks_on_faults(const Case& c);
 
 }  // namespace iwarp::tools::rules

@@ -18,6 +18,10 @@ bool takes(const Listener& listener, std::string_view address) {
 }
 
 void add_end(Surroundings::Activity& activity, const End& end) {
+  if (end.node == 0 && !end.faults.empty()) {
+    activity.failed_verbs = &end;
+    return;
+  }
   if (end.shows_protocol() || end.connected_at) {
     activity.last_success = std::max(activity.last_success, end.timeline.back().time);
   }

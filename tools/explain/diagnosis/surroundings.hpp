@@ -22,6 +22,7 @@ class Surroundings {
 
   struct Activity {
     const End* last_to_end = nullptr;
+    const End* failed_verbs = nullptr;  // holds the injected faults that name no connection
     bool has_open_connection = false;
     bool has_open_listener = false;
     bool has_closed_listener = false;

@@ -93,6 +93,13 @@ struct ProgramEvent {
   std::vector<std::byte> private_data;
 };
 
+struct InjectedFault {
+  Timestamp time{};
+  std::string spec;
+  std::string action;
+  std::string state;  // that the end was in, or empty
+};
+
 // What the application did and was told. A capture shows none of it.
 struct Application {
   std::vector<FailedCall> failed_calls;  // the first of each kind
@@ -128,6 +135,7 @@ struct End {
   // A wrong CRC or marker in what it received, as a capture shows it even if no Terminate follows.
   std::optional<wire::Violation> bad_fpdu;
   std::optional<Fate> fate;
+  std::vector<InjectedFault> faults;  // the first injection of each
   Leftovers leftovers;
   Application application;
   std::vector<std::string> notes;

@@ -82,6 +82,9 @@ void record_transition(End& end, Timestamp time, const Transition& transition) {
     record_moment(end, {time, Kind::received, std::string{segment}});
   }
   if (to == from) return;
+  // A SYN may have found a peer even if no answer came, unless the answer was a reset.
+  if (to == "SYN_SENT" && !end.request) end.connected_at = time;
+  if (from == "SYN_SENT" && input == "RST" && !end.request) end.connected_at.reset();
   if (to == "SYN_RCVD" || to == "ONE_SIDE_ESTABLISHED") {
     end.connected_at = time;
     end.request.reset();

@@ -126,6 +126,18 @@ void on_note(End& end, const Event& event) {
   record_note(end, event.text("text"));
 }
 
+void on_fault(End& end, const Event& event) {
+  const std::string_view spec = event.text("spec");
+  const std::string_view action = event.text("action");
+  // A verb that names no connection is listed by itself.
+  if (!end.role && action == "fail" && event.number("node") == 0) end.role = Role::initiator;
+  show(end, event, Kind::trouble, "fault", std::string{spec});
+  if (std::ranges::find(end.faults, spec, &InjectedFault::spec) == end.faults.end()) {
+    end.faults.push_back(
+        {event.time(), std::string{spec}, std::string{action}, std::string{end.last_state()}});
+  }
+}
+
 void on_failed_call(End& end, const Event& event) {
   const std::string_view call = event.text("call");
   const int error = number_in(event, "error");
@@ -239,6 +251,7 @@ constexpr NamedEndHandler kEndHandlers[] = {
     {"iwarp_cm:mpa_negotiated", on_terms},
     {"iwarp_cm:terminate", on_terminate},
     {"iwarp_cm:note", on_note},
+    {"iwarp_cm:fault", on_fault},
     {"iwarp_cm:socket_error", on_failed_call},
     {"iwarp_rdma:cm_call", on_call},
     {"iwarp_rdma:cm_event", on_cm_event},

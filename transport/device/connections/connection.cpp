@@ -158,7 +158,10 @@ void Connection::advance() {
 
 bool Connection::run_data_path() {
   const QueuePair::Report report = queue_pair_->progress(subject().node, hung_up_);
-  if (report.peer_has_sent && state() == State::accepting) link_.handle(Input::rtr);
+  if (report.peer_has_sent && state() == State::accepting) {
+    link_.handle(Input::rtr);
+    link_.advance();
+  }
   data_path_deadline_ = report.deadline;
   if (report.end == End::terminated) {
     link_.handle(Input::terminate);
@@ -203,6 +206,10 @@ void Connection::start_stream(link::ByteStream& stream, const cm::Terms& terms) 
 
 void Connection::stop_stream() {
   if (queue_pair_) std::exchange(queue_pair_, nullptr)->detach(subject().node, !exiting_);
+}
+
+std::function<void()> Connection::waker() {
+  return [waker = watch_.waker()] { waker.wake(); };
 }
 
 void Connection::report(cm::IwEvent event) {

@@ -65,6 +65,7 @@ class Connection final : public Watcher,
   void start_stream(link::ByteStream& stream, const cm::Terms& terms) override;
   void stop_stream() override;
   void report(cm::IwEvent event) override;
+  std::function<void()> waker() override;
 
   void start_watching();
   void advance();

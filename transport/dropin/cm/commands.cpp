@@ -9,6 +9,7 @@
 #include "transport/dropin/cm/event_thread.hpp"
 #include "transport/dropin/cm/event_types.hpp"
 #include "transport/dropin/cm/id.hpp"
+#include "transport/dropin/faults.hpp"
 #include "transport/dropin/front.hpp"
 
 namespace iwarp::dropin {
@@ -169,6 +170,7 @@ void Call::run() {
 
 void Call::create_id() {
   const auto in = request<rdma_ucm_create_id>();
+  fail_if_due(Verb::create_id);
   if (in.qp_type != IBV_QPT_RC) unsupported("an rdma_cm id that is not reliable-connected");
   respond(in.response, rdma_ucm_create_id_resp{tables_->add(in.uid, channel_).handle()});
 }
@@ -257,6 +259,13 @@ int run_command(int fd, Bytes command) {
     });
     if (!empty) return error;
     if (const int wait_error = empty->wait("rdma_get_cm_event")) return wait_error;
+  }
+}
+
+void tell_ids_of_removal() {
+  const LockedTables tables;
+  for (auto& [handle, id] : tables->ids) {
+    if (id.subject().local != Address{} && is_on_device(id.subject())) id.lose_device();
   }
 }
 

@@ -14,6 +14,8 @@ int run_command(int fd, Bytes command);
 // Destroys the channel's ids. The caller closes the descriptor.
 void close_channel(int fd);
 
+void tell_ids_of_removal();
+
 // The node of the program's rdma_cm_id at address `uid`, or 0. It searches all ids.
 std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& remote);
 

@@ -14,10 +14,11 @@ const std::uint32_t kUnreachable = RDMA_CM_EVENT_UNREACHABLE;
 const std::uint32_t kRejected = RDMA_CM_EVENT_REJECTED;
 const std::uint32_t kEstablished = RDMA_CM_EVENT_ESTABLISHED;
 const std::uint32_t kDisconnected = RDMA_CM_EVENT_DISCONNECTED;
+const std::uint32_t kDeviceRemoval = RDMA_CM_EVENT_DEVICE_REMOVAL;
 
 bool is_last_event(std::uint32_t type) {
   return type == kDisconnected || type == kRejected || type == kUnreachable ||
-         type == kConnectError;
+         type == kConnectError || type == kDeviceRemoval;
 }
 
 bool is_synchronous(std::uint64_t uid) {

@@ -1,7 +1,9 @@
 #include "transport/dropin/cm/id.hpp"
 
+#include "trace/cm_events.hpp"
 #include "transport/dropin/cm/event_types.hpp"
 #include "transport/dropin/cm/translation.hpp"
+#include "transport/dropin/faults.hpp"
 #include "transport/dropin/front.hpp"
 #include "transport/dropin/verbs/queue_pairs.hpp"
 
@@ -49,6 +51,7 @@ void CmId::bind(const Address& local) {
   require(Stage::idle);
   require_ip(local);
   subject_.local = local;  // for the trace, should it fail
+  fail_if_due(Verb::bind_addr, subject_);
   socket_ = link::Socket::bound_to(local, options_);
   subject_.local = socket_.local();
   stage_ = Stage::bound;
@@ -65,6 +68,12 @@ void CmId::resolve_address(const Address& local, Address remote) {
   stage_ = Stage::idle;
   subject_.local = source;
   subject_.remote = remote;
+  fail_if_due(Verb::resolve_addr, subject_);
+  if (const faults::Fault* cause = outage()) {
+    trace::fault(subject_, cause->spec.c_str(), name_of(cause->action));
+    report(kAddressError, device_is_removed() ? -ENODEV : -ENETDOWN);
+    return;
+  }
   try {
     socket_ = link::Socket::bound_towards(remote, source, options_);
   } catch (const std::system_error& error) {
@@ -79,12 +88,14 @@ void CmId::resolve_address(const Address& local, Address remote) {
 
 void CmId::resolve_route() {
   require(Stage::address_resolved);
+  fail_if_due(Verb::resolve_route, subject_);
   stage_ = Stage::route_resolved;
   report(kRouteResolved);
 }
 
 void CmId::connect(const rdma_ucm_conn_param& parameters) {
   require(Stage::route_resolved);
+  fail_if_due(Verb::connect, subject_);
   const auto queue_pair = claim_queue_pair(parameters.qp_num, ack_timeout_);
   // With a queue pair of its own, a program for InfiniBand expects to finish the set-up itself.
   const bool finishes_itself = !owns_queue_pair(uid_) && !the_adapter()->options().strict;
@@ -99,6 +110,7 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
 void CmId::listen(std::uint32_t backlog) {
   if (stage_ == Stage::idle) bind({.family = Address::Family::ipv4});
   require(Stage::bound);
+  fail_if_due(Verb::listen, subject_);
   listener_ = device::Listener::start(
       the_adapter()->link_settings(), socket_,
       backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
@@ -120,6 +132,7 @@ void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
   // rdma_establish() sends this too, and MPA has no third message.
   if (stage_ == Stage::initiator && parameters.valid == 0) return;
   require(Stage::responder);
+  fail_if_due(Verb::accept, subject_);
   uid_ = uid;
   const auto gone = connection_->accept(*claim_queue_pair(parameters.qp_num, ack_timeout_),
                                         to_offer(parameters), observer(kEstablished));
@@ -128,6 +141,7 @@ void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
 
 void CmId::reject(Bytes private_data) {
   require(Stage::responder);
+  fail_if_due(Verb::reject, subject_);
   connection_->reject({.private_data = {private_data.begin(), private_data.end()}});
 }
 
@@ -135,7 +149,18 @@ void CmId::disconnect() {
   if (!connection_) throw_error(EINVAL, "the id has no connection");
   // librdmacm would wait for an event that has been and gone.
   if (has_reported_end && is_synchronous(uid_)) throw_error(EINVAL, "the connection has ended");
+  fail_if_due(Verb::disconnect, subject_);
   connection_->disconnect();
+}
+
+void CmId::lose_device() {
+  // An id that has not been accepted has no address in the program to report to.
+  if (uid_ == 0) return;
+  if (!connection_) trace::fault(subject_, outage()->spec.c_str(), name_of(outage()->action));
+  if (listener_) listener_->close();
+  report(kDeviceRemoval);
+  const std::scoped_lock lock{events_mutex_};
+  has_lost_device_ = true;
 }
 
 void CmId::migrate(std::shared_ptr<CmEvents> events) {
@@ -153,7 +178,7 @@ void CmId::require(Stage stage) const {
 
 void CmId::report(std::uint32_t type, int status, const rdma_ucm_conn_param& parameters) {
   const std::scoped_lock lock{events_mutex_};
-  events_->push({handle_, type, status, parameters});
+  if (!has_lost_device_) events_->push({handle_, type, status, parameters});
 }
 
 device::Connection::Observer CmId::observer(std::uint32_t established_as) {

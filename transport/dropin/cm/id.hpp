@@ -47,6 +47,8 @@ class CmId {
   void accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters);
   void reject(Bytes private_data);
   void disconnect();
+  // Its last event says that the device has been removed.
+  void lose_device();
   // Waiting events move along.
   void migrate(std::shared_ptr<CmEvents> events);
 
@@ -69,6 +71,7 @@ class CmId {
   std::uint64_t uid_;
   std::mutex events_mutex_;  // taken after a connection's or a listener's lock
   std::shared_ptr<CmEvents> events_;
+  bool has_lost_device_ = false;
 
   Stage stage_ = Stage::idle;
   trace::Subject subject_{.node = trace::next_node_number()};

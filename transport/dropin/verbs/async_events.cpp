@@ -31,8 +31,9 @@ void EventSource::retire(const char* call) {
 
 IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* out) {
   const auto queue = self(context).async_events;  // the context may be closed during the wait
-  const auto taken =
-      queue->next(__func__, [](const AsyncEvent& event) { event.acknowledgements->delivered(); });
+  const auto taken = queue->next(__func__, [](const AsyncEvent& event) {
+    if (event.acknowledgements != nullptr) event.acknowledgements->delivered();
+  });
   if (!taken) return -1;
   *out = taken->event;
   return 0;

@@ -84,6 +84,7 @@ void add_extended_polling(ibv_cq_ex& cq) {
 
 Cq* make_cq(ibv_context* context, std::int64_t depth, void* cq_context, ibv_comp_channel* channel,
             std::int64_t vector) {
+  fail_if_due(Verb::create_cq);
   if (vector < 0 || vector >= context->num_comp_vectors)
     throw_error(EINVAL, "no such completion vector");
   auto cq = std::make_unique<Cq>(context);
@@ -149,6 +150,7 @@ IWARP_EXPORT int ibv_destroy_cq(ibv_cq* handle) {
 
 IWARP_EXPORT ibv_comp_channel* ibv_create_comp_channel(ibv_context* context) {
   return null_on_error([&]() -> ibv_comp_channel* {
+    fail_if_due(Verb::create_comp_channel);
     auto channel = std::make_unique<CompletionChannel>();
     channel->context = context;
     channel->fd = channel->events->fd();

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <set>
 
 #include "transport/device/limits.hpp"
 #include "transport/dropin/by_hand/rendezvous.hpp"
@@ -14,6 +15,8 @@ namespace {
 
 constexpr int kMaxObjects = 1 << 20;  // where only memory sets a limit
 constexpr std::uint16_t kDefaultPartition = 0xFFFF;
+
+using OpenContexts = Locked<std::set<Context*>, Table::contexts>;
 
 // There is no sysfs behind it, so its paths are empty.
 ibv_device the_device{
@@ -75,8 +78,10 @@ int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, 
     require_first(port);
     constexpr std::uint8_t kWidth1x = 1;
     constexpr std::uint8_t kSpeed10Gbps = 4;
+    constexpr std::uint8_t kDisabled = 3;
     constexpr std::uint8_t kLinkUp = 5;
-    copy_out(ibv_port_attr{.state = IBV_PORT_ACTIVE,
+    const bool is_up = outage() == nullptr;
+    copy_out(ibv_port_attr{.state = is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
                            .max_mtu = IBV_MTU_4096,
                            .active_mtu = IBV_MTU_4096,
                            .gid_tbl_len = 1,
@@ -87,7 +92,7 @@ int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, 
                            .max_vl_num = 1,
                            .active_width = kWidth1x,
                            .active_speed = kSpeed10Gbps,
-                           .phys_state = kLinkUp,
+                           .phys_state = is_up ? kLinkUp : kDisabled,
                            .link_layer = IBV_LINK_LAYER_ETHERNET},
              out, size);
   });
@@ -97,12 +102,19 @@ ibv_gid_entry gid_entry() { return {.gid = own_gid(), .port_num = 1, .gid_type =
 
 }  // namespace
 
+void raise_in_every_context(ibv_event_type type) {
+  const OpenContexts contexts;
+  for (const Context* context : *contexts) {
+    context->async_events->push({{.element = {.port_num = 1}, .event_type = type}, nullptr});
+  }
+}
+
 IWARP_EXPORT ibv_device** ibv_get_device_list(int* count) {
   if (count != nullptr) *count = 0;
   return null_on_error([&] {
-    the_adapter();
-    auto* list = new ibv_device*[2]{&the_device, nullptr};
-    if (count != nullptr) *count = 1;
+    const bool is_there = !device_is_removed();
+    auto* list = new ibv_device*[2]{is_there ? &the_device : nullptr, nullptr};
+    if (count != nullptr) *count = is_there ? 1 : 0;
     return list;
   });
 }
@@ -118,6 +130,7 @@ IWARP_EXPORT int ibv_get_device_index(ibv_device* /*device*/) { return -1; }
 
 IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
   return null_on_error([&] {
+    fail_if_due(Verb::open_device);
     auto opened = std::make_unique<Context>();
     opened->sz = sizeof(verbs_context);
     opened->context = {.device = device,
@@ -133,6 +146,8 @@ IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
     add_posting_operations(*opened);
     add_shared_receive_operations(*opened);
     add_unsupported_operations(*opened);
+    add_failing_operations(*opened);
+    OpenContexts()->insert(opened.get());
     trace::device(device->name, trace::DeviceChange::opened);
     return &opened.release()->context;
   });
@@ -141,6 +156,7 @@ IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
 IWARP_EXPORT int ibv_close_device(ibv_context* context) {
   return minus_one_on_error([&] {
     trace::device(context->device->name, trace::DeviceChange::closed);
+    OpenContexts()->erase(&self(context));
     self(context).async_events->release_descriptor();
     delete &self(context);
   });

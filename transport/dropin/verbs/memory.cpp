@@ -63,6 +63,7 @@ void add_memory_operations(verbs_context& context) {
 
 IWARP_EXPORT ibv_pd* ibv_alloc_pd(ibv_context* context) {
   return null_on_error([&]() -> ibv_pd* {
+    fail_if_due(Verb::alloc_pd);
     const auto pd = std::make_shared<Pd>();
     pd->context = context;
     pd->core = std::make_shared<device::Domain>(the_adapter());
@@ -87,6 +88,7 @@ IWARP_EXPORT int ibv_dealloc_pd(ibv_pd* pd) {
 IWARP_EXPORT ibv_mr* ibv_reg_mr_iova2(ibv_pd* pd, void* memory, std::size_t length,
                                       std::uint64_t address, unsigned access) {
   return null_on_error([&]() -> ibv_mr* {
+    fail_if_due(Verb::reg_mr);
     auto mr = std::make_unique<Mr>();
     register_as(*mr, pd, memory, length, address, access);
     return mr.release();

@@ -12,6 +12,7 @@
 #include "transport/device/memory/region.hpp"
 #include "transport/device/queue_pair.hpp"
 #include "transport/dropin/event_queue.hpp"
+#include "transport/dropin/faults.hpp"
 #include "transport/dropin/front.hpp"
 
 namespace iwarp::dropin {
@@ -64,7 +65,7 @@ class Users {
 
 struct AsyncEvent {
   ibv_async_event event;
-  Acknowledgements* acknowledgements;
+  Acknowledgements* acknowledgements;  // null if it is about the port or the device
 };
 using AsyncEvents = EventQueue<AsyncEvent>;
 
@@ -166,6 +167,8 @@ inline Cq& self(ibv_cq* cq) { return self(reinterpret_cast<ibv_cq_ex*>(cq)); }
 inline Srq& self(ibv_srq* srq) { return *static_cast<Srq*>(srq); }
 inline Qp& self(ibv_qp_ex* qp) { return *static_cast<Qp*>(qp); }
 inline Qp& self(ibv_qp* qp) { return self(reinterpret_cast<ibv_qp_ex*>(qp)); }
+
+void raise_in_every_context(ibv_event_type type);
 
 // Each file of verbs fills in the operations that rdma-core's inline functions call.
 void add_memory_operations(verbs_context& context);

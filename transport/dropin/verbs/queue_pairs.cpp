@@ -29,6 +29,7 @@ ibv_qp_cap granted(ibv_qp_cap wanted, bool shares_receives) {
 // ibv_qp_init_attr is the beginning of ibv_qp_init_attr_ex.
 template <typename Wanted>
 std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
+  fail_if_due(Verb::create_qp);
   if (wanted.qp_type != IBV_QPT_RC) unsupported("a queue pair that is not reliable-connected");
   if (wanted.send_cq == nullptr || wanted.recv_cq == nullptr)
     throw_error(EINVAL, "a completion queue is missing");
@@ -172,6 +173,7 @@ IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
 IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
   return error_of([&] {
     Qp& qp = self(handle);
+    fail_if_due(Verb::modify_qp, qp.core->subject());
     check_attributes(*given, mask);
     const std::scoped_lock lock{qp.mutex};
     remember(qp.attributes, *given, mask);

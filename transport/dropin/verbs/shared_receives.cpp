@@ -7,6 +7,7 @@ namespace iwarp::dropin {
 namespace {
 
 ibv_srq* make_srq(ibv_pd* pd, void* srq_context, const ibv_srq_attr& attributes) {
+  fail_if_due(Verb::create_srq);
   if (attributes.max_wr == 0) throw_error(EINVAL, "a shared receive queue needs a depth");
   auto srq = std::make_unique<Srq>(pd->context);
   srq->srq_context = srq_context;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <chrono>
+#include <string>
+#include <vector>
 
 #include "iwarp/address.hpp"
 #include "iwarp/export.hpp"
@@ -28,6 +30,10 @@ struct IWARP_API Options {
   Address gid_address{.family = Address::Family::ipv4, .ip = {127, 0, 0, 1}};
   /// Who does TCP while a connection opens. `IWARP_HANDSHAKE`
   Handshake handshake = Handshake::kernel;
+
+  /// Faults to inject, such as "reset after 100 messages". `IWARP_FAULT`, with semicolons between
+  /// them. Those that fail a call act only on rdma-core's interface.
+  std::vector<std::string> faults;
 
   /// The defaults, changed by the variables that are set. Throws std::invalid_argument.
   static Options from_environment();

@@ -1,0 +1,108 @@
+// The language of --fault, and the choice of connections.
+#include "transport/faults/spec.hpp"
+
+#include <gmock/gmock.h>
+
+#include "transport/faults/plan.hpp"
+
+namespace iwarp::faults {
+namespace {
+
+using namespace std::chrono_literals;
+using testing::ElementsAre;
+
+Fault parsed(std::string_view spec) { return parse_specs(spec).at(0); }
+
+TEST(Spec, HoldsWhatWasWritten) {
+  const Fault delay = parsed("delay 1.5ms on MPAREQ_RCVD connection 3");
+  EXPECT_EQ(delay.action, Action::delay);
+  EXPECT_EQ(delay.duration, 1500us);
+  EXPECT_EQ(std::get<cm::State>(delay.trigger), cm::State::mpareq_rcvd);
+  EXPECT_EQ(delay.only, 3);
+
+  const Fault terminate = parsed("terminate 1/2/255 after 4096 bytes probability 25% seed 7");
+  EXPECT_EQ(terminate.violation, (wire::Violation{1, 2, 255}));
+  EXPECT_EQ(std::get<AfterBytes>(terminate.trigger).count, 4096);
+  EXPECT_EQ(terminate.probability, 0.25);
+  EXPECT_EQ(terminate.seed, 7);
+
+  EXPECT_EQ(parsed("fail ibv_post_recv with EIO").error, EIO);
+  EXPECT_EQ(parsed("drop SYN times 3").times, 3);
+  EXPECT_EQ(std::get<AfterTime>(parsed("remove after 2s for 1s").trigger).time, 2s);
+}
+
+TEST(Spec, TakesAnyCaseAndSpacing) {
+  const std::vector<Fault> faults = parse_specs(" Drop\tsyn-ack ;BAD_CRC after 1 message;\r\n");
+  ASSERT_EQ(faults.size(), 2);
+  EXPECT_EQ(faults[0].spec, "Drop syn-ack");
+  EXPECT_EQ(std::get<Segment>(faults[0].trigger), Segment::syn_ack);
+  EXPECT_EQ(faults[1].action, Action::bad_crc);
+}
+
+// The part of the spec that the error marks.
+std::string marked_in(const std::string& spec) {
+  try {
+    parse_specs(spec);
+  } catch (const std::invalid_argument& error) {
+    const std::string text = error.what();
+    const std::string marks = text.substr(text.rfind('\n') + 3);
+    const std::size_t column = marks.find('^');
+    return column >= spec.size() ? "the end" : spec.substr(column, marks.size() - column);
+  }
+  return "nothing";
+}
+
+TEST(Spec, IsRefusedWithThePlaceMarked) {
+  for (const auto& [spec, place] : std::initializer_list<std::pair<const char*, const char*>>{
+           {"", "the end"},
+           {"explode on SYN_SENT", "explode"},
+           {"reset", "the end"},
+           {"reset in SYN_SENT", "in"},
+           {"reset on CLOSED", "CLOSED"},
+           {"reject on OFFLOADED", "OFFLOADED"},
+           {"reject after 3 messages", "after"},
+           {"close on LAST_ACK", "LAST_ACK"},
+           {"bad-crc on SYN_SENT", "SYN_SENT"},
+           {"delay 5 on SYN_SENT", "5"},
+           {"delay -5ms on SYN_SENT", "-5ms"},
+           {"delay nans on SYN_SENT", "nans"},
+           {"delay 1e99s on SYN_SENT", "1e99s"},
+           {"reset after 3", "the end"},
+           {"reset after 3 packets", "packets"},
+           {"reset after 99999999999999999999 bytes", "99999999999999999999"},
+           {"terminate 1/2 on OFFLOADED", "1/2"},
+           {"terminate 16/0/0 on OFFLOADED", "16/0/0"},
+           {"fail ibv_dealloc_pd", "ibv_dealloc_pd"},
+           {"fail ibv_reg_mr with 12", "12"},
+           {"fail ibv_reg_mr connection 2", "connection"},
+           {"reset on SYN_SENT connection 0", "0"},
+           {"reset on SYN_SENT for 1s", "for"},
+           {"reset on SYN_SENT seed 1", "seed"},
+           {"reset on SYN_SENT probability 1.5", "1.5"},
+           {"drop SYN times 2 times 3", "times"},
+       }) {
+    EXPECT_EQ(marked_in(spec), place) << spec;
+  }
+}
+
+std::vector<int> chosen_among(int connections, const std::string& spec) {
+  Plan plan{std::span{&spec, 1}};
+  std::vector<int> chosen;
+  for (int number = 1; number <= connections; ++number) {
+    if (!plan.for_next_connection().empty()) chosen.push_back(number);
+  }
+  return chosen;
+}
+
+TEST(Plan, ChoosesByNumberOrByASeedThatRepeats) {
+  EXPECT_THAT(chosen_among(3, "reset on SYN_SENT"), ElementsAre(1, 2, 3));
+  EXPECT_THAT(chosen_among(9, "reset on SYN_SENT connection 4"), ElementsAre(4));
+
+  const std::vector<int> some = chosen_among(10'000, "reset on SYN_SENT probability 0.1 seed 7");
+  EXPECT_NEAR(static_cast<double>(some.size()), 1000, 100);
+  EXPECT_EQ(some, chosen_among(10'000, "reset on SYN_SENT probability 0.1 seed 7"));
+  EXPECT_NE(some, chosen_among(10'000, "reset on SYN_SENT probability 0.1 seed 8"));
+}
+
+}  // namespace
+}  // namespace iwarp::faults

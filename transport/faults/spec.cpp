@@ -1,0 +1,195 @@
+#include "transport/faults/spec.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cctype>
+#include <cerrno>
+#include <cstdio>
+
+#include "trace/format.hpp"
+#include "transport/faults/words.hpp"
+
+namespace iwarp::faults {
+namespace {
+
+using cm::State;
+
+// These three are in the order of their enumerators.
+constexpr auto kActions = std::to_array<std::string_view>(
+    {"reject", "reset", "close", "delay", "silence", "bad-crc", "terminate", "drop", "duplicate",
+     "fail", "port-down", "remove"});
+static_assert(kActions.size() == static_cast<std::size_t>(Action::remove) + 1);
+
+constexpr auto kSegments =
+    std::to_array<std::string_view>({"SYN", "SYN_ACK", "ACK", "MPA", "FIN", "RST"});
+static_assert(kSegments.size() == static_cast<std::size_t>(Segment::rst) + 1);
+
+constexpr auto kVerbs = std::to_array<std::string_view>(
+    {"ibv_open_device", "ibv_alloc_pd",   "ibv_reg_mr",        "ibv_create_comp_channel",
+     "ibv_create_cq",   "ibv_create_srq", "ibv_create_qp",     "ibv_modify_qp",
+     "ibv_post_send",   "ibv_post_recv",  "ibv_poll_cq",       "ibv_req_notify_cq",
+     "rdma_create_id",  "rdma_bind_addr", "rdma_resolve_addr", "rdma_resolve_route",
+     "rdma_listen",     "rdma_connect",   "rdma_accept",       "rdma_reject",
+     "rdma_disconnect"});
+static_assert(kVerbs.size() == static_cast<std::size_t>(Verb::disconnect) + 1);
+
+struct NamedError {
+  std::string_view name;
+  int value;
+};
+constexpr auto kErrors = std::to_array<NamedError>({
+    {"ENOMEM", ENOMEM},
+    {"EINVAL", EINVAL},
+    {"EIO", EIO},
+    {"EAGAIN", EAGAIN},
+    {"EBUSY", EBUSY},
+    {"EPERM", EPERM},
+    {"EACCES", EACCES},
+    {"EFAULT", EFAULT},
+    {"EMFILE", EMFILE},
+    {"ENOSPC", ENOSPC},
+    {"ENODEV", ENODEV},
+    {"EOPNOTSUPP", EOPNOTSUPP},
+    {"EADDRINUSE", EADDRINUSE},
+    {"EADDRNOTAVAIL", EADDRNOTAVAIL},
+    {"ENETUNREACH", ENETUNREACH},
+    {"ECONNREFUSED", ECONNREFUSED},
+    {"ECONNRESET", ECONNRESET},
+    {"ETIMEDOUT", ETIMEDOUT},
+});
+
+bool is_among(State state, std::initializer_list<State> states) {
+  return std::ranges::find(states, state) != states.end();
+}
+
+// Null if the action can be taken in the state, or later in the same set-up.
+const char* objection_to(Action action, State state) {
+  if (is_among(state, {State::unknown, State::listener_destroyed, State::closed})) {
+    return "there is no connection in this state";
+  }
+  const bool is_closing = is_among(state, {State::fin_wait1, State::fin_wait2, State::closing,
+                                           State::last_ack, State::time_wait});
+  const bool is_ending = is_closing || is_among(state, {State::mparej_rcvd, State::close_wait});
+  const bool is_streaming = is_among(state, {State::accepting, State::offloaded});
+  if (action == Action::close && is_closing) return "this side has closed by then";
+  if (action == Action::reject && (is_ending || is_streaming)) {
+    return "the request has been answered by then";
+  }
+  if ((action == Action::bad_crc || action == Action::terminate) && state != State::offloaded) {
+    return "this needs an FPDU, and so the state OFFLOADED";
+  }
+  return nullptr;
+}
+
+State read_state(Words& words, Action action) {
+  std::array<std::string_view, cm::kStateCount> names;
+  for (std::size_t index = 0; index < names.size(); ++index) {
+    names[index] = trace::parse_cm_state(static_cast<State>(index));
+  }
+  const auto state = static_cast<State>(words.one_of(names, "a state"));
+  if (const char* objection = objection_to(action, state)) words.refuse_last(objection);
+  return state;
+}
+
+Trigger read_trigger(Words& words, Action action) {
+  if (words.take_if("on")) return read_state(words, action);
+  if (action == Action::reject) words.refuse_next("expected when: on STATE");
+  if (!words.take_if("after")) {
+    words.refuse_next("expected when: on STATE, after N messages, after N bytes or after TIME");
+  }
+  if (!words.at_end() && std::isalpha(static_cast<unsigned char>(words.peek().back())) != 0) {
+    return AfterTime{words.duration()};
+  }
+  const std::uint64_t count = words.number(0);
+  if (words.take_if("messages") || words.take_if("message")) return AfterMessages{count};
+  if (words.take_if("bytes") || words.take_if("byte")) return AfterBytes{count};
+  words.refuse_next("expected messages or bytes, or a time with its unit, such as 20ms");
+}
+
+wire::Violation read_violation(Words& words) {
+  const std::string word{words.take()};
+  unsigned layer = 0;
+  unsigned type = 0;
+  unsigned code = 0;
+  char more = 0;
+  if (std::sscanf(word.c_str(), "%2u/%2u/%3u%c", &layer, &type, &code, &more) != 3 || layer > 15 ||
+      type > 15 || code > 255) {
+    words.refuse_last("expected a Terminate's layer, type and code in decimal, such as 1/2/2");
+  }
+  return {static_cast<std::uint8_t>(layer), static_cast<std::uint8_t>(type),
+          static_cast<std::uint8_t>(code)};
+}
+
+int read_error(Words& words) {
+  std::array<std::string_view, kErrors.size()> names;
+  std::ranges::transform(kErrors, names.begin(), &NamedError::name);
+  return kErrors.at(words.one_of(names, "an error")).value;
+}
+
+void read_what_and_when(Words& words, Fault& fault) {
+  fault.action = static_cast<Action>(words.one_of(kActions, "what is to happen"));
+  if (fault.action == Action::drop || fault.action == Action::duplicate) {
+    fault.trigger = static_cast<Segment>(words.one_of(kSegments, "a segment"));
+    return;
+  }
+  if (fault.action == Action::fail) {
+    fault.trigger = static_cast<Verb>(words.one_of(kVerbs, "a call"));
+    fault.error = words.take_if("with") ? read_error(words) : ENOMEM;
+    return;
+  }
+  if (fault.action == Action::delay) fault.duration = words.duration();
+  if (fault.action == Action::terminate && words.peek().find('/') != std::string_view::npos) {
+    fault.violation = read_violation(words);
+  }
+  fault.trigger = read_trigger(words, fault.action);
+}
+
+// Each may be given once.
+void read_limits(Words& words, Fault& fault) {
+  std::vector<std::string_view> allowed;
+  if (fault.hits_the_device()) allowed.emplace_back("for");
+  if (std::holds_alternative<Segment>(fault.trigger)) allowed.emplace_back("times");
+  if (fault.action == Action::fail) allowed.emplace_back("call");
+  if (fault.belongs_to_a_connection()) allowed.emplace_back("connection");
+  allowed.emplace_back("probability");
+  while (!words.at_end()) {
+    if (allowed.empty()) words.refuse_next("expected the end, or a semicolon and another fault");
+    const auto given = allowed.begin() + std::ptrdiff_t(words.one_of(allowed, "the end, or"));
+    const std::string_view name = *given;
+    allowed.erase(given);
+    if (name == "for") fault.duration = words.duration();
+    if (name == "times") fault.times = words.number();
+    if (name == "call" || name == "connection") fault.only = words.number();
+    if (name == "seed") fault.seed = words.number(0);
+    if (name == "probability") {
+      fault.probability = words.fraction();
+      allowed.emplace_back("seed");
+    }
+  }
+}
+
+}  // namespace
+
+const char* name_of(Action action) { return kActions.at(static_cast<std::size_t>(action)).data(); }
+
+const char* name_of(Verb verb) { return kVerbs.at(static_cast<std::size_t>(verb)).data(); }
+
+std::vector<Fault> parse_specs(std::string_view text) {
+  std::vector<Fault> parsed;
+  for (std::size_t begin = 0; begin <= text.size();) {
+    const std::size_t end = std::min(text.find(';', begin), text.size());
+    Words words{text.substr(begin, end - begin)};
+    begin = end + 1;
+    if (words.at_end() && !parsed.empty()) continue;
+
+    Fault& fault = parsed.emplace_back();
+    for (Words rest = words; !rest.at_end();) {
+      fault.spec.append(fault.spec.empty() ? "" : " ").append(rest.take());
+    }
+    read_what_and_when(words, fault);
+    read_limits(words, fault);
+  }
+  return parsed;
+}
+
+}  // namespace iwarp::faults
