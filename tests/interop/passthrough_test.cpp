@@ -62,9 +62,12 @@ TEST_F(TracerOnSiw, RecordsRping) {
 
   const Result story = run({{iwarp_command(), "explain", trace}});
   EXPECT_THAT(story.out, AllOf(HasSubstr("-> 192.0.2.2:7174"), HasSubstr("rdma_accept"),
-                               HasSubstr("1 connection: 1 unknown")));
-  EXPECT_THAT(run({{iwarp_command(), "explain", "--json", trace}}).out,
-              HasSubstr(R"("outcome": null)"));
+                               HasSubstr("#1 closed")));
+
+  // The server has gone, and siw fails the call itself.
+  ASSERT_FALSE(run(traced_rping("-c"), kLimit).succeeded());
+  EXPECT_THAT(run({{iwarp_command(), "explain", trace}}).out,
+              HasSubstr("had stopped listening there"));
 }
 
 TEST_F(TracerOnSiw, RecordsTheRemovalOfTheDevice) {
@@ -75,6 +78,7 @@ TEST_F(TracerOnSiw, RecordsTheRemovalOfTheDevice) {
   ASSERT_FALSE(server.wait(kLimit).timed_out);
   EXPECT_THAT(events(), AllOf(HasSubstr("RDMA_CM_EVENT_DEVICE_REMOVAL"),
                               HasSubstr(R"(name = "siw0", change = "removed")")));
+  EXPECT_THAT(run({{iwarp_command(), "explain", trace}}).out, HasSubstr("device_removed"));
 }
 
 }  // namespace

@@ -8,15 +8,16 @@ endforeach()
 target_link_libraries(burst PRIVATE iwarp_trace)
 target_link_libraries(mishaps PRIVATE iwarp Threads::Threads)
 
+iwarp_add_layer(tools_test_helpers daemons.cpp helpers.cpp)
+target_link_libraries(tools_test_helpers PUBLIC iwarp_explain iwarp_test_support GTest::gmock)
+
 iwarp_add_test(tools_test
   demo_test.cpp
   explain_test.cpp
-  helpers.cpp
   recording_test.cpp
-  report_test.cpp
   run_test.cpp
   states_test.cpp
-  LIBRARIES iwarp_cm iwarp_explain iwarp_test_support nlohmann_json::nlohmann_json)
+  LIBRARIES tools_test_helpers nlohmann_json::nlohmann_json)
 add_dependencies(tools_test iwarp_command burst mishaps without_namespaces)
 
 add_subdirectory(output)

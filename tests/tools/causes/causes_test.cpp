@@ -2,7 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/files.hpp"
-#include "tests/tools/helpers.hpp"
+#include "tests/tools/daemons.hpp"
 
 namespace iwarp::test {
 namespace {
@@ -135,6 +135,28 @@ TEST(Causes, IncludeAMissingRoute) {
   EXPECT_EQ(connections[0].at("outcome"), "unreachable");
   EXPECT_THAT(connections[0].at("summary").get<std::string>(),
               ContainsRegex("cannot reach 192.0.2.2:7174: .*ADDR_ERROR with ENETUNREACH"));
+}
+
+// Without the event that says it was a fault, an outage looks as it does on an adapter.
+TEST(Causes, IncludeAPortGoingDownAndADeviceGoingAway) {
+  const TracedUser user;
+  const std::filesystem::path trace = user.account().home() / "trace";
+  user.lttng({"create", "--output", trace});
+  user.lttng({"enable-event", "-u", "iwarp_*", "--exclude", "iwarp_cm:fault"});
+  user.lttng({"add-context", "-u", "-t", "vpid"});
+  user.lttng({"start"});
+  for (const std::string outage : {"port-down", "remove"}) {
+    const std::uint16_t port = free_port();
+    const Process server{user.on_iwarp0(rping("-s", port))};
+    ASSERT_TRUE(wait_until_listening(port));
+    EXPECT_FALSE(run(user.on_iwarp0(rping("-c", port), {"--fault", outage + " after 8 messages"}))
+                     .timed_out);
+  }
+  user.lttng({"destroy"});
+  const tools::Report report = tools::analyse({{trace}});
+  ASSERT_EQ(report.connections.size(), 2);
+  EXPECT_EQ(report.connections[0].diagnosis.cause, "port_down");
+  EXPECT_EQ(report.connections[1].diagnosis.cause, "device_removed");
 }
 
 // Where the machine has a device, the new mount namespace hides it.

@@ -2,8 +2,6 @@ add_library(output_samples STATIC samples.cpp)
 target_link_libraries(output_samples PUBLIC iwarp_explain_output)
 
 iwarp_add_test(output_test
-  ../helpers.cpp
-  ../trace_input/daemons.cpp
   command_test.cpp
   filter_test.cpp
   follow_test.cpp
@@ -12,7 +10,7 @@ iwarp_add_test(output_test
   output_file_test.cpp
   progress_bar_test.cpp
   text_test.cpp
-  LIBRARIES output_samples iwarp_test_support nlohmann_json::nlohmann_json)
+  LIBRARIES output_samples tools_test_helpers nlohmann_json::nlohmann_json)
 add_dependencies(output_test iwarp_command)
 
 # Chromium is a big package, which scripts/test should not bring.

@@ -1,7 +1,7 @@
 // Traces that are cut short, overwritten, or mixed with others.
 #include <random>
 
-#include "tests/tools/trace_input/daemons.hpp"
+#include "tests/tools/daemons.hpp"
 #include "tools/explain/traces/metadata.hpp"
 
 namespace iwarp::test {

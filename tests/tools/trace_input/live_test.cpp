@@ -2,7 +2,7 @@
 #include <future>
 #include <mutex>
 
-#include "tests/tools/trace_input/daemons.hpp"
+#include "tests/tools/daemons.hpp"
 
 namespace iwarp::test {
 namespace {

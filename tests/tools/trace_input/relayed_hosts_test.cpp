@@ -4,7 +4,7 @@
 #include <map>
 #include <regex>
 
-#include "tests/tools/trace_input/daemons.hpp"
+#include "tests/tools/daemons.hpp"
 #include "tools/explain/traces/catalogue.hpp"
 #include "tools/explain/traces/metadata.hpp"
 

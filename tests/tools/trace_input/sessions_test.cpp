@@ -1,6 +1,6 @@
 // The kinds of trace that a user's own LTTng session leaves.
 
-#include "tests/tools/trace_input/daemons.hpp"
+#include "tests/tools/daemons.hpp"
 #include "tools/explain/traces/catalogue.hpp"
 
 namespace iwarp::test {

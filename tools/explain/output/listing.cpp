@@ -5,7 +5,31 @@
 #include <string>
 #include <tuple>
 
+#include "tools/explain/evidence/words.hpp"
+
 namespace iwarp::tools {
+
+namespace {
+
+// What tells two connections of one cause apart, other than times and names.
+std::string particulars_of(const Connection& connection) {
+  std::string text = connection.address_of(Role::responder).value_or("");
+  if (const Terminate* terminate = connection.find(&End::terminate)) {
+    text += ' ' + numbers_of(terminate->violation);
+  }
+  const cm::MpaFrame* reply = connection.find(&End::reply);
+  if (reply != nullptr && reply->kind == cm::MpaFrame::Kind::reject) {
+    text += ' ' + quoted(reply->private_data);
+  }
+  const End* witness = connection.witness();
+  if (connection.diagnosis.failed && witness != nullptr) text += ' ' + witness->fate->state;
+  for (const End* end : connection.ends()) {
+    if (!end->faults.empty()) text += ' ' + end->faults.front().spec;
+  }
+  return text;
+}
+
+}  // namespace
 
 bool Listing::has_failure() const {
   return std::ranges::any_of(entries,
@@ -27,10 +51,9 @@ std::vector<Group> groups_of(const Listing& listing) {
   std::vector<Group> groups;
   for (const Entry& entry : listing.entries) {
     const Diagnosis& diagnosis = entry.connection->diagnosis;
-    const auto [place, is_new] =
-        places.try_emplace({diagnosis.failed, diagnosis.cause, diagnosis.outcome,
-                            entry.connection->address_of(Role::responder).value_or("")},
-                           groups.size());
+    const auto [place, is_new] = places.try_emplace(
+        {diagnosis.failed, diagnosis.cause, diagnosis.outcome, particulars_of(*entry.connection)},
+        groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(entry);
   }

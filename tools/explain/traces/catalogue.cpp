@@ -35,7 +35,6 @@ std::set<fs::path> trace_directories_at(const fs::path& path) {
   std::set<fs::path> found;
   try {
     const fs::path root = fs::canonical(path);
-    if (!fs::is_directory(root)) throw unusable(path, "a file, but an LTTng trace is a directory");
     if (fs::is_empty(root)) throw unusable(path, "the directory is empty");
     find_trace_directories(root, found);
   } catch (const fs::filesystem_error& error) {

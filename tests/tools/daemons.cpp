@@ -1,4 +1,4 @@
-#include "tests/tools/trace_input/daemons.hpp"
+#include "tests/tools/daemons.hpp"
 
 #include <fmt/core.h>
 #include <unistd.h>
