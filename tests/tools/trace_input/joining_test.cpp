@@ -105,8 +105,8 @@ TEST(Pairing, KeepsTheLoopbackAddressesOfHostsApart) {
 
 TEST(Pairing, GivesNoPeerToAConnectThatWasRefused) {
   End refused = client("a", 10s);
-  refused.connected_at.reset();
   record_transition(refused, 10s, {"INITED", "SYN_SENT", "CONNECT"});
+  record_transition(refused, 10s, {"SYN_SENT", "CLOSED", "RST"});
   EXPECT_THAT(pairs_among({refused, server("B", 11s)}), ElementsAre("a-", "-B"));
 }
 

@@ -17,7 +17,7 @@ struct Variant {
   const char* address = kIpv4;
 };
 
-constexpr auto kVariants = std::to_array<Variant>({
+const auto kVariants = std::to_array<Variant>({
     {"Default"},
     {"Ipv6", {}, {}, kIpv6},
     {"NoCrc", {.crc = false}, {.crc = false}},
