@@ -8,6 +8,7 @@
 #include <variant>
 
 #include "cm/states.hpp"
+#include "cm/tcp_endpoint.hpp"
 #include "transport/wire/violation.hpp"
 
 namespace iwarp::faults {
@@ -27,8 +28,7 @@ enum class Action : std::uint8_t {
   remove,
 };
 
-// The segments that the segment link sends.
-enum class Segment : std::uint8_t { syn, syn_ack, ack, mpa, fin, rst };
+using Segment = cm::SegmentKind;
 
 // The calls of rdma-core that can be made to fail.
 enum class Verb : std::uint8_t {

@@ -67,6 +67,9 @@ class Link final : private Tcp::User {
   bool feed_error(int error) override;
   void watch(int fd) override { owner_.watch(fd); }
   std::unique_ptr<Line> open_line() override { return owner_.open_line(); }
+  unsigned copies_of(cm::SegmentKind kind) override {
+    return injector_ ? injector_->copies_of(kind) : 1;
+  }
 
   bool advance_once();
   bool read_frame();

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "cm/node.hpp"
+#include "cm/tcp_endpoint.hpp"
 #include "trace/subject.hpp"
 #include "transport/link/byte_stream.hpp"
 #include "transport/link/socket.hpp"
@@ -28,6 +29,8 @@ class Tcp {
     // As Link::Owner's.
     virtual void watch(int fd) = 0;
     virtual std::unique_ptr<Line> open_line() = 0;
+    // How often to send a segment: once, unless a fault drops or duplicates it.
+    virtual unsigned copies_of(cm::SegmentKind kind) = 0;
 
    protected:
     ~User() = default;

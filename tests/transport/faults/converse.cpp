@@ -52,11 +52,10 @@ class Conversation {
     std::array<pollfd, 2> channels{
         {{client_.channel.channel->fd, POLLIN}, {server_.channel.channel->fd, POLLIN}}};
     poll(channels.data(), channels.size(), 1);
-    if (channels[0].revents != 0) {
-      client_.take_event();
-      for (int id = 0; client_.is_established && id < kMessages; ++id) client_.queues.send("hello");
-    }
+    if (channels[0].revents != 0) client_.take_event();
     if (channels[1].revents != 0) serve(server_.take_event());
+    for (; client_.is_established && server_.is_established && sent_ < kMessages; ++sent_)
+      client_.queues.send("hello");
     received_ += take_messages();
     if (received_ == kMessages && server_.is_established && !std::exchange(has_left_, true)) {
       rdma_disconnect(client_.channel.id);
@@ -87,6 +86,7 @@ class Conversation {
   std::string_view mode_;
   Side client_{"client"};
   Side server_{"server"};
+  int sent_ = 0;
   int received_ = 0;
   bool has_left_ = false;
 };

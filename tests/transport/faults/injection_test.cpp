@@ -84,7 +84,25 @@ const Trial kTrials[] = {
   {"remove after 2 messages for 1s connection 2", "local_error",
    "client: DEVICE_REMOVAL.*device: local catastrophic error\nport: \n.*server: 5 messages", "again"},
 };
+
+// Where the segment link differs from the kernel link. A reset that answers a SYN is a refusal.
+const Trial kSegmentTrials[] = {
+  {"reset on SYN_SENT",             "reset",     kClientIsReset},
+  {"reset on SYN_RCVD",             "reset",     "client: REJECTED"},
+  {"reset on ACCEPTING",            "reset",     "server: CONNECT_ERROR -104"},
+  {"close on ESTABLISHED",          "reset",     kClientIsReset},
+  {"close on ACCEPTING",            "reset",     "server: CONNECT_ERROR -104"},
+  {"reject on SYN_RCVD",            "rejected",  "^client: REJECTED 28"},
+  {"silence on SYN_RCVD",           "timed_out", kClientGivesUp},
+  {"drop SYN times 100",            "timed_out", kClientGivesUp},
+  {"drop SYN_ACK times 100",        "timed_out", kClientGivesUp},
+  {"drop MPA times 100 connection 2", "timed_out", kClientGivesUp},
+  {"bad-crc after 3 messages connection 1", "terminated", "DISCONNECTED.*server: 3 messages"},
+};
 // clang-format on
+
+const Arguments kInOwnNetwork{"unshare", "-rn", "sh", "-c", R"(ip link set lo up && exec "$@")",
+                              "sh"};
 
 struct Played {
   std::string out;
@@ -104,15 +122,12 @@ Arguments converse(const char* mode = "") {
   return {build_directory() / "tests/bin/converse", mode};
 }
 
-class Injecting : public testing::TestWithParam<Trial> {};
-
-TEST_P(Injecting, ReachesTheProgramAndTheVerdict) {
-  const Trial& trial = GetParam();
-  Arguments options{"--fault", trial.fault};
+void expect_trial(const Trial& trial, Arguments options, const Arguments& wrapper = {}) {
+  options = options + Arguments{"--fault", trial.fault};
   if (trial.helper != nullptr) options = options + Arguments{"--fault", trial.helper};
   if (trial.outcome == std::string{"timed_out"})
     options = options + Arguments{"--timeout-ms", "600"};
-  const auto [out, connections] = play(options, converse(trial.mode));
+  const auto [out, connections] = play(options, converse(trial.mode), wrapper);
   SCOPED_TRACE(connections.dump(1));
   EXPECT_THAT(out, ContainsRegex(trial.told));
   ASSERT_FALSE(connections.empty());
@@ -121,11 +136,35 @@ TEST_P(Injecting, ReachesTheProgramAndTheVerdict) {
   EXPECT_THAT(connections[0].at("summary").get<std::string>(), HasSubstr(trial.fault));
 }
 
-INSTANTIATE_TEST_SUITE_P(Faults, Injecting, testing::ValuesIn(kTrials), [](const auto& trial) {
+std::string name_of(const testing::TestParamInfo<Trial>& trial) {
   std::string name = trial.param.fault;
   std::ranges::replace_if(name, [](char letter) { return std::isalnum(letter) == 0; }, '_');
   return name;
-});
+}
+
+using OnTheKernelLink = testing::TestWithParam<Trial>;
+TEST_P(OnTheKernelLink, ReachTheProgramAndTheVerdict) { expect_trial(GetParam(), {}); }
+INSTANTIATE_TEST_SUITE_P(Faults, OnTheKernelLink, testing::ValuesIn(kTrials), name_of);
+
+using OnTheSegmentLink = testing::TestWithParam<Trial>;
+TEST_P(OnTheSegmentLink, ReachTheProgramAndTheVerdict) {
+  expect_trial(GetParam(), {"--handshake", "segment"}, kInOwnNetwork);
+}
+INSTANTIATE_TEST_SUITE_P(Faults, OnTheSegmentLink, testing::ValuesIn(kSegmentTrials), name_of);
+
+TEST(Faults, ThatLoseOrDoubleOneSegmentOfEachKindAreGotOver) {
+  for (const std::string action : {"drop ", "duplicate "}) {
+    Arguments options{"--handshake", "segment"};
+    for (const char* segment : {"SYN", "SYN_ACK", "ACK", "MPA"}) {
+      options = options + Arguments{"--fault", action + segment};
+    }
+    const auto [out, connections] = play(options, converse(), kInOwnNetwork);
+    EXPECT_THAT(out, ContainsRegex(kAllIsWell));
+    ASSERT_EQ(connections.size(), 1);
+    EXPECT_EQ(connections[0].at("cause"), "closed");
+    EXPECT_THAT(connections[0].at("notes").dump(), HasSubstr(action + "SYN_ACK"));
+  }
+}
 
 TEST(Faults, HaveATrialForEveryStateThatTakesOne) {
   for (std::size_t index = 0; index < cm::kStateCount; ++index) {

@@ -1,12 +1,11 @@
 # These put themselves in a user and network namespace, and so need no privileges.
 iwarp_add_test(segment_link_tests
-  ../device/endpoint.cpp
   own_network.cpp
   plain_peer.cpp
   segment_link_test.cpp
   segment_programs_test.cpp
   transitions.cpp
-  LIBRARIES iwarp iwarp_test_support Boost::headers Threads::Threads)
+  LIBRARIES iwarp_test_endpoints)
 add_dependencies(segment_link_tests iwarp_command)
 
 # Apart, because libiwarp holds its own copy of this layer.

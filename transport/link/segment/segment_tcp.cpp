@@ -208,8 +208,9 @@ void SegmentTcp::transmit_due() {
   while (const auto due = endpoint_->poll(now)) transmit(due->kind, due->segment);
 }
 
-void SegmentTcp::transmit(cm::SegmentKind /*kind*/, const cm::TcpSegment& segment) {
-  if (line_) line_->send(segment, tos_);
+void SegmentTcp::transmit(cm::SegmentKind kind, const cm::TcpSegment& segment) {
+  if (!line_) return;
+  for (unsigned copies = user_.copies_of(kind); copies > 0; --copies) line_->send(segment, tos_);
 }
 
 void SegmentTcp::follow(const cm::Step& step) {
