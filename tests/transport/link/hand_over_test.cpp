@@ -43,7 +43,7 @@ class HandOver : public testing::Test, public Link::Owner {
                              [] {}};
     port.listen();
     peer.emplace();
-    const auto connecting = std::async(std::launch::async, [&] {
+    auto connecting = std::async(std::launch::async, [&] {
       peer->connect(port.local().port);
       peer->send(test::join(test::plain_request(), behind_it));
     });
@@ -56,6 +56,7 @@ class HandOver : public testing::Test, public Link::Owner {
     link->take_accepted(accepted->syn);
     link->watch_socket();
     advance_to(State::mpareq_rcvd);
+    connecting.get();
   }
 
   void get_reply(Bytes behind_it = {}, const Address& local = {}) {

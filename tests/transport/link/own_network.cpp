@@ -14,7 +14,7 @@ void iwarp::test::ip(const std::string& commands) {
 }
 
 // LTTng has started threads by now, and a process with threads cannot enter a user namespace.
-int main(int argc, char** argv) {
+int main(int argc, char** argv) try {
   constexpr const char* kInside = "TEST_HAS_OWN_NETWORK";
   // Not -r: a pretended root cannot trace where the real one has used LTTng.
   std::vector<const char*> again{"unshare", "-cn", "--keep-caps"};
@@ -29,4 +29,7 @@ int main(int argc, char** argv) {
   }
   iwarp::test::ip("link set lo up");
   return RUN_ALL_TESTS();
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }
