@@ -17,7 +17,9 @@ using test::Buffer;
 class HandOver : public testing::Test, public Link::Owner {
  protected:
   void watch(int /*fd*/) override {}
-  unsigned copies_of(cm::SegmentKind /*kind*/) override { return 1; }
+  std::function<void()> waker() override {
+    return [] {};
+  }
   std::unique_ptr<Line> open_line() override {
     return std::make_unique<Line>(switchboard, link->subject().local, link->subject().remote,
                                   [] {});
