@@ -1,11 +1,12 @@
 find_package(nlohmann_json REQUIRED)
 
-foreach(program burst mishaps without_namespaces)
+foreach(program burst mishaps slow_starter without_namespaces)
   add_executable(${program} programs/${program}.cpp)
   set_target_properties(${program} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endforeach()
 target_link_libraries(burst PRIVATE iwarp_trace)
+target_link_libraries(slow_starter PRIVATE iwarp_trace)
 target_link_libraries(mishaps PRIVATE iwarp Threads::Threads)
 
 iwarp_add_layer(tools_test_helpers daemons.cpp helpers.cpp)

@@ -4,7 +4,7 @@ iwarp_add_test(trace_input_test
   live_test.cpp
   sessions_test.cpp
   LIBRARIES tools_test_helpers Threads::Threads)
-add_dependencies(trace_input_test iwarp_command burst mishaps)
+add_dependencies(trace_input_test iwarp_command burst mishaps slow_starter)
 
 # Network namespaces need root.
 iwarp_add_test(relayed_hosts_test relayed_hosts_test.cpp

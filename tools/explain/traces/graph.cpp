@@ -4,6 +4,7 @@
 #include <csignal>
 #include <exception>
 #include <tuple>
+#include <utility>
 #include <vector>
 
 namespace iwarp::tools {
@@ -33,7 +34,7 @@ void require(int status) {
 
 // The library fails an assertion on some damage. That must not cost the rest of the input, so the
 // abort is turned into an error. The jump passes over the library's C frames alone, and the objects
-// that it leaves half changed are never touched again.
+// that it leaves half changed are never touched again, unless by Port::close().
 sigjmp_buf* after_abort = nullptr;
 bool has_aborted = false;
 
@@ -187,6 +188,15 @@ Port::~Port() {
   if (has_aborted) std::ignore = iterator_.release();
 }
 
+void Port::close() {
+  for (const bt_message* message : std::exchange(batch_, {})) bt_message_put_ref(message);
+  ended_ = true;
+  surviving_abort([iterator = iterator_.release()] {
+    bt_message_iterator_put_ref(iterator);
+    return 0;
+  });
+}
+
 void Port::fetch() {
   bt_message_array_const messages = nullptr;
   std::uint64_t count = 0;
@@ -221,7 +231,15 @@ void read_live_session(const std::string& url, const bt_interrupter& interrupter
   const bt_component_class_source* kind = source_class("lttng-live");
   const Value parameters = parameters_for(url);
   require(bt_value_map_insert_string_entry(parameters.get(), "session-not-found-action", "fail"));
-  read_source(kind, parameters, &interrupter, read);
+  read_source(kind, parameters, &interrupter, [&](std::span<Port> ports) {
+    try {
+      read(ports);
+    } catch (const BabeltraceError&) {
+      // The relay admits one viewer, so this one must leave even if the library has aborted.
+      ports.front().close();
+      throw;
+    }
+  });
 }
 
 }  // namespace iwarp::tools

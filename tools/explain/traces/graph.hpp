@@ -36,6 +36,8 @@ class Port {
   bool ended() const { return ended_; }
   // Whether next() will return a message without asking the source.
   bool has_more_at_hand() const { return !batch_.empty(); }
+  // Lets the source clean up, which the destructor does not after a failed assertion.
+  void close();
 
  private:
   void fetch();

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <chrono>
 #include <csignal>
+#include <optional>
 #include <stdexcept>
 #include <utility>
 
@@ -20,6 +21,8 @@ namespace {
 constexpr std::chrono::milliseconds kRetryGap{50};
 // By the session's clock.
 constexpr std::chrono::milliseconds kHarvestGap{100};
+// How often a session is joined again while nothing comes of it. The pauses double, to 13 s in all.
+constexpr int kRejoinLimit = 8;
 
 // While it lives, the first SIGINT ends the library's waits instead of the process.
 class Interruption {
@@ -57,8 +60,14 @@ void check_form(const std::string& url) {
   }
 }
 
+// The relay says these only when the first message is asked for.
+bool is_a_refusal(std::string_view cause) {
+  return cause.starts_with("There is already a viewer") || cause.starts_with("Not a live session");
+}
+
 // The library tells these causes apart only in words.
 std::string why_not_joined(const std::string& url, std::string_view cause) {
+  if (is_a_refusal(cause)) return fmt::format("the relay daemon refuses: {}", cause);
   const std::string relay = url.substr(0, url.find("/host/"));
   if (cause.starts_with("Unable to connect to the requested live viewer session")) {
     return fmt::format(
@@ -68,23 +77,33 @@ std::string why_not_joined(const std::string& url, std::string_view cause) {
   return fmt::format("no lttng-relayd answers at {} ({})", relay, cause);
 }
 
+void pause_for(std::chrono::milliseconds time) { poll(nullptr, 0, static_cast<int>(time.count())); }
+
 class Watch {
  public:
   Watch(const RipenessTest& ripe, const std::function<void(Evidence)>& deliver)
       : ripe_{ripe}, deliver_{deliver} {}
 
   void run(Port& port, const Interruption& interruption) {
+    Dispatcher dispatcher{[this](const Event& event) { collector_.add(event); }, news_.gaps};
     while (!port.ended()) {
       // What the library has already fetched is not lost to an interruption.
       if (interruption.came() && !port.has_more_at_hand()) return;
       if (const Message message = port.next()) {
         now_ = std::max(now_, time_of(message.get()).value_or(now_));
-        dispatcher_.take(message.get(), now_);
+        dispatcher.take(message.get(), now_);
         if (now_ - harvested_at_ >= kHarvestGap) harvest();
       } else if (!port.ended()) {
-        poll(nullptr, 0, kRetryGap.count());
+        pause_for(kRetryGap);
       }
     }
+  }
+
+  Timestamp now() const { return now_; }
+
+  void report_flaw(std::string flaw) {
+    news_.gaps.flaws.push_back(std::move(flaw));
+    harvest();
   }
 
   void note_damage(std::string damage) { news_.gaps.damage.push_back(std::move(damage)); }
@@ -98,7 +117,8 @@ class Watch {
  private:
   bool has_gaps() const {
     const Gaps& gaps = news_.gaps;
-    return gaps.lost_events > 0 || gaps.lost_packets > 0 || !gaps.damage.empty();
+    return gaps.lost_events > 0 || gaps.lost_packets > 0 || !gaps.flaws.empty() ||
+           !gaps.damage.empty();
   }
 
   void harvest() {
@@ -113,29 +133,52 @@ class Watch {
   const std::function<void(Evidence)>& deliver_;
   Collector collector_;
   Evidence news_;
-  Dispatcher dispatcher_{[this](const Event& event) { collector_.add(event); }, news_.gaps};
   Timestamp now_{};
   Timestamp harvested_at_{};
 };
+
+// libbabeltrace2 gives up on a session for faults that pass: a packet that the relay has before its
+// metadata, or an event stamped before the last beacon. A viewer that joins again starts behind
+// them. Returns the cause if the session could not be followed to its end.
+std::optional<std::string> watch_to_the_end(const std::string& url, Watch& watch) {
+  const Interruption interruption;
+  std::optional<std::string> last_break;
+  for (int fruitless = 0; !interruption.came(); ++fruitless) {
+    const Timestamp reached = watch.now();
+    bool has_joined = false;
+    try {
+      read_live_session(url, interruption.interrupter(), [&](std::span<Port> ports) {
+        has_joined = true;
+        if (last_break) {
+          watch.report_flaw(fmt::format(
+              "The session broke off ({}) and was joined again, so steps may be missing.",
+              *last_break));
+        }
+        watch.run(ports.front(), interruption);
+      });
+      break;
+    } catch (const BabeltraceError& error) {
+      if (interruption.came()) break;
+      const bool is_shut_out = !has_joined || is_a_refusal(error.what());
+      if (is_shut_out && last_break) return last_break;
+      if (is_shut_out) throw std::runtime_error{url + ": " + why_not_joined(url, error.what())};
+      last_break = error.what();
+    }
+    if (watch.now() > reached) fruitless = 0;
+    if (fruitless == kRejoinLimit) return last_break;
+    pause_for(kRetryGap * (1 << fruitless));
+  }
+  return std::nullopt;
+}
 
 }  // namespace
 
 void read_live(const std::string& url, const RipenessTest& ripe,
                const std::function<void(Evidence)>& deliver) {
   check_form(url);
-  const Interruption interruption;
   Watch watch{ripe, deliver};
-  bool has_joined = false;
-  try {
-    read_live_session(url, interruption.interrupter(), [&](std::span<Port> ports) {
-      has_joined = true;
-      watch.run(ports.front(), interruption);
-    });
-  } catch (const BabeltraceError& error) {
-    if (!interruption.came()) {
-      if (!has_joined) throw std::runtime_error{url + ": " + why_not_joined(url, error.what())};
-      watch.note_damage(fmt::format("{} broke off: {}", url, error.what()));
-    }
+  if (const auto cause = watch_to_the_end(url, watch)) {
+    watch.note_damage(fmt::format("{} broke off: {}", url, *cause));
   }
   watch.finish();
 }
