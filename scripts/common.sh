@@ -11,7 +11,7 @@ build_packages=(g++ cmake ninja-build pkgconf
     libpcap-dev zlib1g-dev)
 demo_packages=("${build_packages[@]}" babeltrace2 lttng-tools rdmacm-utils)
 test_packages=("${demo_packages[@]}" libgtest-dev libgmock-dev binutils iproute2 util-linux
-    ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs)
+    ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs libbenchmark-dev ucx-utils)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-19 git shellcheck)
 # shellcheck disable=SC2034
 interop_packages=("${lint_packages[@]}" nftables tcpdump tshark chromium chromium-driver curl)

@@ -9,7 +9,8 @@ function(iwarp_add_helper name)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 endfunction()
 
-iwarp_add_layer(iwarp_tools_common common/child.cpp common/installation.cpp common/terminal.cpp)
+iwarp_add_layer(iwarp_tools_common
+  common/child.cpp common/installation.cpp common/terminal.cpp demo/loopback_port.cpp)
 target_link_libraries(iwarp_tools_common PUBLIC fmt::fmt)
 
 iwarp_add_helper(iwarp-recorder
@@ -20,12 +21,12 @@ iwarp_add_helper(iwarp-rejecter demo/rejecter_main.cpp)
 target_include_directories(iwarp-rejecter PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-rejecter PRIVATE iwarp)
 
+add_subdirectory(bench)
 add_subdirectory(explain)
 add_subdirectory(probe)
 
 add_executable(iwarp_command
   demo/demo.cpp
-  demo/loopback_port.cpp
   demo/scenes.cpp
   main.cpp
   record/recording.cpp
@@ -37,7 +38,7 @@ add_executable(iwarp_command
   trace/trace.cpp)
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
 target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_device iwarp_format CLI11::CLI11)
-target_link_libraries(iwarp_command PRIVATE iwarp_probe)
+target_link_libraries(iwarp_command PRIVATE iwarp_bench iwarp_probe)
 # The device is linked for its table of options alone; LTTng-UST, which it needs, is slow to load.
 target_link_options(iwarp_command PRIVATE LINKER:--as-needed)
 add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter iwarp-trace)

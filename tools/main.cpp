@@ -8,6 +8,7 @@
 #include <optional>
 #include <string>
 
+#include "tools/bench/bench.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/demo/demo.hpp"
 #include "tools/explain/explain.hpp"
@@ -139,6 +140,21 @@ void add_probe(CLI::App& app, probe::Request& request, int& exit_code) {
   command->callback([&] { exit_code = probe::run(request); });
 }
 
+void add_bench(CLI::App& app, bench::Request& request, int& exit_code) {
+  CLI::App* command = app.add_subcommand("bench", "Measure against raw TCP, UCX and libfabric");
+  command->add_flag("--json", request.json, "Print JSON");
+  command->add_option("--only", request.only, "Only these rows, such as send-lat,connect")
+      ->type_name("LIST")
+      ->delimiter(',')
+      ->allow_extra_args(false);
+  command
+      ->add_option("--rounds", request.rounds,
+                   "How often to take each figure (default " + std::to_string(request.rounds) + ")")
+      ->type_name("N")
+      ->check(CLI::Range(1, 1000).description(""));
+  command->callback([&] { exit_code = bench::run(request); });
+}
+
 void add_demo(CLI::App& app, std::string& output, int& exit_code) {
   CLI::App* command = app.add_subcommand("demo", "Make, trace and explain four connections");
   command->add_option("--output", output, "Where to keep the trace and the report")
@@ -164,11 +180,13 @@ int dispatch(int argc, char** argv) {
   TraceRequest trace_request;
   ExplainRequest explain_request;
   probe::Request probe_request;
+  bench::Request bench_request;
   std::string demo_output;
   add_run(app, run_request, exit_code);
   add_trace(app, trace_request, exit_code);
   add_explain(app, explain_request, exit_code);
   add_probe(app, probe_request, exit_code);
+  add_bench(app, bench_request, exit_code);
   add_demo(app, demo_output, exit_code);
   add_states(app);
 

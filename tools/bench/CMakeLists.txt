@@ -1,0 +1,18 @@
+# It only starts programs and does sums, so it is built for a short build.
+iwarp_add_layer(iwarp_bench
+  bench.cpp
+  json.cpp
+  machine.cpp
+  outputs.cpp
+  rig.cpp
+  rows.cpp
+  text.cpp
+  trials.cpp
+  verdict.cpp)
+target_compile_options(iwarp_bench PRIVATE -O0)
+target_link_libraries(iwarp_bench PUBLIC iwarp_tools_common PRIVATE nlohmann_json::nlohmann_json)
+
+iwarp_add_helper(iwarp-bench-peer peer/main.cpp peer/rdma.cpp peer/station.cpp peer/tcp.cpp)
+target_include_directories(iwarp-bench-peer PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(iwarp-bench-peer PRIVATE PkgConfig::Rdmacm PkgConfig::Ibverbs)
+add_dependencies(iwarp_bench iwarp-bench-peer)

@@ -1,0 +1,108 @@
+#include "tools/bench/rows.hpp"
+
+namespace iwarp::tools::bench {
+namespace {
+
+constexpr int kSmall = 64;
+constexpr int kLarge = 64 << 10;
+
+// Each is a few tenths of a second of work.
+constexpr int kRoundTrips = 20'000;
+constexpr int kSleepingRoundTrips = 10'000;
+constexpr int kLargeMessages = 16'000;
+constexpr int kStreamMebibytes = 1000;
+constexpr int kCycles = 2000;
+
+// Each of the two ends posts a Send and a receive, and completes at least the receive.
+constexpr std::uint64_t kEventsPerRoundTrip = 6;
+// Each of the two ends makes at least ten transitions.
+constexpr std::uint64_t kEventsPerCycle = 20;
+
+struct Trials {
+  Trial send_lat = perftest_latency("ib_send_lat", kSmall, kRoundTrips);
+  Trial write_lat = perftest_latency("ib_write_lat", kSmall, kSleepingRoundTrips);
+  Trial event_lat = perftest_latency("ib_send_lat", kSmall, kSleepingRoundTrips, {"-e"});
+  Trial read_lat = perftest_latency("ib_read_lat", kSmall, kSleepingRoundTrips);
+  Trial write_bw = perftest_bandwidth("ib_write_bw", kLarge, kLargeMessages);
+  Trial send_bw = perftest_bandwidth("ib_send_bw", kLarge, kLargeMessages);
+  Trial read_bw = perftest_bandwidth("ib_read_bw", kLarge, kLargeMessages);
+  Trial write_rate = perftest_bandwidth("ib_write_bw", kSmall, 500'000);
+  Trial cycles = rdma_peer("rdma-cycles", kCycles);
+  Trial crowd = rdma_crowd_peer(10'000);
+
+  // Taken again, to be next in time to the traced ones.
+  Trial untraced_lat = send_lat;
+  Trial session_lat = perftest_latency("ib_send_lat", kSmall, kRoundTrips, {}, Traced{});
+  Trial traced_lat =
+      perftest_latency("ib_send_lat", kSmall, kRoundTrips, {},
+                       Traced{.messages = true, .least_events = kEventsPerRoundTrip * kRoundTrips});
+  Trial traced_cycles =
+      rdma_peer("rdma-cycles", kCycles, Traced{.least_events = kEventsPerCycle * kCycles});
+
+  Trial tcp_polled = tcp_peer("tcp-polled", kRoundTrips);
+  Trial tcp_blocking = tcp_peer("tcp-blocking", kSleepingRoundTrips);
+  Trial tcp_stream = tcp_peer("tcp-stream", kStreamMebibytes);
+  Trial tcp_cycles = tcp_peer("tcp-cycles", kCycles);
+
+  Trial ucx_lat = ucx_perftest("tag_lat", kSmall, kRoundTrips);
+  Trial ucx_bw = ucx_perftest("tag_bw", kLarge, kLargeMessages / 2);
+  Trial ucx_rate = ucx_perftest("tag_bw", kSmall, 50'000);
+  Trial libfabric_lat = fi_pingpong(kSmall, kRoundTrips);
+};
+
+Comparison versus(const char* label, const char* reading, const Trial& ours, const Trial& other,
+                  Goal goal) {
+  return {label, {&ours, reading}, Source{&other, reading}, goal};
+}
+
+// Rows that share a trial stand together, so that it is close in time to each of them.
+std::vector<Row> make_rows(const Trials& t) {
+  using enum Bound;
+  const auto bandwidth = [&](const Trial& ours) {
+    return std::vector{versus("TCP stream", "bandwidth", ours, t.tcp_stream, {at_least, 0.7}),
+                       versus("UCX", "bandwidth", ours, t.ucx_bw, {at_least, 1.5})};
+  };
+  // clang-format off
+  return {
+    {"send-lat", "ib_send_lat, 64 B", "us", {
+      versus("TCP polled", "median", t.send_lat, t.tcp_polled, {at_most, 1.15}),
+      versus("UCX", "median", t.send_lat, t.ucx_lat, {below, 1}),
+      versus("libfabric, means", "mean", t.send_lat, t.libfabric_lat, {below, 1})}},
+    {"write-lat", "ib_write_lat, 64 B", "us", {
+      versus("TCP blocking", "median", t.write_lat, t.tcp_blocking, {at_most, 2})}},
+    {"event-lat", "ib_send_lat -e, 64 B", "us", {
+      versus("TCP blocking", "median", t.event_lat, t.tcp_blocking, {at_most, 1.5})}},
+    {"read-lat", "ib_read_lat, 64 B", "us", {
+      {"TCP round trip", {&t.read_lat, "median"}, {{&t.tcp_blocking, "round_trip"}}, {at_most, 1.3}}}},
+    {"write-bw", "ib_write_bw, 64 KiB", "MiB/s", bandwidth(t.write_bw)},
+    {"send-bw", "ib_send_bw, 64 KiB", "MiB/s", bandwidth(t.send_bw)},
+    {"read-bw", "ib_read_bw, 64 KiB", "MiB/s", bandwidth(t.read_bw)},
+    {"write-rate", "ib_write_bw, 64 B", "/s", {
+      versus("UCX", "rate", t.write_rate, t.ucx_rate, {at_least, 10})}},
+    {"connect", "Connect, accept and disconnect", "/s", {
+      versus("TCP connect", "rate", t.cycles, t.tcp_cycles, {at_least, 0.5})}},
+    {"trace-cm", "Connect, accept and disconnect, traced", "/s", {
+      versus("untraced", "rate", t.traced_cycles, t.cycles, {at_least, 0.95})}},
+    {"trace-off", "ib_send_lat in a session, messages not traced", "us", {
+      versus("no session", "median", t.session_lat, t.untraced_lat, {not_always_above, 1})}},
+    {"trace-messages", "ib_send_lat, every message traced", "us", {
+      versus("untraced", "median", t.traced_lat, t.untraced_lat, {at_most, 1.1})}},
+    {"crowd-memory", "10,000 connections: memory for each", "KiB", {
+      {"", {&t.crowd, "memory"}, {}, {at_most, 16}}}},
+    {"crowd-idle", "10,000 connections: CPU while idle", "%", {
+      {"", {&t.crowd, "idle_cpu"}, {}, {at_most, 0.1}}}},
+    {"crowd-lat", "10,000 connections: latency of a busy one", "us", {
+      {"alone", {&t.crowd, "in_crowd"}, {{&t.crowd, "alone"}}, {at_most, 1.1}}}},
+  };
+  // clang-format on
+}
+
+}  // namespace
+
+std::span<const Row> all_rows() {
+  static const Trials trials;
+  static const std::vector<Row> rows = make_rows(trials);
+  return rows;
+}
+
+}  // namespace iwarp::tools::bench
