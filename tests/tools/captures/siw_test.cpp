@@ -108,6 +108,10 @@ TEST_P(SiwCapture, MayLackAnyOnePacket) {
 INSTANTIATE_TEST_SUITE_P(, SiwCapture, testing::ValuesIn(siw_samples()),
                          [](const auto& sample) { return identifier_from(sample.param.file); });
 
+TEST(SiwCaptures, NeedNoNoteOnTheReadyToReceiveMessage) {
+  EXPECT_EQ(connection_in(siw_capture("rping-p2p-rtr.pcap")).at("notes"), Json::array());
+}
+
 TEST(SiwCaptures, TakeBothEndsThroughTheTable) {
   const Json states = connection_in(siw_capture("rping-p2p-rtr.pcap")).at("states");
   EXPECT_EQ(states.at("initiator"),

@@ -39,6 +39,7 @@ const Story kStories[] = {
   {"client_gives_up", "gave_up", "local_error", true, "initiator .* gave up on the connection in MPAREQ_SENT"},
 
   {"close_looks_bad", "closed", "closed", false, "initiator .* closed the connection in order", "FLUSH_ERR of 3 receives at the responder.*initiator .* called rdma_disconnect when"},
+  {"closes_under_its_own_read", "closed", "closed", false, "in order, but with 1 request of its own outstanding"},
   {"resets_after_the_close", "closed", "closed", false, "initiator .* closed the connection in order", "reset .* came after the close"},
   {"server_is_killed_at_work", "peer_died", "reset", true, "responder .* died with 1 request of the initiator"},
   {"server_is_killed_at_rest", "peer_died", "closed", false, "responder .* died with no work outstanding"},
@@ -48,6 +49,8 @@ const Story kStories[] = {
   {"event_is_not_acknowledged", "event_not_acknowledged", "closed", true, "initiator .* hangs in rdma_destroy_id.* RDMA_CM_EVENT_DISCONNECTED"},
   {"completion_event_is_not_acknowledged", "event_not_acknowledged", "closed", true, "hangs in ibv_destroy_cq"},
   {"server_never_answers", "never_accepted", "timed_out", true, "fetched the request, but neither accepted nor rejected", "", kImpatient},
+  {"server_has_not_answered_yet", "never_accepted", "open", true, "neither accepted nor rejected it for [0-9.]+ s\\.$"},
+  {"request_is_not_acknowledged", "event_not_acknowledged", "open", true, "responder .* hangs in rdma_destroy_id.* RDMA_CM_EVENT_CONNECT_REQUEST"},
   {"waits_after_the_end", "wait_after_end", "closed", true, "still waiting in ibv_get_cq_event"},
   {"waits_for_the_next_client", "closed", "closed", false, "in order"},
 
@@ -69,6 +72,7 @@ const Story kStories[] = {
   {"server_is_silent", "peer_silent", "timed_out", true, "responder stayed silent.* in MPAREQ_SENT", "", kImpatient},
   {"client_is_silent", "peer_silent", "timed_out", true, "initiator stayed silent.* in ESTABLISHED", "", kImpatient},
   {"client_sends_no_rtr", "peer_silent", "timed_out", true, "in ACCEPTING for the ready-to-receive", "", kImpatient},
+  {"server_is_still_silent", "stalled", "open", false, "initiator .* had waited .* in MPAREQ_SENT for the MPA reply"},
   {"server_is_slow", "closed", "closed", false, "in order", "slow: .* in MPAREQ_SENT"},
 
   {"writes_out_of_bounds", "terminated", "terminated", true, "responder .* sent Terminate 1/1/1: a Write .* outside its buffer"},

@@ -1,7 +1,6 @@
 #include <arpa/inet.h>
 #include <fcntl.h>
 #include <sys/resource.h>
-#include <sys/time.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -50,12 +49,6 @@ void be_refused(std::uint16_t port) {
   const Queues queues;
   client.connect(port, queues);
   client.expect(RDMA_CM_EVENT_REJECTED);
-}
-
-// As a user would, once it is clear that the program is stuck.
-void be_killed_in_a_while() {
-  const itimerval timer{.it_value = {.tv_sec = 1, .tv_usec = 300'000}};
-  setitimer(ITIMER_REAL, &timer, nullptr);
 }
 
 // Leaves the process that many descriptors.
@@ -136,6 +129,23 @@ void server_never_answers() {
   Pair pair;
   pair.request();
   pair.client.expect(RDMA_CM_EVENT_UNREACHABLE);
+}
+
+void server_has_not_answered_yet() {
+  Pair pair;
+  pair.request();
+  be_killed_in_a_while();
+  pair.client.next_event();
+}
+
+void request_is_not_acknowledged() {
+  Pair pair;
+  pair.client.connect(pair.server.listen(), pair.client_queues);
+  rdma_cm_event* event = nullptr;
+  must(rdma_get_cm_event(pair.server.channel, &event));
+  accept(event->id, pair.server_queues);
+  be_killed_in_a_while();
+  rdma_destroy_id(pair.server.id);
 }
 
 void server_stops_listening() {
@@ -298,6 +308,8 @@ Scenes program_scenes() {
       {"server_has_no_descriptor", server_has_no_descriptor},
       {"server_rejects", server_rejects},
       {"server_never_answers", server_never_answers},
+      {"server_has_not_answered_yet", server_has_not_answered_yet},
+      {"request_is_not_acknowledged", request_is_not_acknowledged},
       {"server_stops_listening", server_stops_listening},
       {"server_accepts_wrongly", server_accepts_wrongly},
       {"client_gives_up", client_gives_up},

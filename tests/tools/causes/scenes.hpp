@@ -1,6 +1,8 @@
 // Real programs that go wrong in one way each. `provoke NAME` plays one under `iwarp run`.
 #pragma once
 
+#include <sys/time.h>
+
 #include <map>
 #include <string_view>
 
@@ -12,5 +14,11 @@ using Scenes = std::map<std::string_view, void (*)()>;
 Scenes program_scenes();
 // One end is a plain TCP socket that says the wrong thing.
 Scenes wire_scenes();
+
+// As a user would, once it is clear that the program is stuck.
+inline void be_killed_in_a_while() {
+  const itimerval timer{.it_value = {.tv_sec = 1, .tv_usec = 300'000}};
+  setitimer(ITIMER_REAL, &timer, nullptr);
+}
 
 }  // namespace iwarp::test

@@ -57,6 +57,21 @@ void client_sends_no_rtr() {
   server.expect(RDMA_CM_EVENT_UNREACHABLE);
 }
 
+void server_is_still_silent() {
+  Calling call;
+  be_killed_in_a_while();
+  call.client.next_event();
+}
+
+void closes_under_its_own_read() {
+  Calling call;
+  call.establish();
+  ibv_sge sink = call.queues.slice(0, 8);
+  call.queues.post({.sg_list = &sink, .num_sge = 1, .opcode = IBV_WR_RDMA_READ});
+  must(rdma_disconnect(call.client.id));
+  call.client.expect(RDMA_CM_EVENT_DISCONNECTED);
+}
+
 // The reply is held back for as long as counts as slow.
 void server_is_slow() {
   Calling call;
@@ -128,6 +143,8 @@ Scenes wire_scenes() {
       {"client_is_silent", [] { request_with({}); }},
       {"client_sends_no_rtr", client_sends_no_rtr},
       {"server_hangs_up", server_hangs_up},
+      {"server_is_still_silent", server_is_still_silent},
+      {"closes_under_its_own_read", closes_under_its_own_read},
       {"server_is_slow", server_is_slow},
       {"terminates_as_the_rfc_says", [] { terminate_with("1205 0000"); }},
       {"terminates_as_siw_does", [] { terminate_with("2105 0300 0005 4143 Z(8) 00000001 Z(4)"); }},

@@ -4,6 +4,7 @@
 #include "tools/explain/evidence/recording.hpp"
 #include "tools/explain/joining/pairing.hpp"
 #include "tools/explain/joining/ripeness.hpp"
+#include "tools/explain/output/facts.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -170,6 +171,15 @@ TEST(Clocks, AreAlignedSoThatNothingArrivesBeforeItWasSent) {
   }
   EXPECT_THAT(exchange_with_clock_ahead_by(2ms).remarks, IsEmpty());
   EXPECT_THAT(exchange_with_clock_ahead_by(-7s).remarks, ElementsAre(HasSubstr("7.00 s behind")));
+}
+
+TEST(Clocks, AreMentionedOnce) {
+  for (const Timestamp offset : {Timestamp{2ms}, Timestamp{7s}}) {
+    const Connection connection = exchange_with_clock_ahead_by(offset);
+    EXPECT_EQ(std::ranges::count(facts_of(connection), std::string_view{"Clocks"}, &Fact::label) +
+                  std::ssize(connection.remarks),
+              1);
+  }
 }
 
 // Both ends of a captured TCP connection that carries a request, and then a FIN.

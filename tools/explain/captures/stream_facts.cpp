@@ -63,12 +63,6 @@ void note_who_spoke_first(const Flow& flow, Ends& ends) {
   if (!terms) return;
   const Sent& initiator = flow.sent_by(Role::initiator);
   const bool has_rtr = terms->rtr != trace::print_rtr_types({});
-  if (has_rtr && initiator.fpdus != 0) {
-    record_note(ends.initiator,
-                fmt::format("Its first message is the ready-to-receive message ({}), which is "
-                            "counted with the others.",
-                            terms->rtr));
-  }
   const Act* first = flow.sent_by(Role::responder).find(Act::Kind::first_fpdu);
   if (first == nullptr || first->stamp.acknowledged > initiator.find(Act::Kind::opening)->end) {
     return;

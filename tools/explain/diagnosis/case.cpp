@@ -29,9 +29,7 @@ Case::Case(const Connection& of, const Surroundings& in)
 }
 
 bool Case::was_established() const {
-  return std::ranges::any_of(connection.ends(), [](const End* end) {
-    return end->entered("OFFLOADED") || end->event("RDMA_CM_EVENT_ESTABLISHED") != nullptr;
-  });
+  return std::ranges::any_of(connection.ends(), &End::was_established);
 }
 
 bool Case::initiator_gave_up() const {

@@ -57,6 +57,7 @@ constexpr Rule kRules[] = {
 // A hang is the cause only if the connection itself did not fail.
 constexpr Rule kHangs[] = {
     {"event_not_acknowledged", rules::event_not_acknowledged},
+    {"never_accepted", rules::not_accepted_yet},
     {"wait_after_end", rules::wait_after_end},
 };
 

@@ -27,10 +27,10 @@ bool has_died(const Case& c, const End& end) {
 }
 
 // Empty if nothing was.
-std::string work_lost_at(const Case& c, const End& end) {
+std::string work_lost_at(const Case& c, const End& end, Role leaver) {
   if (end.leftovers.requests > 0) {
     return fmt::format("with {} of {} outstanding", counted(end.leftovers.requests, "request"),
-                       c.who(end));
+                       end.role == leaver ? "its own" : c.who(end));
   }
   return end.leftovers.cut_short ? "in the middle of a message" : "";
 }
@@ -79,15 +79,15 @@ Verdict peer_died(const Case& c) {
   for (const End* end : c.connection.ends()) {
     if (!has_died(c, *end)) continue;
     const End& survivor = *c.peer_of(*end);
-    std::string when = work_lost_at(c, survivor);
+    std::string when = work_lost_at(c, survivor, *end->role);
     const bool is_harmless = when.empty() && c.outcome == "closed";
     if (!c.was_established()) when = "before the connection was set up";
     if (when.empty()) when = is_harmless ? "with no work outstanding" : "with data left unread";
-    return Finding{
-        fmt::format("{} died {}", c.who(*end), when),
-        "It was killed or crashed, and its kernel closed the connection. Look at its exit "
-        "status, a core dump or the kernel log.",
-        is_harmless ? "" : "reset"};
+    return Finding{fmt::format("{} died {}", c.who(*end), when),
+                   "It was killed, crashed or left by _exit, and its kernel closed the connection. "
+                   "Look at its exit "
+                   "status, a core dump or the kernel log.",
+                   is_harmless ? "" : "reset"};
   }
   return std::nullopt;
 }
@@ -96,7 +96,7 @@ Verdict peer_died(const Case& c) {
 Verdict work_cut_off(const Case& c) {
   for (const End* end : c.connection.ends()) {
     const End* leaver = c.peer_of(*end);
-    const std::string lost = work_lost_at(c, *end);
+    const std::string lost = work_lost_at(c, *end, other_than(*end->role));
     if (!saw_its_peer_leave(*end) || end->fate->state != "OFFLOADED" || lost.empty() ||
         (leaver != nullptr && leaver->process && leaver->fate)) {
       continue;
@@ -156,9 +156,12 @@ Verdict set_up_cut_off(const Case& c) {
 
 Verdict reset(const Case& c) {
   if (c.outcome != "reset") return std::nullopt;
+  const End& end = *c.witness;
+  // Neither a capture nor an adapter shows which requests were still posted.
+  const bool was_idle = end.process && end.shows_protocol() && end.leftovers.requests == 0;
   return Finding{
-      fmt::format("{} got a TCP reset on the working connection, with no request outstanding",
-                  c.who(*c.witness)),
+      fmt::format("{} got a TCP reset on the working connection{}", c.who(end),
+                  was_idle ? ", with no request outstanding" : ""),
       "If the work was done, the peer merely left with data unread or in a hurry. If not, it "
       "crashed, or a firewall forgot the connection."};
 }
@@ -169,7 +172,7 @@ Verdict closed(const Case& c) {
   if (!closer) return Finding{"the connection worked, and was closed with no error"};
   std::string summary = c.who(*closer) + " closed the connection in order";
   for (const End* end : c.connection.ends()) {
-    if (const std::string lost = work_lost_at(c, *end); !lost.empty()) {
+    if (const std::string lost = work_lost_at(c, *end, *closer); !lost.empty()) {
       return Finding{fmt::format("{}, but {}", summary, lost),
                      "If that work mattered, have the two sides agree that they are done before "
                      "either disconnects."};
@@ -198,8 +201,9 @@ Verdict stalled(const Case& c) {
 
 Verdict open(const Case& c) {
   if (c.outcome != "open") return std::nullopt;
-  return Finding{c.was_established() ? "the connection was working when the recording ended"
-                                     : "the connection was being set up when the recording ended"};
+  return Finding{c.was_established()
+                     ? "the connection was set up, and the recording shows no end to it"
+                     : "the recording shows only the beginning of the set-up"};
 }
 
 }  // namespace iwarp::tools::rules

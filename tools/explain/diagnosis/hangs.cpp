@@ -33,6 +33,13 @@ bool is_being_destroyed(const End& end) {
          }) != nullptr;
 }
 
+// A request counts against the listener's id.
+bool listener_is_being_destroyed(const End& end, const Surroundings::Activity& activity) {
+  const std::optional<Timestamp> began = activity.last_listener_closed;
+  const ProgramEvent* request = end.event(kRequestEvent);
+  return began && request != nullptr && *began >= request->time && has_lasted(end, *began);
+}
+
 }  // namespace
 
 Verdict event_not_acknowledged(const Case& c) {
@@ -40,9 +47,9 @@ Verdict event_not_acknowledged(const Case& c) {
     if (!never_exited(*end)) continue;
     const Surroundings::Activity activity = c.surroundings.activity_of(*end->process);
     for (const std::string& event : end->application.unacknowledged) {
-      // A request counts against the listener's id.
-      if (event == kRequestEvent ? !activity.has_closed_listener : !is_being_destroyed(*end))
-        continue;
+      const bool blocks = event == kRequestEvent ? listener_is_being_destroyed(*end, activity)
+                                                 : is_being_destroyed(*end);
+      if (!blocks) continue;
       return Finding{fmt::format("{} hangs in rdma_destroy_id, because it never acknowledged {}",
                                  c.who(*end), event),
                      "Call rdma_ack_cm_event for every event, before its id is destroyed."};

@@ -60,6 +60,10 @@ std::string time_waited(const End& initiator) {
   return duration_text(*ended_at(initiator) - initiator.timeline.front().time);
 }
 
+std::string_view outcome_at(const End& end) {
+  return end.fate ? std::string_view{end.fate->outcome} : outcome_told_to(end);
+}
+
 // How long a request stood before the application, if no answer came while it still mattered.
 std::optional<Timestamp> time_unanswered(const Case& c, const End& end) {
   const auto visit = std::ranges::find(end.visits, "MPAREQ_RCVD", &Visit::state);
@@ -68,13 +72,33 @@ std::optional<Timestamp> time_unanswered(const Case& c, const End& end) {
     return std::nullopt;
   const Timestamp asked = visit != end.visits.end() ? visit->entered : event->time;
   Timestamp until = ended_at(end).value_or(end.observed_until);
-  if (end.reply && visit != end.visits.end() && visit + 1 != end.visits.end()) {
+  if (visit != end.visits.end() && visit + 1 != end.visits.end() &&
+      (visit[1].input == "ACCEPT" || visit[1].input == "REJECT")) {
     until = visit[1].entered;
     if (!c.initiator_gave_up() || c.connection.aligned(end, until) < *ended_at(*c.initiator)) {
       return std::nullopt;
     }
   }
   return until - asked;
+}
+
+Verdict unanswered_request(const Case& c) {
+  // The answer may be among the events that were lost.
+  if (c.responder == nullptr || !c.responder->process || c.was_established()) return std::nullopt;
+  const End& end = *c.responder;
+  const auto waited = time_unanswered(c, end);
+  if (!waited || (c.outcome != "timed_out" && *waited < kLongWait)) return std::nullopt;
+  const bool was_fetched = end.event("RDMA_CM_EVENT_CONNECT_REQUEST") != nullptr;
+  return Finding{
+      fmt::format("{} {} for {}{}", c.who(end),
+                  was_fetched ? "fetched the request, but neither accepted nor rejected it"
+                              : "left the request waiting",
+                  duration_text(*waited),
+                  c.initiator_gave_up() ? ", and the initiator gave up" : ""),
+      was_fetched ? "Follow the server from RDMA_CM_EVENT_CONNECT_REQUEST: every path must reach "
+                    "rdma_accept or rdma_reject."
+                  : "Check that a thread of the server reads the listener's events, and is not "
+                    "busy with something else."};
 }
 
 }  // namespace
@@ -112,7 +136,7 @@ Verdict backlog_full(const Case& c) {
                   c.who(Role::initiator), time_waited(*c.initiator), owner_of(*overrun->listener),
                   counted(overrun->listener->backlog, "request")),
       "Have the server fetch its events sooner, or give rdma_listen a larger backlog.",
-      c.initiator->fate->outcome};
+      outcome_at(*c.initiator)};
 }
 
 Verdict listener_out_of_resources(const Case& c) {
@@ -122,7 +146,7 @@ Verdict listener_out_of_resources(const Case& c) {
                              c.who(Role::initiator), time_waited(*c.initiator),
                              owner_of(*overrun->listener), error_text(overrun->pause->error)),
                  "Raise the server's `ulimit -n`, or look for descriptors that it never closes.",
-                 c.initiator->fate->outcome};
+                 outcome_at(*c.initiator)};
 }
 
 Verdict listener_closed(const Case& c) {
@@ -137,22 +161,11 @@ Verdict listener_closed(const Case& c) {
 }
 
 Verdict never_accepted(const Case& c) {
-  if (c.responder == nullptr || !c.responder->process) return std::nullopt;
-  const End& end = *c.responder;
-  const auto waited = time_unanswered(c, end);
-  if (!waited || (c.outcome != "timed_out" && *waited < kLongWait)) return std::nullopt;
-  const bool was_fetched = end.event("RDMA_CM_EVENT_CONNECT_REQUEST") != nullptr;
-  return Finding{
-      fmt::format("{} {} for {}{}", c.who(end),
-                  was_fetched ? "fetched the request, but neither accepted nor rejected it"
-                              : "left the request waiting",
-                  duration_text(*waited),
-                  c.initiator_gave_up() ? ", and the initiator gave up" : ""),
-      was_fetched ? "Follow the server from RDMA_CM_EVENT_CONNECT_REQUEST: every path must reach "
-                    "rdma_accept or rdma_reject."
-                  : "Check that a thread of the server reads the listener's events, and is not "
-                    "busy with something else.",
-      is_failure(c.outcome) ? "" : "timed_out"};
+  return is_failure(c.outcome) ? unanswered_request(c) : std::nullopt;
+}
+
+Verdict not_accepted_yet(const Case& c) {
+  return is_failure(c.outcome) ? std::nullopt : unanswered_request(c);
 }
 
 Verdict rejected(const Case& c) {

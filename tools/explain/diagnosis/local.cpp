@@ -122,11 +122,10 @@ Verdict no_route(const Case& c) {
   std::string how;
   if (end.fate) {
     how = error_text(end.fate->error);
-  } else if (const FailedCall* failed = failed_set_up_call(end); end.application.events.empty()) {
-    how = error_text(failed->error);
-  } else {
-    const ProgramEvent& event = end.application.events.back();
-    how = fmt::format("{} with {}", event.name, error_text(event.status));
+  } else if (const ProgramEvent* event = failure_event(end)) {
+    how = fmt::format("{} with {}", event->name, error_text(event->status));
+  } else if (const FailedCall* failed = failed_set_up_call(end)) {
+    how = fmt::format("{} from {}", error_text(failed->error), failed->call);
   }
   return Finding{
       fmt::format("{} cannot reach {}: {}", c.who(end), end.remote.value_or("its peer"), how),

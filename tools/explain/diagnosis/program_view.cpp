@@ -51,9 +51,7 @@ std::string_view outcome_of_event(const ProgramEvent& event) {
 
 std::string_view outcome_told_to(const End& end) {
   if (end.application.rejected) return "rejected";
-  for (const ProgramEvent& event : end.application.events) {
-    if (const std::string_view outcome = outcome_of_event(event); !outcome.empty()) return outcome;
-  }
+  if (const ProgramEvent* event = failure_event(end)) return outcome_of_event(*event);
   if (queue_pair_failure(end) != nullptr) return "terminated";
   if (end.event("RDMA_CM_EVENT_ESTABLISHED") != nullptr) return ended_at(end) ? "closed" : "open";
   if (const FailedCall* failed = failed_set_up_call(end)) return outcome_of_error(failed->error);
@@ -66,6 +64,13 @@ int weight_of_outcome(std::string_view outcome) {
   if (outcome == "closed") return 2;
   // These two are also what a program is told of its peer's rejection.
   return outcome == "reset" || outcome == "refused" ? 3 : 4;
+}
+
+const ProgramEvent* failure_event(const End& end) {
+  const std::vector<ProgramEvent>& events = end.application.events;
+  const auto found = std::ranges::find_if(
+      events, [](const ProgramEvent& event) { return !outcome_of_event(event).empty(); });
+  return found == events.end() ? nullptr : &*found;
 }
 
 const FailedCall* failed_set_up_call(const End& end) {

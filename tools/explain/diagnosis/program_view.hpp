@@ -12,6 +12,8 @@ std::string_view outcome_told_to(const End& end);
 // Of two outcomes of one connection, the heavier says more.
 int weight_of_outcome(std::string_view outcome);
 
+// The first event of rdma_cm that reports a failure, or null.
+const ProgramEvent* failure_event(const End& end);
 // The first failed call that kept the connection from being made, or null.
 const FailedCall* failed_set_up_call(const End& end);
 // The first failed completion, or else an asynchronous event that says a queue pair failed, or

@@ -36,6 +36,20 @@ Remark late_reset(const Case& c, const End& end) {
                      c.who(end));
 }
 
+// A FIN stands behind whatever the end has not read.
+Remark unseen_close(const Case& c, const End& end) {
+  const End* peer = c.peer_of(end);
+  if (c.outcome != "closed" || peer == nullptr || !peer->fate || end.last_state() != "OFFLOADED" ||
+      !end.process || !end.process->fully_traced || end.process->exited_at) {
+    return std::nullopt;
+  }
+  const auto since =
+      c.connection.aligned(end, end.observed_until) - c.connection.aligned(*peer, peer->fate->time);
+  if (since < kLongWait) return std::nullopt;
+  return fmt::format("{} had not seen the close when its trace ended, {} later", c.who(end),
+                     duration_text(since));
+}
+
 Remark slow_step(const Case& c, const End& end) {
   const auto established = std::ranges::find(end.visits, "OFFLOADED", &Visit::state);
   if (established == end.visits.end()) return std::nullopt;
@@ -65,7 +79,7 @@ Remark no_read_depths(const Case& c, const End& end) {
 std::vector<std::string> remarks_on(const Case& c) {
   std::vector<std::string> remarks = remarks_on_faults(c);
   for (const auto remark_on :
-       {flushed_receives, second_disconnect, late_reset, slow_step, no_read_depths}) {
+       {flushed_receives, second_disconnect, late_reset, unseen_close, slow_step, no_read_depths}) {
     for (const End* end : c.connection.ends()) {
       if (Remark remark = remark_on(c, *end)) remarks.push_back(std::move(*remark));
     }

@@ -26,6 +26,7 @@ Verdict backlog_full(const Case& c);
 Verdict listener_out_of_resources(const Case& c);
 Verdict listener_closed(const Case& c);
 Verdict never_accepted(const Case& c);
+Verdict not_accepted_yet(const Case& c);  // and nobody has given up: a hang
 Verdict rejected(const Case& c);
 
 // mpa.cpp: the two sides do not agree.

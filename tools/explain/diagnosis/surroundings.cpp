@@ -40,7 +40,8 @@ Surroundings::Surroundings(std::span<const Connection> connections,
   for (const Listener& listener : listeners) {
     by_port_.emplace(port_part(listener.address), &listener);
     Activity& activity = activity_[listener.process.get()];
-    (listener.closed_at ? activity.has_closed_listener : activity.has_open_listener) = true;
+    activity.has_open_listener |= !listener.closed_at;
+    activity.last_listener_closed = std::max(activity.last_listener_closed, listener.closed_at);
     activity.last_success = std::max(activity.last_success, listener.opened_at);
   }
   for (const Connection& connection : connections) {

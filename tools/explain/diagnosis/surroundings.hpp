@@ -25,7 +25,7 @@ class Surroundings {
     const End* failed_verbs = nullptr;  // holds the injected faults that name no connection
     bool has_open_connection = false;
     bool has_open_listener = false;
-    bool has_closed_listener = false;
+    std::optional<Timestamp> last_listener_closed;
     Timestamp last_success = Timestamp::min();  // when it last began to listen or to connect
   };
   Activity activity_of(const Process& process) const;

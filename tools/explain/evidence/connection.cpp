@@ -13,7 +13,7 @@ namespace {
 int rank_of_fate(const End& end) {
   if (end.fate->outcome == "closed") return 2;
   if (end.fate->outcome != "reset") return 0;
-  return end.entered("OFFLOADED") ? 3 : 1;
+  return end.was_established() ? 3 : 1;
 }
 
 }  // namespace

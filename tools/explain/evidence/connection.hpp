@@ -31,6 +31,7 @@ struct Connection {
   std::optional<End> responder;
   // How far the responder's clock is ahead of the initiator's. Subtract it to compare their times.
   std::chrono::nanoseconds clock_offset{};
+  bool offset_is_remarked = false;
   std::vector<std::string> remarks;  // notes that belong to neither end
   Diagnosis diagnosis;
 

@@ -4,6 +4,11 @@
 
 namespace iwarp::tools {
 
+bool End::was_established() const {
+  return entered("OFFLOADED") || (fate && fate->state == "OFFLOADED") ||
+         event("RDMA_CM_EVENT_ESTABLISHED") != nullptr;
+}
+
 std::optional<Timestamp> End::entered(std::string_view state) const {
   const auto visit = std::ranges::find(visits.rbegin(), visits.rend(), state, &Visit::state);
   if (visit == visits.rend()) return std::nullopt;

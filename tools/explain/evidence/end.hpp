@@ -143,6 +143,8 @@ struct End {
   // False if all that is known is what the program did and was told, as from the pass-through
   // tracer.
   bool shows_protocol() const { return !visits.empty() || fate; }
+  // Whether data could flow, even if the input begins later than that.
+  bool was_established() const;
   // When it last entered the state.
   std::optional<Timestamp> entered(std::string_view state) const;
   // The state in which it was last seen, or empty.

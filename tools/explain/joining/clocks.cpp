@@ -83,7 +83,8 @@ void align_clocks(Connection& connection) {
 
   const auto [least, most] = limits;
   const bool is_ahead = least && *least > kRemarkableOffset;
-  if (is_ahead || (most && *most < -kRemarkableOffset)) {
+  connection.offset_is_remarked = is_ahead || (most && *most < -kRemarkableOffset);
+  if (connection.offset_is_remarked) {
     connection.remarks.push_back(fmt::format(
         "The responder's clock is {} {} the initiator's; times are shown by the initiator's.",
         duration_text(std::chrono::abs(connection.clock_offset)),

@@ -75,7 +75,7 @@ std::vector<Fact> facts_of(const Connection& connection) {
   if (const Terminate* terminate = connection.find(&End::terminate)) {
     facts.push_back({"Terminate", terminate_text(*terminate, *connection.terminated_by())});
   }
-  if (connection.clock_offset.count() != 0) {
+  if (connection.clock_offset.count() != 0 && !connection.offset_is_remarked) {
     facts.push_back({"Clocks", clocks_text(connection.clock_offset)});
   }
   return facts;
