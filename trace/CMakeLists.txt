@@ -8,7 +8,7 @@ add_library(iwarp-probes SHARED node_number.cpp probes.cpp)
 target_link_libraries(iwarp-probes PRIVATE iwarp_format PkgConfig::LttngUst)
 target_link_options(iwarp-probes PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
 
-iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp providers.cpp rdma_events.cpp)
+iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp label.cpp providers.cpp rdma_events.cpp)
 target_link_libraries(iwarp_trace
   PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
 

@@ -3,6 +3,7 @@ iwarp_add_layer(iwarp_device
   connections/connection.cpp
   connections/listener.cpp
   connections/switchboards.cpp
+  engine.cpp
   memory/region.cpp
   memory/slices.cpp
   memory/stag_table.cpp
@@ -14,7 +15,6 @@ iwarp_add_layer(iwarp_device
   queues/receive_queue.cpp
   queues/send_queue.cpp
   queues/verbs_values.cpp
-  stream/buffer_pool.cpp
   stream/placement.cpp
   stream/receiver.cpp
   stream/segmenter.cpp

@@ -22,6 +22,8 @@ Adapter::Adapter(const Options& options, Outages::Observer on_outage) : options_
   cm.answer_timeout = std::max<cm::Duration>(cm.answer_timeout, options.timeout);
   if (options.strict) cm.refusal_grace = {};
 
+  link_settings_.progress_threads = options.progress_threads;
+
   if (options.faults.empty()) return;
   const auto plan = link_settings_.faults = std::make_shared<faults::Plan>(options.faults);
   if (plan->has_outages()) outages_ = Outages::start(plan, std::move(on_outage));

@@ -14,5 +14,6 @@ inline constexpr std::uint32_t kMaxMessageSize = 1U << 31;
 inline constexpr std::uint16_t kMaxReadDepth = 128;  // IRD and ORD
 inline constexpr std::size_t kMaxStags = 1U << 17;   // regions and windows together
 inline constexpr std::size_t kMaxHalfOpen = 1024;    // per listener
+inline constexpr unsigned kMaxProgressThreads = 64;
 
 }  // namespace iwarp::device

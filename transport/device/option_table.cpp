@@ -8,7 +8,9 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
+#include <utility>
 
+#include "transport/device/limits.hpp"
 #include "transport/faults/spec.hpp"
 
 namespace iwarp::device {
@@ -93,6 +95,11 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      [](Options& options, std::string_view text) {
        options.gid_address = parse_gid_address(text);
      }},
+    {"progress-threads", "IWARP_PROGRESS_THREADS", "N",
+     "Over how many threads to spread the connections (default: 1)",
+     [](Options& options, std::string_view text) {
+       options.progress_threads = parse_number(text, kMaxProgressThreads);
+     }},
     {"fault", "IWARP_FAULT", "SPEC",
      "Inject a fault, such as 'reset after 100 messages'. May be given several times",
      [](Options& options, std::string_view text) {
@@ -125,6 +132,11 @@ void validate(const Options& options) {
             "' needs --handshake segment, since the kernel's TCP cannot be told to"};
       }
     }
+  }
+  if (options.progress_threads < 1 ||
+      std::cmp_greater(options.progress_threads, kMaxProgressThreads)) {
+    throw std::invalid_argument{"there must be from 1 to " + std::to_string(kMaxProgressThreads) +
+                                " progress threads"};
   }
   if (options.timeout.count() < 1 || options.timeout > kLongestTimeout) {
     throw std::invalid_argument{"the timeout must be from a millisecond to a day"};

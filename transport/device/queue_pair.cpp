@@ -79,7 +79,12 @@ void QueuePair::transmit() {
   if (phase_ == Phase::failed) queues_.flush();
   if (phase_ == Phase::abandoned) fail_if_sending();
   if (!stream_) return;
+  const auto verdict =
+      stream_->bursts.posted(std::exchange(bytes_posted_, 0), std::chrono::steady_clock::now());
+  if (verdict == BurstDetector::Verdict::begin_holding) waker_.wake_later();
+  if (verdict != BurstDetector::Verdict::send) return;
   const bool more = stream_->transmitter.run();
+  stream_->bursts.sent(std::chrono::steady_clock::now());
   if (more || stream_->transmitter.holding_until()) waker_.wake();
   settle_fault();
 }
@@ -88,6 +93,7 @@ PostedSend& QueuePair::enqueue(const SendRequest& request) {
   if (phase_ == Phase::idle) throw_error(EINVAL, "the queue pair is not connected");
   PostedSend& posted = queues_.sends.push(request);
   trace::post(queues_.subject, {number(), request.id, name_of(request.operation), posted.length});
+  bytes_posted_ += posted.length;
   return posted;
 }
 
@@ -157,6 +163,8 @@ void QueuePair::attach(const trace::Subject& subject, const Waker& waker) {
   }
   queues_.subject = subject;
   waker_ = waker;
+  queues_.send_completions->depend_on(waker.engine());
+  queues_.receive_completions->depend_on(waker.engine());
   phase_ = Phase::connecting;
 }
 
@@ -176,14 +184,15 @@ QueuePair::Report QueuePair::progress(std::uint64_t node, bool hung_up) {
   if (node != queues_.subject.node) return {.end = End::closed_locally};
   if (!stream_) return {.end = end_};
 
-  // Sending first puts the RTR ahead of anything that the peer's messages may cause.
-  Report report{.more = stream_->transmitter.run()};
+  const bool had_held = release_held_requests();
+  Report report;
   const Receiver::Result received = stream_->receiver.run(hung_up);
   const std::optional<Fault>& fault = stream_->state.fault;
   // The requests before a peer's violation still get their responses.
   if (!fault || fault->terminate == trace::Direction::sent)
     report.more = stream_->transmitter.run();
 
+  if (had_held) stream_->bursts.sent(std::chrono::steady_clock::now());
   report.more |= received == Receiver::Result::more;
   report.peer_has_sent = stream_->state.peer_has_sent;
   report.deadline = stream_->transmitter.deadline();
@@ -214,6 +223,13 @@ void QueuePair::fail_if_sending() {
   enter_failed(End::closed_locally);
 }
 
+bool QueuePair::release_held_requests() {
+  if (!stream_ || !stream_->bursts.is_holding()) return false;
+  stream_->bursts.released(std::chrono::steady_clock::now());
+  if (!stream_->state.fault) stream_->transmitter.run();
+  return true;
+}
+
 void QueuePair::settle_fault() {
   StreamState& state = stream_->state;
   if (queues_.overflowed) state.fail(wire::kLocalFailure);
@@ -229,6 +245,8 @@ void QueuePair::settle_fault() {
 }
 
 void QueuePair::stop_stream() {
+  // A program may leave right after posting, as it could if nothing had been held.
+  release_held_requests();
   if (stream_) trace::message_counts(queues_.subject, stream_->state.counts);
   stream_.reset();
 }

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 
+#include "transport/device/stream/burst_detector.hpp"
 #include "transport/device/stream/receiver.hpp"
 #include "transport/device/stream/transmitter.hpp"
 
@@ -38,7 +39,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   std::optional<cm::Terms> terms() const;
 
   // These throw if the request cannot be queued. Sends wait for transmit(), so that a list of them
-  // leaves in one system call.
+  // leaves in one system call. In a burst, transmit() may leave them for the next call.
   void post(const SendRequest& request);
   void post(const ReceiveRequest& request);
   // For a request that changes a memory window: `perform` runs at once, and says if it worked.
@@ -85,10 +86,12 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
     StreamState state;
     Transmitter transmitter;
     Receiver receiver;
+    BurstDetector bursts;
   };
 
   PostedSend& enqueue(const SendRequest& request);
   void check_portability(const SendRequest& request);
+  bool release_held_requests();
   void settle_fault();
   void fail_if_sending();
   void clear();
@@ -102,6 +105,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   Phase phase_ = Phase::idle;
   Report::End end_ = Report::End::none;
   bool connection_is_hidden_ = false;
+  std::size_t bytes_posted_ = 0;  // since the last transmit()
   Waker waker_;
   std::optional<cm::Terms> terms_;
   std::optional<Stream> stream_;

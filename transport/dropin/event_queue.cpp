@@ -6,34 +6,82 @@
 
 #include "trace/call_events.hpp"
 #include "transport/device/progress.hpp"
+#include "transport/device/signals_blocked.hpp"
 #include "transport/dropin/front.hpp"
 
 namespace iwarp::dropin {
+namespace {
+
+// Going to sleep and being woken by the progress thread takes about as long as this.
+constexpr std::chrono::microseconds kLongestSpin{100};
+constexpr unsigned kPollsPerYield = 16;
+constexpr unsigned kMostSpinsInVain = 8;
+
+constinit thread_local bool waited_without_sleeping = false;
+
+struct Counted {
+  explicit Counted(std::atomic<int>& counter) : count{counter} { ++count; }
+  Counted(const Counted&) = delete;
+  Counted& operator=(const Counted&) = delete;
+  ~Counted() { --count; }
+
+  std::atomic<int>& count;
+};
+
+}  // namespace
 
 Readiness::Readiness() : fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
   sem_init(&wakeups_, 0, 0);
 }
 
+bool Readiness::expects_to_spin() { return std::exchange(waited_without_sleeping, false); }
+
 int Readiness::wait(const char* call) {
+  waited_without_sleeping = raised_ && spun_last_time_;
   if (raised_) return 0;
+  spun_last_time_ = false;
   {
     const std::scoped_lock lock{mutex_};
     if (is_non_blocking()) return EAGAIN;
   }
-  device::Progress::stop_spinning();
-
-  struct Waiter {
-    std::atomic<int>& count;
-    ~Waiter() { --count; }
-  };
   trace::Wait traced{call};
-  ++waiters_;
-  const Waiter waiter{waiters_};
+  const Counted waiter{waiters_};
+  pthread_testcancel();
+  if (const int result = spin(); result != EAGAIN) return traced.ends_with(result);
+
+  const Counted sleeper{sleepers_};
   // Unlike poll(), and like the read() of a real channel, sem_wait() obeys SA_RESTART.
   while (!raised_) {
     if (sem_wait(&wakeups_) != 0) return traced.ends_with(errno);
   }
   return traced.ends_with(0);
+}
+
+// While events come close together, the waiting thread does the I/O itself.
+int Readiness::spin() {
+  const CancellationOff off;
+  if (waits_until_spin_ > 0) {
+    --waits_until_spin_;
+    device::Progress::stop_spinning();
+    return EAGAIN;
+  }
+  // A handler that ran now could not interrupt the sleep that follows.
+  const device::SignalsBlocked blocked;
+  device::Progress::catch_up(device::kAllEngines);
+  const auto give_up_at = std::chrono::steady_clock::now() + kLongestSpin;
+  for (unsigned polls = 1; !raised_ && std::chrono::steady_clock::now() < give_up_at; ++polls) {
+    device::Progress::poll(device::kAllEngines, true);
+    if (polls % kPollsPerYield == 0 && !raised_) sched_yield();
+  }
+  if (raised_) {
+    spins_in_vain_ = 0;
+    waited_without_sleeping = spun_last_time_ = true;
+    return 0;
+  }
+  spins_in_vain_ = std::min(spins_in_vain_ + 1, kMostSpinsInVain);
+  waits_until_spin_ = (1 << spins_in_vain_) / 2 - 1;
+  device::Progress::stop_spinning();
+  return blocked.hides_an_interruption() ? EINTR : EAGAIN;
 }
 
 Descriptor Readiness::release_descriptor() {
@@ -50,7 +98,7 @@ void Readiness::raise() {
   raised_ = true;
   // Written for every event, for the sake of edge-triggered epoll.
   if (fd_) ::eventfd_write(fd(), 1);
-  if (waiters_ != 0) sem_post(&wakeups_);
+  if (sleepers_ != 0) sem_post(&wakeups_);
 }
 
 void Readiness::lower() {

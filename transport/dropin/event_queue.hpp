@@ -28,6 +28,8 @@ class Readiness {
   // Returns 0 once there is an event, which another thread may yet take; or EAGAIN or EINTR.
   // A cancellation point. `call` is what the trace says the program is blocked in.
   int wait(const char* call);
+  // For a thread that asks for events: true if it is likely to wait for them in wait(), and spin.
+  static bool expects_to_spin();
   bool has_waiter() const { return waiters_ != 0; }
   // Whoever is waiting goes on waiting, as after closing the kernel's descriptor.
   Descriptor release_descriptor();
@@ -43,12 +45,19 @@ class Readiness {
 
  private:
   bool is_non_blocking() const;
+  // Returns 0, EINTR, or EAGAIN if it is time to sleep.
+  int spin();
 
   Descriptor fd_;
   bool was_non_blocking_ = false;  // when the descriptor was released
   sem_t wakeups_{};
   std::atomic<bool> raised_{false};
   std::atomic<int> waiters_{0};
+  std::atomic<int> sleepers_{0};
+  // Each spin that is in vain doubles the number of waits that go without one.
+  std::atomic<unsigned> spins_in_vain_{0};
+  std::atomic<int> waits_until_spin_{0};
+  std::atomic<bool> spun_last_time_{false};
 };
 
 template <typename Event>

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "cm/bytes.hpp"
+#include "transport/link/pool.hpp"
 
 namespace iwarp::link {
 
@@ -28,28 +29,37 @@ class ByteStream {
   virtual std::size_t segment_size() const = 0;
 
   // Keeps bytes that must go out before any others, such as the rest of an FPDU.
-  void enqueue(Bytes bytes) { backlog_.insert(backlog_.end(), bytes.begin(), bytes.end()); }
+  void enqueue(Bytes bytes) {
+    if (!backlog_) {
+      backlog_ = BacklogPool::borrow();
+      backlog_->clear();
+      backlog_->reserve(kUsualBacklog);
+      flushed_ = 0;
+    }
+    backlog_->insert(backlog_->end(), bytes.begin(), bytes.end());
+  }
 
   // True once everything enqueued has been written.
   bool flush() {
-    if (backlog_.empty()) return true;
-    const iovec rest{backlog_.data() + flushed_, backlog_.size() - flushed_};
+    if (!backlog_) return true;
+    const iovec rest{backlog_->data() + flushed_, backlog_->size() - flushed_};
     flushed_ += write({&rest, 1});
-    if (flushed_ < backlog_.size()) return false;
-    backlog_ = std::vector<std::byte>{};
-    flushed_ = 0;
+    if (flushed_ < backlog_->size()) return false;
+    backlog_.reset();
     return true;
   }
 
  protected:
   void move_backlog_to(ByteStream& other) {
-    other.enqueue(Bytes{backlog_}.subspan(flushed_));
-    backlog_.clear();
-    flushed_ = 0;
+    if (backlog_) other.enqueue(Bytes{*backlog_}.subspan(flushed_));
+    backlog_.reset();
   }
 
  private:
-  std::vector<std::byte> backlog_;
+  using BacklogPool = Pool<std::vector<std::byte>>;
+  static constexpr std::size_t kUsualBacklog = std::size_t{66} * 1024;  // the longest FPDU
+
+  BacklogPool::Loan backlog_;
   std::size_t flushed_ = 0;
 };
 

@@ -1,11 +1,26 @@
 #include "transport/link/tcp_stream.hpp"
 
 #include <sys/socket.h>
+#include <sys/syscall.h>
 
 #include <algorithm>
 #include <limits>
 
 namespace iwarp::link {
+namespace {
+
+// Here and in receive(), the C library's wrappers would add the cost of being cancellation points.
+// A gather list costs the kernel two more copies from our memory.
+ssize_t send_pieces(int fd, std::span<const iovec> pieces) {
+  if (pieces.size() == 1) {
+    return ::syscall(SYS_sendto, fd, pieces[0].iov_base, pieces[0].iov_len, MSG_NOSIGNAL, nullptr,
+                     0);
+  }
+  const msghdr message{.msg_iov = const_cast<iovec*>(pieces.data()), .msg_iovlen = pieces.size()};
+  return ::syscall(SYS_sendmsg, fd, &message, MSG_NOSIGNAL);
+}
+
+}  // namespace
 
 ByteStream::Received TcpStream::read(MutableBytes buffer) {
   const std::size_t early = std::min(buffer.size(), unread_.size());
@@ -20,8 +35,7 @@ ByteStream::Received TcpStream::read(MutableBytes buffer) {
 
 std::size_t TcpStream::write(std::span<const iovec> pieces) {
   if (write_error_ != 0) return 0;
-  const msghdr message{.msg_iov = const_cast<iovec*>(pieces.data()), .msg_iovlen = pieces.size()};
-  const ssize_t sent = ::sendmsg(socket_.fd(), &message, MSG_NOSIGNAL);
+  const ssize_t sent = send_pieces(socket_.fd(), pieces);
   if (sent >= 0) return static_cast<std::size_t>(sent);
   if (errno != EAGAIN) {
     write_error_ = errno;
@@ -41,7 +55,8 @@ void TcpStream::discard_input() {
 
 std::size_t TcpStream::receive(void* buffer, std::size_t size, int flags) {
   if (end_) return 0;
-  const ssize_t received = ::recv(socket_.fd(), buffer, size, flags);
+  const ssize_t received =
+      ::syscall(SYS_recvfrom, socket_.fd(), buffer, size, flags, nullptr, nullptr);
   if (received > 0) return static_cast<std::size_t>(received);
   // The kernel reports an error once, so a write may have taken it. EPIPE is a reset that came
   // after the peer's FIN.

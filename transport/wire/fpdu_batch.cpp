@@ -96,21 +96,6 @@ void FpduBatch::sum_stored() {
   summed_ = stored_;
 }
 
-std::vector<std::byte> FpduBatch::extract(std::size_t begin, std::size_t end) const {
-  std::vector<std::byte> out;
-  out.reserve(end - begin);
-  std::size_t position = 0;
-  for (const iovec& piece : pieces()) {
-    const auto within = [&](std::size_t at) {
-      return bytes_of(piece).data() +
-             (std::clamp(at, position, position + piece.iov_len) - position);
-    };
-    out.insert(out.end(), within(begin), within(end));
-    position += piece.iov_len;
-  }
-  return out;
-}
-
 std::vector<std::byte> frame(const Framing& framing, Bytes ulpdu) {
   std::vector<std::byte> fpdu(fpdu_size(framing, ulpdu.size()));
   std::array<iovec, 1> piece{};

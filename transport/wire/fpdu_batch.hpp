@@ -4,6 +4,7 @@
 
 #include <sys/uio.h>
 
+#include <algorithm>
 #include <span>
 #include <vector>
 
@@ -33,8 +34,18 @@ class FpduBatch {
   // The framing of whatever follows the batch.
   const Framing& framing() const { return framing_; }
 
-  // A copy of the bytes from `begin` up to `end`.
-  std::vector<std::byte> extract(std::size_t begin, std::size_t end) const;
+  // Gives `take` the bytes from `begin` up to `end`, piece by piece.
+  template <typename Take>
+  void for_each_part(std::size_t begin, std::size_t end, Take take) const {
+    std::size_t position = 0;
+    for (const iovec& piece : pieces()) {
+      const std::size_t from = std::clamp(begin, position, position + piece.iov_len);
+      const std::size_t to = std::clamp(end, position, position + piece.iov_len);
+      if (from != to)
+        take(Bytes{static_cast<const std::byte*>(piece.iov_base) + (from - position), to - from});
+      position += piece.iov_len;
+    }
+  }
 
  private:
   void mark_if_due();

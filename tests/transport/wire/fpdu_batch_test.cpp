@@ -128,7 +128,10 @@ TEST(FpduBatch, ExtractsAnyRange) {
   for (const std::size_t begin : cuts) {
     for (const std::size_t end : cuts) {
       if (end < begin) continue;
-      EXPECT_EQ(b.batch.extract(begin, end), copy_of(Bytes{b.expected}.subspan(begin, end - begin)))
+      Buffer parts;
+      b.batch.for_each_part(
+          begin, end, [&](Bytes part) { parts.insert(parts.end(), part.begin(), part.end()); });
+      EXPECT_EQ(parts, copy_of(Bytes{b.expected}.subspan(begin, end - begin)))
           << begin << " to " << end;
     }
   }

@@ -19,12 +19,13 @@ constexpr std::chrono::milliseconds kStallAfterHangUp{1000};
 Connection::Connection(const link::Settings& settings, link::Socket socket, const Address& remote,
                        std::uint64_t node)
     : offers_enhancement_{settings.cm.mpa.revision >= 2},
+      progress_threads_{settings.progress_threads},
       link_{*this, settings, std::move(socket), remote, node} {}
 
 void Connection::connect(QueuePair& queue_pair, const cm::Offer& offer,
                          const link::SocketOptions& options, Observer observer) {
   const std::scoped_lock lock{mutex_};
-  watch_.start(shared_from_this());
+  watch_.start(shared_from_this(), progress_threads_);
   try {
     attach(queue_pair, offer, Input::connect);
   } catch (...) {
@@ -182,7 +183,7 @@ bool Connection::stall_has_lasted(std::optional<std::uint64_t> stalled_at) {
 }
 
 void Connection::start_watching() {
-  watch_.start(shared_from_this());
+  watch_.start(shared_from_this(), progress_threads_);
   link_.watch_socket();
 }
 

@@ -78,6 +78,7 @@ class Connection final : public Watcher,
 
   std::mutex mutex_;
   bool offers_enhancement_;
+  unsigned progress_threads_;
   link::Link link_;
   Watch watch_;
   std::shared_ptr<QueuePair> queue_pair_;

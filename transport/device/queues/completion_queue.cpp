@@ -4,7 +4,6 @@
 #include <thread>
 
 #include "transport/device/limits.hpp"
-#include "transport/device/progress.hpp"
 
 namespace iwarp::device {
 namespace {
@@ -29,10 +28,15 @@ CompletionQueue::CompletionQueue(std::size_t depth, Callbacks callbacks)
 
 std::size_t CompletionQueue::poll(std::span<Completion> completions) {
   std::size_t count = take(completions);
+  const EngineSet engines = engines_.load(std::memory_order_relaxed);
+  if (count < completions.size()) {
+    Progress::catch_up(engines);
+    count += take(completions.subspan(count));
+  }
   std::uint32_t empty_polls = 0;
   if (count == 0) {
     empty_polls = empty_polls_.load(std::memory_order_relaxed) + 1;
-    Progress::poll(empty_polls >= kEmptyPollsOfASpinner);
+    Progress::poll(engines, empty_polls >= kEmptyPollsOfASpinner);
     count = take(completions);
     if (count == 0 && empty_polls % kEmptyPollsPerYield == 0) std::this_thread::yield();
   }
@@ -48,7 +52,6 @@ bool CompletionQueue::wait(std::chrono::steady_clock::time_point deadline) {
 
 void CompletionQueue::arm(bool solicited_only) {
   empty_polls_.store(0, std::memory_order_relaxed);
-  Progress::stop_spinning();
   const std::scoped_lock lock{mutex_};
   armed_ = std::max(armed_, solicited_only ? Armed::for_solicited : Armed::for_any);
 }

@@ -10,6 +10,7 @@
 #include <span>
 
 #include "iwarp/work.hpp"
+#include "transport/device/progress.hpp"
 
 namespace iwarp::device {
 
@@ -28,10 +29,13 @@ class CompletionQueue {
   // Sleeps until something is ready. False if the deadline passed first.
   bool wait(std::chrono::steady_clock::time_point deadline);
   // Asks to be notified of the next completion, or of the next solicited or failed one.
+  // The caller says Progress::stop_spinning() if the program may sleep next.
   void arm(bool solicited_only);
   // Throws if more than `depth` completions are waiting.
   void resize(std::size_t depth);
 
+  // One of its queue pairs has a connection there.
+  void depend_on(EngineSet engine) { engines_.fetch_or(engine, std::memory_order_relaxed); }
   // False if there is no room, now or earlier. Polling the completion decrements `unpolled`.
   bool push(const Completion& completion, std::atomic<std::uint32_t>* unpolled);
   // Drops what a queue pair left behind.
@@ -53,6 +57,7 @@ class CompletionQueue {
   std::atomic<bool> empty_{true};  // spares a busy poller the lock
   Armed armed_ = Armed::no;
   std::atomic<std::uint32_t> empty_polls_{0};
+  std::atomic<EngineSet> engines_{0};
   bool overflowed_ = false;
 };
 

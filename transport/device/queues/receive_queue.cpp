@@ -25,7 +25,8 @@ std::uint32_t ReceiveQueue::post(const ReceiveRequest& request) {
   const std::uint32_t capacity = checked_length(request.local, max_slices_);
   const std::scoped_lock lock{mutex_};
   if (count_ == entries_.size()) throw_error(ENOMEM, "the receive queue is full");
-  const std::size_t index = (oldest_ + count_++) % entries_.size();
+  std::size_t index = oldest_ + count_++;
+  if (index >= entries_.size()) index -= entries_.size();
   entries_[index] = {request.id, capacity, static_cast<std::uint32_t>(request.local.size())};
   std::ranges::copy(request.local, slices_.data() + index * max_slices_);
   for (const Waker& waiter : waiters_) waiter.wake();
@@ -44,7 +45,7 @@ bool ReceiveQueue::take(Receive& receive, const Waker& waiter) {
   receive.id = entry.id;
   receive.capacity = entry.capacity;
   receive.slices.assign(slices, slices + entry.slice_count);
-  oldest_ = (oldest_ + 1) % entries_.size();
+  if (++oldest_ == entries_.size()) oldest_ = 0;
   if (--count_ < limit_) {
     limit_ = 0;
     if (ran_low_) ran_low_();

@@ -7,7 +7,7 @@
 namespace iwarp::device {
 
 SendQueue::SendQueue(const QueueSizes& sizes)
-    : max_slices_{sizes.send_slices}, max_inline_{sizes.inline_bytes} {
+    : depth_{sizes.sends}, max_slices_{sizes.send_slices}, max_inline_{sizes.inline_bytes} {
   check_queue_size(sizes.sends, max_slices_);
   if (max_inline_ > kMaxInlineBytes) {
     throw_error(EINVAL, "at most " + std::to_string(kMaxInlineBytes) + " bytes can be inlined");
@@ -40,7 +40,7 @@ PostedSend& SendQueue::push(const SendRequest& request) {
   const bool inlined = is_inlined(request);
   if (room() == 0) throw_error(ENOMEM, "the send queue is full");
 
-  const std::size_t index = tail_++ % entries_.size();
+  const std::size_t index = index_of(tail_++);
   PostedSend& entry = entries_[index];
   entry = {.request = request, .length = length};
   entry.request.inlined = inlined;

@@ -38,14 +38,17 @@ class SendQueue {
   std::uint32_t check(const SendRequest& request) const;
   // Also throws if the queue is full.
   PostedSend& push(const SendRequest& request);
-  void pop() { ++head_; }
+  void pop() {
+    head_index_ = index_of(head_ + 1);
+    ++head_;
+  }
 
   std::size_t room() const {
-    return entries_.size() - (tail_ - head_) - unpolled_.load(std::memory_order_relaxed);
+    return depth_ - (tail_ - head_) - unpolled_.load(std::memory_order_relaxed);
   }
   std::uint64_t head() const { return head_; }
   std::uint64_t tail() const { return tail_; }
-  PostedSend& at(std::uint64_t position) { return entries_[position % entries_.size()]; }
+  PostedSend& at(std::uint64_t position) { return entries_[index_of(position)]; }
 
   // A request keeps its place until its completion is polled, as on an adapter. That is how a
   // program can know that its completion queue will not overflow.
@@ -53,7 +56,13 @@ class SendQueue {
 
  private:
   static bool is_inlined(const SendRequest& request);
+  // For a position from the head to the tail. A division would cost more than the rest of a post.
+  std::size_t index_of(std::uint64_t position) const {
+    const std::size_t index = head_index_ + (position - head_);
+    return index < depth_ ? index : index - depth_;
+  }
 
+  std::size_t depth_;
   std::uint32_t max_slices_;
   std::uint32_t max_inline_;
   std::vector<PostedSend> entries_;
@@ -61,6 +70,7 @@ class SendQueue {
   std::vector<std::byte> inline_bytes_;  // max_inline_ for each entry
   std::uint64_t head_ = 0;
   std::uint64_t tail_ = 0;
+  std::size_t head_index_ = 0;
   std::atomic<std::uint32_t> unpolled_{0};
 };
 

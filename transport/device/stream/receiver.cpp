@@ -25,7 +25,7 @@ Receiver::Result Receiver::run(bool hung_up) {
 }
 
 Receiver::Result Receiver::read(bool hung_up) {
-  if (!buffer_) buffer_ = borrow_buffer();
+  if (!buffer_) buffer_ = link::BufferPool::borrow();
   if (buffer_->size() - begin_ < kRoomForAnyFpdu) {
     std::memmove(buffer_->data(), buffer_->data() + begin_, end_ - begin_);
     end_ -= std::exchange(begin_, 0);

@@ -1,9 +1,9 @@
 // The receiving direction of a stream: reads bytes, and hands on whole FPDUs that pass their CRC.
 #pragma once
 
-#include "transport/device/stream/buffer_pool.hpp"
 #include "transport/device/stream/placement.hpp"
 #include "transport/link/byte_stream.hpp"
+#include "transport/link/pool.hpp"
 #include "transport/wire/fpdu.hpp"
 
 namespace iwarp::device {
@@ -32,7 +32,7 @@ class Receiver {
   link::ByteStream& stream_;
   Placement placement_;
   wire::Framing framing_;
-  PooledBuffer buffer_;  // held only while it has undelivered bytes
+  link::BufferPool::Loan buffer_;  // held only while it has undelivered bytes
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::optional<wire::Fpdu> waiting_;  // checked, and at begin_

@@ -1,6 +1,6 @@
 #include "transport/device/stream/transmitter.hpp"
 
-#include "transport/device/stream/buffer_pool.hpp"
+#include "transport/link/pool.hpp"
 #include "transport/link/socket.hpp"
 #include "transport/wire/terminate.hpp"
 
@@ -107,7 +107,7 @@ bool Transmitter::send_batch() {
       cursor_.source != Cursor::Source::rtr) {
     return false;
   }
-  const PooledBuffer storage = borrow_buffer();
+  const auto storage = link::BufferPool::borrow();
   std::array<iovec, 2 * kFpdusPerBatch> pieces;
   wire::FpduBatch batch{framing(), *storage, pieces};
   // The MSS changes as a connection lives, so it is asked for each time.
@@ -130,7 +130,7 @@ bool Transmitter::send_batch() {
     return true;
   }
   // One FPDU is kept even if none of it was taken, so that a full stream is cheap to ask again.
-  stream_.enqueue(batch.extract(written, end_of(*unfinished)));
+  batch.for_each_part(written, end_of(*unfinished), [this](Bytes part) { stream_.enqueue(part); });
   commit(*unfinished, unfinished == after.begin() ? cursor_ : *std::prev(unfinished));
   return false;
 }

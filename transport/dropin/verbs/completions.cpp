@@ -41,7 +41,15 @@ int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
 }
 
 int req_notify_cq(ibv_cq* cq, int solicited_only) {
-  return error_of([&] { self(cq).core->arm(solicited_only != 0); });
+  return error_of([&] {
+    self(cq).core->arm(solicited_only != 0);
+    // The program may sleep on the channel's descriptor next, where nothing tells us.
+    if (Readiness::expects_to_spin()) {
+      device::Progress::catch_up(device::kAllEngines);
+    } else {
+      device::Progress::stop_spinning();
+    }
+  });
 }
 
 int next_poll(ibv_cq_ex* handle) {

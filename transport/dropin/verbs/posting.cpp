@@ -73,9 +73,14 @@ SendRequest translate(const Qp& qp, const ibv_send_wr& request, device::SliceLis
 
 int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
   Qp& qp = self(handle);
-  const int error = post_list(list, bad, [&](const ibv_send_wr& request) { post(qp, request); });
-  const int transmit_error = error_of([&] { qp.core->transmit(); });
-  return error != 0 ? error : transmit_error;
+  const int error = post_list(list, bad, [&](const ibv_send_wr& request) {
+    post(qp, request);
+    if (request.next == nullptr) qp.core->transmit();
+  });
+  if (error == 0) return 0;
+  // Those before the one that was refused still go out.
+  error_of([&] { qp.core->transmit(); });
+  return errno = error;
 }
 
 int post_recv(ibv_qp* qp, ibv_recv_wr* list, ibv_recv_wr** bad) {

@@ -31,6 +31,8 @@ struct IWARP_API Options {
   /// Who does TCP while a connection opens. `IWARP_HANDSHAKE`
   Handshake handshake = Handshake::kernel;
 
+  /// Over how many threads the connections are spread: 1 to 64. `IWARP_PROGRESS_THREADS`
+  int progress_threads = 1;
   /// Faults to inject, such as "reset after 100 messages". `IWARP_FAULT`, with semicolons between
   /// them. Those that fail a call act only on rdma-core's interface.
   std::vector<std::string> faults;

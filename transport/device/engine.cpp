@@ -1,0 +1,269 @@
+#include "transport/device/engine.hpp"
+
+#include <fcntl.h>
+#include <sched.h>
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <sys/timerfd.h>
+
+#include <array>
+#include <span>
+#include <thread>
+
+#include "transport/device/signals_blocked.hpp"
+
+namespace iwarp::device {
+namespace {
+
+// If a spinner stops without a word, the network waits at most twice this for the thread.
+constexpr std::chrono::milliseconds kStepAside{1};
+
+// Asking epoll and then reading takes two system calls. So a spinner that keeps hearing of one
+// socket alone reads that without asking, and asks about the others only now and then.
+constexpr unsigned kEventsBeforeFocusing = 8;
+constexpr unsigned kPollsPerLookAround = 16;
+
+struct Focus {
+  Slot* slot = nullptr;
+  unsigned events = 0;  // in a row
+  unsigned polls = 0;
+};
+constinit thread_local Focus focus;
+
+void add_to_epoll(const Descriptor& epoll, int fd, std::uint32_t events, void* source) {
+  epoll_event event{.events = events | EPOLLET, .data = {.ptr = source}};
+  checked(::epoll_ctl(epoll.get(), EPOLL_CTL_ADD, fd, &event), "epoll_ctl");
+}
+
+// Since Linux 6.12 a thread that asks for short time slices gets the core as soon as it wakes, even
+// from a program that spins on memory. Its share of the time stays the same. Older kernels ignore
+// the request.
+void ask_for_short_slices() {
+  struct {
+    std::uint32_t size, policy;
+    std::uint64_t flags;
+    std::int32_t nice;
+    std::uint32_t priority;
+    std::uint64_t runtime_ns, deadline_ns, period_ns;
+  } attributes{};
+  if (::syscall(SYS_sched_getattr, 0, &attributes, sizeof attributes, 0) != 0) return;
+  attributes.runtime_ns = 100'000;
+  if (attributes.policy == SCHED_OTHER) ::syscall(SYS_sched_setattr, 0, &attributes, 0);
+}
+
+}  // namespace
+
+void Slot::service(bool hung_up) {
+  std::unique_lock lock{mutex};
+  const std::shared_ptr<Watcher> tenant = watcher;
+  lock.unlock();
+  if (tenant) tenant->service(hung_up);
+}
+
+Engine::Engine(unsigned index)
+    : index_{index},
+      epoll_{checked(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")},
+      doorbell_{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")},
+      timer_{checked(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {
+  // Being edge-triggered, neither needs to be read.
+  add_to_epoll(epoll_, doorbell_.get(), EPOLLIN, &doorbell_);
+  add_to_epoll(epoll_, timer_.get(), EPOLLIN, &timer_);
+  const SignalsBlocked blocked;
+  std::thread{[this] { run(); }}.detach();
+}
+
+Slot& Engine::add(std::shared_ptr<Watcher> watcher) {
+  const std::scoped_lock lock{mutex_};
+  if (spare_.empty()) spare_.push_back(&slots_.emplace_back(*this));
+  Slot& slot = *spare_.back();
+  spare_.pop_back();
+  const std::scoped_lock slot_lock{slot.mutex};
+  slot.watcher = std::move(watcher);
+  return slot;
+}
+
+void Engine::remove(Slot& slot) {
+  if (disowned_) return;
+  std::shared_ptr<Watcher> leaving;  // destroyed outside the locks
+  const std::scoped_lock lock{mutex_};
+  const std::scoped_lock slot_lock{slot.mutex};
+  leaving.swap(slot.watcher);
+  slot.fd = -1;
+  spare_.push_back(&slot);
+  if (spare_.size() == slots_.size()) emptied_.notify_all();
+}
+
+void Engine::set_socket(Slot& slot, int fd) {
+  if (disowned_) return;
+  if (fd >= 0) add_to_epoll(epoll_, fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP, &slot);
+  slot.fd = fd;
+}
+
+void Engine::move_deadline(Slot& slot, std::optional<cm::Time> from, std::optional<cm::Time> to) {
+  if (disowned_) return;
+  const std::scoped_lock lock{mutex_};
+  if (from) deadlines_.erase({*from, &slot});
+  if (to) deadlines_.emplace(*to, &slot);
+  arm_timer();
+}
+
+void Engine::ring() const { ::eventfd_write(doorbell_.get(), 1); }
+
+void Engine::wake(Slot& slot) {
+  if (disowned_) return;
+  const std::scoped_lock lock{mutex_};
+  if (woken_.empty()) ring();
+  woken_.push_back(&slot);
+}
+
+// The thread keeps the time for these by stepping aside, which costs far less than a timer each.
+void Engine::wake_later(Slot& slot) {
+  if (disowned_) return;
+  const std::scoped_lock lock{mutex_};
+  postponed_.push_back(&slot);
+  has_postponed_ = true;
+  if (!postponed_lately_.exchange(true) && !aside_) ring();
+}
+
+void Engine::wake_all() {
+  const std::scoped_lock lock{mutex_};
+  for (Slot& slot : slots_) woken_.push_back(&slot);
+  ring();
+}
+
+void Engine::poll(bool spinning) {
+  const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
+                          aside_.load(std::memory_order_relaxed);
+  if (spinning && !spun_.load(std::memory_order_relaxed)) spun_ = true;
+  if (is_focused && ++focus.polls % kPollsPerLookAround != 0) {
+    focus.slot->service(false);
+  } else {
+    dispatch(0);
+  }
+}
+
+bool Engine::catch_up() {
+  if (!has_postponed_.load(std::memory_order_relaxed)) return false;
+  while (service_some_of(postponed_)) {
+  }
+  return true;
+}
+
+void Engine::stop_spinning() {
+  catch_up();
+  if (!spun_ && !aside_) return;
+  const std::scoped_lock lock{mutex_};
+  spun_ = false;
+  aside_ = false;
+  postponed_lately_ = !postponed_.empty();
+  needed_.notify_one();
+}
+
+void Engine::run() {
+  ::pthread_setname_np(::pthread_self(), "iwarp-progress");
+  ask_for_short_slices();
+  for (;;) {
+    if (spun_ || postponed_lately_) step_aside();
+    dispatch(spun_ || postponed_lately_ ? 0 : -1);
+  }
+}
+
+void Engine::step_aside() {
+  std::unique_lock lock{mutex_};
+  aside_ = true;
+  while (spun_ || postponed_lately_) {
+    spun_ = false;
+    postponed_lately_ = false;
+    const bool is_needed = needed_.wait_for(lock, kStepAside, [this] { return !aside_; });
+    lock.unlock();
+    // Whoever is still at work does these itself, and would only have to wait for us.
+    if (is_needed || !postponed_lately_) catch_up();
+    if (!spun_) dispatch(0);
+    lock.lock();
+    if (is_needed) break;
+  }
+  aside_ = false;
+}
+
+void Engine::dispatch(int timeout_ms) {
+  std::array<epoll_event, 32> events;
+  const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);
+  for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
+    if (event.data.ptr == &doorbell_) {
+      if (service_some_of(woken_)) ring();
+    } else if (event.data.ptr == &timer_) {
+      service_due();
+    } else {
+      auto* slot = static_cast<Slot*>(event.data.ptr);
+      const unsigned in_a_row = focus.slot == slot ? focus.events + 1 : 1;
+      focus.slot = slot;
+      focus.events = std::min(in_a_row, kEventsBeforeFocusing);
+      slot->service((event.events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0);
+    }
+  }
+}
+
+bool Engine::service_some_of(std::vector<Slot*>& slots) {
+  std::array<Slot*, 32> taken;
+  std::unique_lock lock{mutex_};
+  const auto count = std::min(std::ssize(taken), std::ssize(slots));
+  std::copy_n(slots.begin(), count, taken.begin());
+  slots.erase(slots.begin(), slots.begin() + count);
+  const bool has_more = !slots.empty();
+  has_postponed_ = !postponed_.empty();
+  lock.unlock();
+  for (Slot* slot : std::span{taken}.first(count)) slot->service(false);
+  return has_more;
+}
+
+void Engine::service_due() {
+  const cm::Time now = std::chrono::steady_clock::now();
+  std::unique_lock lock{mutex_};
+  while (!deadlines_.empty() && deadlines_.begin()->first <= now) {
+    Slot* slot = deadlines_.extract(deadlines_.begin()).value().second;
+    lock.unlock();
+    slot->service(false);
+    lock.lock();
+  }
+  timer_fires_.reset();
+  arm_timer();
+}
+
+// A timer that is set too early stays so: firing once in vain is cheaper than moving it often.
+void Engine::arm_timer() {
+  if (deadlines_.empty() || (timer_fires_ && *timer_fires_ <= deadlines_.begin()->first)) return;
+  timer_fires_ = deadlines_.begin()->first;
+  const std::chrono::nanoseconds when = timer_fires_->time_since_epoch();
+  const itimerspec setting{
+      .it_value = {when.count() / std::nano::den, when.count() % std::nano::den}};
+  ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
+}
+
+std::vector<std::shared_ptr<Watcher>> Engine::watchers() {
+  const std::scoped_lock lock{mutex_};
+  std::vector<std::shared_ptr<Watcher>> all;
+  for (const Slot& slot : slots_) {
+    if (slot.watcher) all.push_back(slot.watcher);
+  }
+  return all;
+}
+
+void Engine::wait_until_empty(cm::Time deadline) {
+  std::unique_lock lock{mutex_};
+  emptied_.wait_until(lock, deadline, [this] { return spare_.size() == slots_.size(); });
+}
+
+// A child must not keep its parent's ports bound or its connections open. The descriptors stay
+// taken, by a socket that leads nowhere, since the objects that own them are still there.
+void Engine::disown() {
+  disowned_ = true;
+  const Descriptor nowhere{::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
+  for (const Slot& slot : slots_) {
+    if (slot.fd >= 0) ::dup3(nowhere.get(), slot.fd, O_CLOEXEC);
+  }
+  for (Descriptor* own : {&epoll_, &doorbell_, &timer_}) *own = Descriptor{};
+}
+
+}  // namespace iwarp::device
