@@ -10,7 +10,7 @@ function(iwarp_add_helper name)
 endfunction()
 
 iwarp_add_layer(iwarp_tools_common
-  common/child.cpp common/installation.cpp common/terminal.cpp demo/loopback_port.cpp)
+  common/child.cpp common/installation.cpp common/terminal.cpp common/loopback_port.cpp)
 target_link_libraries(iwarp_tools_common PUBLIC fmt::fmt)
 
 iwarp_add_helper(iwarp-recorder
@@ -30,6 +30,7 @@ add_executable(iwarp_command
   demo/scenes.cpp
   main.cpp
   record/recording.cpp
+  record/wait_file.cpp
   run/launch.cpp
   run/run.cpp
   run/supervise.cpp

@@ -257,5 +257,16 @@ TEST_F(Recording, WorksBesideASystemDaemonAndLeavesItAlone) {
   EXPECT_THAT(run(list).out, HasSubstr("no available recording session"));
 }
 
+// There the user's id is 0, and LTTng's file for that id is the real root's.
+TEST(RecordingInAUserNamespace, WorksForAnOrdinaryUser) {
+  const Account account = Account::ordinary();
+  const std::string burst = test_program(account, "burst");
+  ASSERT_TRUE(run({{burst, "1"}}).succeeded());
+  const Result result = run(account.command(
+      {"unshare", "-rn", account.built("bin/iwarp"), "run", "--trace", "trace", "--", burst, "7"}));
+  ASSERT_TRUE(result.succeeded()) << result;
+  EXPECT_THAT(bursts_in(account.home() / "trace"), ElementsAre("7"));
+}
+
 }  // namespace
 }  // namespace iwarp::test

@@ -12,8 +12,8 @@
 #include <stdexcept>
 #include <tuple>
 
+#include "tools/common/loopback_port.hpp"
 #include "tools/common/wait.hpp"
-#include "tools/demo/loopback_port.hpp"
 #include "transport/link/descriptor.hpp"
 
 namespace iwarp::tools::bench {

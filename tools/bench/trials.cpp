@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "tools/common/installation.hpp"
-#include "tools/demo/loopback_port.hpp"
+#include "tools/common/loopback_port.hpp"
 
 namespace iwarp::tools::bench {
 namespace {

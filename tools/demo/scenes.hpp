@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "tools/demo/loopback_port.hpp"
+#include "tools/common/loopback_port.hpp"
 
 namespace iwarp::tools {
 

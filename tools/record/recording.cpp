@@ -11,6 +11,7 @@
 #include "tools/common/errors.hpp"
 #include "tools/common/installation.hpp"
 #include "tools/record/protocol.hpp"
+#include "tools/record/wait_file.hpp"
 #include "transport/link/descriptor.hpp"
 
 namespace iwarp::tools {
@@ -76,6 +77,7 @@ Recording::Recording(const fs::path& directory, Detail detail) {
   // Children cannot be waited for while SIGCHLD is ignored.
   std::signal(SIGCHLD, SIG_DFL);
 
+  claim_wait_file();
   occupy_low_descriptors();
 
   int ends[2];

@@ -16,8 +16,7 @@ void iwarp::test::ip(const std::string& commands) {
 // LTTng has started threads by now, and a process with threads cannot enter a user namespace.
 int main(int argc, char** argv) try {
   constexpr const char* kInside = "TEST_HAS_OWN_NETWORK";
-  // Not -r: a pretended root cannot trace where the real one has used LTTng.
-  std::vector<const char*> again{"unshare", "-cn", "--keep-caps"};
+  std::vector<const char*> again{"unshare", "-rn"};
   again.insert(again.end(), argv, argv + argc + 1);
   testing::InitGoogleMock(&argc, argv);
   if (GTEST_FLAG_GET(list_tests)) return RUN_ALL_TESTS();

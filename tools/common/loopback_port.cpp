@@ -1,4 +1,4 @@
-#include "tools/demo/loopback_port.hpp"
+#include "tools/common/loopback_port.hpp"
 
 #include <netinet/in.h>
 #include <sys/socket.h>
