@@ -7,3 +7,6 @@ target_link_libraries(benchmarks PRIVATE iwarp_cm iwarp_format iwarp_wire benchm
 # Only to see that each one works.
 add_test(NAME Benchmarks.Run COMMAND benchmarks --benchmark_min_time=0.001)
 set_tests_properties(Benchmarks.Run PROPERTIES LABELS unprivileged TIMEOUT 120)
+
+iwarp_add_test(allocation_test allocation_count.cpp allocation_test.cpp
+  LIBRARIES iwarp-dropin iwarp_test_peers iwarp_test_support Threads::Threads)

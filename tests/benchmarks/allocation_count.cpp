@@ -1,0 +1,51 @@
+// Stands in front of glibc's allocator, for the whole process.
+#include "tests/benchmarks/allocation_count.hpp"
+
+#include <atomic>
+#include <cerrno>
+#include <cstddef>
+
+namespace iwarp::test {
+namespace {
+
+constinit std::atomic<std::uint64_t> allocator_calls = 0;
+
+void* counted(void* block) {
+  allocator_calls.fetch_add(1, std::memory_order_relaxed);
+  return block;
+}
+
+}  // namespace
+
+std::uint64_t allocation_count() { return allocator_calls.load(); }
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void* glibc_malloc(std::size_t size) asm("__libc_malloc");
+void* glibc_calloc(std::size_t count, std::size_t size) asm("__libc_calloc");
+void* glibc_realloc(void* block, std::size_t size) asm("__libc_realloc");
+void* glibc_memalign(std::size_t alignment, std::size_t size) asm("__libc_memalign");
+
+void* malloc(std::size_t size) noexcept { return counted(glibc_malloc(size)); }
+
+void* calloc(std::size_t count, std::size_t size) noexcept {
+  return counted(glibc_calloc(count, size));
+}
+
+void* realloc(void* block, std::size_t size) noexcept {
+  return counted(glibc_realloc(block, size));
+}
+
+void* aligned_alloc(std::size_t alignment, std::size_t size) noexcept {
+  return counted(glibc_memalign(alignment, size));
+}
+
+int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexcept {
+  *block = aligned_alloc(alignment, size);
+  return *block != nullptr ? 0 : ENOMEM;
+}
+}
+#pragma GCC visibility pop
+
+}  // namespace iwarp::test
