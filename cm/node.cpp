@@ -25,7 +25,7 @@ Step Node::handle(Input input, const Offer& offer, Time now) {
   step = Step{.input = input, .from = state()};
   machine_.process(input);
   context_.new_offer = nullptr;
-  step.to = state();
+  step.to = state_ = machine_.state();
   if (!step.row) {
     step.disposition = disposition_without_row(step.from, input).value_or(Disposition::refused);
   }

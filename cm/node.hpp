@@ -28,7 +28,7 @@ class Node {
   // TCP data. Takes the bytes of an awaited MPA frame off the front; the rest is the data path's.
   Step handle_data(Bytes& data, Time now);
 
-  State state() const { return machine_.state(); }
+  State state() const { return state_; }
   // When to give it Input::timeout.
   std::optional<Time> deadline() const { return context_.deadline; }
   bool awaits_frame() const;
@@ -46,6 +46,7 @@ class Node {
  private:
   Context context_;
   Machine machine_;
+  State state_ = State::unknown;  // the machine's, which the data path asks for too often
 };
 
 }  // namespace iwarp::cm

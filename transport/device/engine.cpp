@@ -23,7 +23,11 @@ constexpr std::chrono::milliseconds kStepAside{1};
 // Asking epoll and then reading takes two system calls. So a spinner that keeps hearing of one
 // socket alone reads that without asking, and asks about the others only now and then.
 constexpr unsigned kEventsBeforeFocusing = 8;
-constexpr unsigned kPollsPerLookAround = 16;
+constexpr unsigned kPollsPerLookAround = 32;
+// Just being in an epoll set delays each packet by a twentieth of its latency. So that socket
+// leaves the set, until the engine's thread next looks.
+constexpr unsigned kPollsBeforeUnlisting = 2 * kPollsPerLookAround + 1;
+constexpr std::uint32_t kSocketEvents = EPOLLIN | EPOLLOUT | EPOLLRDHUP;
 
 struct Focus {
   Slot* slot = nullptr;
@@ -32,9 +36,13 @@ struct Focus {
 };
 constinit thread_local Focus focus;
 
-void add_to_epoll(const Descriptor& epoll, int fd, std::uint32_t events, void* source) {
+bool try_add_to_epoll(const Descriptor& epoll, int fd, std::uint32_t events, void* source) {
   epoll_event event{.events = events | EPOLLET, .data = {.ptr = source}};
-  checked(::epoll_ctl(epoll.get(), EPOLL_CTL_ADD, fd, &event), "epoll_ctl");
+  return ::epoll_ctl(epoll.get(), EPOLL_CTL_ADD, fd, &event) == 0;
+}
+
+void add_to_epoll(const Descriptor& epoll, int fd, std::uint32_t events, void* source) {
+  if (!try_add_to_epoll(epoll, fd, events, source)) throw_error(errno, "epoll_ctl");
 }
 
 // Since Linux 6.12 a thread that asks for short time slices gets the core as soon as it wakes, even
@@ -91,14 +99,17 @@ void Engine::remove(Slot& slot) {
   const std::scoped_lock slot_lock{slot.mutex};
   leaving.swap(slot.watcher);
   slot.fd = -1;
+  if (unlisted_ == &slot) unlisted_ = nullptr;
   spare_.push_back(&slot);
   if (spare_.size() == slots_.size()) emptied_.notify_all();
 }
 
 void Engine::set_socket(Slot& slot, int fd) {
   if (disowned_) return;
-  if (fd >= 0) add_to_epoll(epoll_, fd, EPOLLIN | EPOLLOUT | EPOLLRDHUP, &slot);
+  if (fd >= 0) add_to_epoll(epoll_, fd, kSocketEvents, &slot);
+  const std::scoped_lock lock{mutex_};
   slot.fd = fd;
+  if (unlisted_ == &slot) unlisted_ = nullptr;
 }
 
 void Engine::move_deadline(Slot& slot, std::optional<cm::Time> from, std::optional<cm::Time> to) {
@@ -137,11 +148,34 @@ void Engine::poll(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
                           aside_.load(std::memory_order_relaxed);
   if (spinning && !spun_.load(std::memory_order_relaxed)) spun_ = true;
-  if (is_focused && ++focus.polls % kPollsPerLookAround != 0) {
-    focus.slot->service(false);
-  } else {
+  if (!is_focused) {
+    relist();
     dispatch(0);
+  } else if (++focus.polls % kPollsPerLookAround == 0) {
+    dispatch(0);
+  } else {
+    if (focus.polls % kPollsBeforeUnlisting == 0) unlist(*focus.slot);
+    focus.slot->service(false);
   }
+}
+
+void Engine::unlist(Slot& slot) {
+  if (unlisted_.load(std::memory_order_relaxed) != nullptr) return;
+  const std::scoped_lock lock{mutex_};
+  if (aside_ && unlisted_ == nullptr && slot.fd >= 0 &&
+      ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, slot.fd, nullptr) == 0) {
+    unlisted_ = &slot;
+  }
+}
+
+// Adding a socket reports its state, so no change is lost. If there is no memory for that, the
+// engine's thread stays aside and tries again.
+void Engine::relist() {
+  if (unlisted_.load(std::memory_order_relaxed) == nullptr) return;
+  const std::scoped_lock lock{mutex_};
+  if (Slot* slot = unlisted_;
+      slot != nullptr && try_add_to_epoll(epoll_, slot->fd, kSocketEvents, slot))
+    unlisted_ = nullptr;
 }
 
 bool Engine::catch_up() {
@@ -165,19 +199,22 @@ void Engine::run() {
   ::pthread_setname_np(::pthread_self(), "iwarp-progress");
   ask_for_short_slices();
   for (;;) {
-    if (spun_ || postponed_lately_) step_aside();
-    dispatch(spun_ || postponed_lately_ ? 0 : -1);
+    if (should_be_aside()) step_aside();
+    dispatch(should_be_aside() ? 0 : -1);
   }
 }
+
+bool Engine::should_be_aside() const { return spun_ || postponed_lately_ || unlisted_ != nullptr; }
 
 void Engine::step_aside() {
   std::unique_lock lock{mutex_};
   aside_ = true;
-  while (spun_ || postponed_lately_) {
+  while (should_be_aside()) {
     spun_ = false;
     postponed_lately_ = false;
     const bool is_needed = needed_.wait_for(lock, kStepAside, [this] { return !aside_; });
     lock.unlock();
+    relist();
     // Whoever is still at work does these itself, and would only have to wait for us.
     if (is_needed || !postponed_lately_) catch_up();
     if (!spun_) dispatch(0);

@@ -58,7 +58,10 @@ class Engine {
 
  private:
   void run();
+  bool should_be_aside() const;
   void step_aside();
+  void unlist(Slot& slot);
+  void relist();
   void dispatch(int timeout_ms);
   // Only those that are there now, so that a busy connection cannot keep the others waiting.
   // True if more are left.
@@ -88,6 +91,7 @@ class Engine {
 
   std::atomic<bool> has_postponed_{false};
   std::atomic<bool> aside_{false};
+  std::atomic<Slot*> unlisted_{nullptr};  // its socket is out of the epoll set
   std::condition_variable needed_;
   bool disowned_ = false;
 };

@@ -67,6 +67,25 @@ void wind_down_at_exit() {
   done.wait_for(2 * kExitLinger);
 }
 
+struct Alarm final : Watcher {
+  void service(bool /*hung_up*/) override {
+    if (std::chrono::steady_clock::now() >= time && stop()) action();
+  }
+  void wind_down(bool /*last_call*/) override { stop(); }
+  // True the first time.
+  bool stop() {
+    const std::scoped_lock lock{mutex};
+    const bool was_set = static_cast<bool>(watch.waker());
+    watch.stop();
+    return was_set;
+  }
+
+  cm::Time time;
+  std::function<void()> action;
+  std::mutex mutex;
+  Watch watch;
+};
+
 void register_hooks() {
   trace::before_unload(wind_down_at_exit);
   const auto before_fork = [] {
@@ -130,15 +149,41 @@ void Progress::poll(EngineSet among, bool spinning) {
   for_each_engine(among, [spinning](Engine& engine) { engine.poll(spinning); });
 }
 
-void Progress::catch_up(EngineSet among) {
-  for_each_engine(among, [](Engine& engine) {
+bool Progress::catch_up(EngineSet among) {
+  bool had_any = false;
+  for_each_engine(among, [&](Engine& engine) {
+    if (!engine.catch_up()) return;
+    had_any = true;
     // A thread that is busy with bursts stands in for the engine's, as a spinner does.
-    if (engine.catch_up()) engine.poll(true);
+    engine.poll(true);
   });
+  return had_any;
+}
+
+// Yielding costs a system call, so it is rare, unless the last one let another thread run for a
+// moment. A long one let in a thread that does not take turns.
+void Progress::share_core() {
+  using namespace std::chrono_literals;
+  constexpr unsigned kPollsPerYield = 32;
+  static constinit thread_local unsigned polls_until_yield = kPollsPerYield;
+  if (--polls_until_yield != 0) return;
+  const cm::Time before = std::chrono::steady_clock::now();
+  std::this_thread::yield();
+  const cm::Duration away = std::chrono::steady_clock::now() - before;
+  polls_until_yield = away > 3us && away < 500us ? 1 : kPollsPerYield;
 }
 
 void Progress::stop_spinning() {
   for_each_engine(kAllEngines, [](Engine& engine) { engine.stop_spinning(); });
+}
+
+void Progress::call_at(cm::Time time, std::function<void()> action) {
+  const auto alarm = std::make_shared<Alarm>();
+  alarm->time = time;
+  alarm->action = std::move(action);
+  const std::scoped_lock lock{alarm->mutex};
+  alarm->watch.start(alarm);
+  alarm->watch.set_deadline(time);
 }
 
 void Progress::wake_all() {

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 
@@ -72,15 +73,19 @@ class Watch {
   std::optional<cm::Time> deadline_;
 };
 
-// Only wake_all() may be called with a lock held.
+// Only wake_all() and call_at() may be called with a lock held.
 class Progress {
  public:
   // Services what is ready now. `spinning`: the caller will be back at once.
   static void poll(EngineSet among, bool spinning);
-  // Services those that asked to be woken later.
-  static void catch_up(EngineSet among);
+  // Services those that asked to be woken later. False if there were none.
+  static bool catch_up(EngineSet among);
+  // For a spinner that has found nothing: it may be waiting for a process that needs its core.
+  static void share_core();
   // The program is about to sleep, and relies on the engines' threads again.
   static void stop_spinning();
+  // Calls `action` once, with no lock held, unless the process exits first.
+  static void call_at(cm::Time time, std::function<void()> action);
   // Has every watcher serviced soon.
   static void wake_all();
   // Registers the handlers for fork() and exit, once. Whoever takes locks of its own around fork()

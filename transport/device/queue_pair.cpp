@@ -216,9 +216,21 @@ void QueuePair::detach(std::uint64_t node, bool flush) {
   }
 }
 
+// On InfiniBand a request fails only when its retries have run out. Programs that post a few more
+// than they need, and finish with what has completed by then, lean on that.
 void QueuePair::fail_if_sending() {
+  constexpr std::chrono::milliseconds kRetriesLast{500};
+  if (queues_.sends.head() == queues_.sends.tail() || std::exchange(is_retrying_, true)) return;
+  Progress::call_at(deadline_after(kRetriesLast), [self = weak_from_this()] {
+    if (const auto alive = self.lock()) alive->give_up_retrying();
+  });
+}
+
+void QueuePair::give_up_retrying() {
+  const std::scoped_lock lock{mutex_};
   SendQueue& sends = queues_.sends;
-  if (sends.head() == sends.tail()) return;
+  is_retrying_ = false;
+  if (phase_ != Phase::abandoned || sends.head() == sends.tail()) return;
   sends.at(sends.head()).status = Status::peer_gone;
   enter_failed(End::closed_locally);
 }

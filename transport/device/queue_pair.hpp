@@ -94,6 +94,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   bool release_held_requests();
   void settle_fault();
   void fail_if_sending();
+  void give_up_retrying();
   void clear();
   void stop_stream();
   void enter_failed(Report::End end);
@@ -105,6 +106,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   Phase phase_ = Phase::idle;
   Report::End end_ = Report::End::none;
   bool connection_is_hidden_ = false;
+  bool is_retrying_ = false;
   std::size_t bytes_posted_ = 0;  // since the last transmit()
   Waker waker_;
   std::optional<cm::Terms> terms_;

@@ -4,6 +4,8 @@
 #include <sys/eventfd.h>
 #include <sys/uio.h>
 
+#include <utility>
+
 #include "trace/call_events.hpp"
 #include "transport/device/progress.hpp"
 #include "transport/device/signals_blocked.hpp"
@@ -12,9 +14,6 @@
 namespace iwarp::dropin {
 namespace {
 
-// Going to sleep and being woken by the progress thread takes about as long as this.
-constexpr std::chrono::microseconds kLongestSpin{100};
-constexpr unsigned kPollsPerYield = 16;
 constexpr unsigned kMostSpinsInVain = 8;
 
 constinit thread_local bool waited_without_sleeping = false;
@@ -30,7 +29,8 @@ struct Counted {
 
 }  // namespace
 
-Readiness::Readiness() : fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
+Readiness::Readiness(std::chrono::microseconds longest_spin)
+    : longest_spin_{longest_spin}, fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
   sem_init(&wakeups_, 0, 0);
 }
 
@@ -67,12 +67,14 @@ int Readiness::spin() {
   }
   // A handler that ran now could not interrupt the sleep that follows.
   const device::SignalsBlocked blocked;
+  count_spinner(1);
   device::Progress::catch_up(device::kAllEngines);
-  const auto give_up_at = std::chrono::steady_clock::now() + kLongestSpin;
-  for (unsigned polls = 1; !raised_ && std::chrono::steady_clock::now() < give_up_at; ++polls) {
+  const auto give_up_at = std::chrono::steady_clock::now() + longest_spin_;
+  while (!raised_ && std::chrono::steady_clock::now() < give_up_at) {
     device::Progress::poll(device::kAllEngines, true);
-    if (polls % kPollsPerYield == 0 && !raised_) sched_yield();
+    if (!raised_) device::Progress::share_core();
   }
+  count_spinner(-1);
   if (raised_) {
     spins_in_vain_ = 0;
     waited_without_sleeping = spun_last_time_ = true;
@@ -82,6 +84,11 @@ int Readiness::spin() {
   waits_until_spin_ = (1 << spins_in_vain_) / 2 - 1;
   device::Progress::stop_spinning();
   return blocked.hides_an_interruption() ? EINTR : EAGAIN;
+}
+
+void Readiness::count_spinner(int change) {
+  const std::scoped_lock lock{mutex_};
+  spinners_ += change;
 }
 
 Descriptor Readiness::release_descriptor() {
@@ -95,8 +102,10 @@ bool Readiness::is_non_blocking() const {
 }
 
 void Readiness::raise() {
-  raised_ = true;
-  // Written for every event, for the sake of edge-triggered epoll.
+  // A spinner takes the first event before anybody could have looked at the descriptor.
+  if (!raised_.exchange(true) && spinners_ != 0) return;
+  // Written for every other, for the sake of edge-triggered epoll.
+  is_readable_ = true;
   if (fd_) ::eventfd_write(fd(), 1);
   if (sleepers_ != 0) sem_post(&wakeups_);
 }
@@ -104,7 +113,7 @@ void Readiness::raise() {
 void Readiness::lower() {
   const CancellationOff off;
   raised_ = false;
-  if (!fd_) return;
+  if (!fd_ || !std::exchange(is_readable_, false)) return;
   // It must not block even if the program, or a forked child, has read the descriptor itself.
   eventfd_t count = 0;
   const iovec into{&count, sizeof count};

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <atomic>
 #include <boost/circular_buffer.hpp>
+#include <chrono>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -19,7 +20,8 @@ namespace iwarp::dropin {
 // The part that does not depend on the type of event.
 class Readiness {
  public:
-  Readiness();
+  // A wait spins for up to that long before it sleeps, as long as that keeps paying off.
+  explicit Readiness(std::chrono::microseconds longest_spin = std::chrono::microseconds{100});
   Readiness(const Readiness&) = delete;
   Readiness& operator=(const Readiness&) = delete;
   ~Readiness() { sem_destroy(&wakeups_); }
@@ -47,8 +49,12 @@ class Readiness {
   bool is_non_blocking() const;
   // Returns 0, EINTR, or EAGAIN if it is time to sleep.
   int spin();
+  void count_spinner(int change);
 
+  std::chrono::microseconds longest_spin_;
   Descriptor fd_;
+  bool is_readable_ = false;
+  int spinners_ = 0;
   bool was_non_blocking_ = false;  // when the descriptor was released
   sem_t wakeups_{};
   std::atomic<bool> raised_{false};
@@ -63,6 +69,8 @@ class Readiness {
 template <typename Event>
 class EventQueue : public Readiness {
  public:
+  using Readiness::Readiness;
+
   void push(const Event& event) {
     const std::scoped_lock lock{mutex_};
     if (events_.full()) events_.set_capacity(2 * events_.size() + 1);

@@ -47,6 +47,14 @@ const std::shared_ptr<device::Adapter>& the_adapter() {
   return *never_destroyed;
 }
 
+pid_t process_id() {
+  static pid_t id = [] {
+    pthread_atfork(nullptr, nullptr, [] { id = ::getpid(); });
+    return ::getpid();
+  }();
+  return id;
+}
+
 std::uint64_t device_guid() { return htobe64(0x0269776172700000); }  // 02, then "iwarp"
 
 void unsupported(const char* what, const trace::Subject& subject) {

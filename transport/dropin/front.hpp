@@ -22,6 +22,9 @@ const std::shared_ptr<device::Adapter>& the_adapter();
 // In network order. It is locally administered, and belongs to no vendor.
 std::uint64_t device_guid();
 
+// getpid(), without the system call.
+pid_t process_id();
+
 // Traces the attempt and throws EOPNOTSUPP.
 [[noreturn]] void unsupported(const char* what, const trace::Subject& subject = {});
 

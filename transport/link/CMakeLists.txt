@@ -11,6 +11,7 @@ iwarp_add_layer(iwarp_link
   segment/segment_tcp.cpp
   segment/switchboard.cpp
   socket.cpp
+  spent_ports.cpp
   tcp_stream.cpp)
 target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_trace iwarp_wire)
 

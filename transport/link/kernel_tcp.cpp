@@ -7,6 +7,8 @@ namespace iwarp::link {
 using cm::Input;
 using cm::State;
 
+constexpr std::chrono::seconds kUnreadPatience{1};
+
 void KernelTcp::open_passively(const std::optional<cm::TcpSegment>& /*syn*/) {
   infer(Input::syn);
   infer(Input::ack);
@@ -49,6 +51,7 @@ void KernelTcp::send_syn() {
   try {
     if (attempted_) renew_socket();
     attempted_ = true;
+    stream_->socket().share_port();
     const int error = stream_->socket().connect(user_.subject().remote);
     if (error != 0 && error != EINPROGRESS) stream_->fail(error);
     watch_socket();
@@ -69,6 +72,7 @@ void KernelTcp::send_rst() {
 
 void KernelTcp::follow(const cm::Step& step) {
   if (step.from == State::syn_sent && step.to == State::inited) hold_port();
+  if (step.to == State::time_wait) stream_->socket().offer_port_for_reuse();
   if (step.to == State::closed) {
     user_.watch(-1);
     stream_.reset();
@@ -110,7 +114,25 @@ bool KernelTcp::advance_closing() {
   const int tcp_state = socket.tcp_state();
   if (tcp_state == TCP_CLOSE && (socket.take_error() != 0 || fin_is_due_)) return feed(Input::rst);
   if (tcp_state == TCP_FIN_WAIT2 || tcp_state == TCP_CLOSE) return infer(Input::ack);
-  return wants_fin && feed_end();
+  if (wants_fin && feed_end()) return true;
+  return peer_has_stopped_reading() && infer(Input::timeout);
+}
+
+// A peer that waits for a receive to be posted never gets to our FIN, so its program is never told.
+bool KernelTcp::peer_has_stopped_reading() {
+  const cm::Time now = std::chrono::steady_clock::now();
+  if (look_again_at_ && now < *look_again_at_) return false;
+  const std::optional<std::size_t> unsent =
+      look_again_at_ ? stream_->socket().held_up_by_peer() : std::nullopt;
+  look_again_at_ = now + kUnreadPatience;
+  return std::exchange(held_up_, unsent) == unsent && unsent;
+}
+
+std::optional<cm::Time> KernelTcp::deadline() const {
+  const State state = user_.node().state();
+  const bool awaits_ack =
+      state == State::fin_wait1 || state == State::closing || state == State::last_ack;
+  return awaits_ack ? look_again_at_ : std::nullopt;
 }
 
 bool KernelTcp::feed_end() {

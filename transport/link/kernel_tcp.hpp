@@ -18,7 +18,7 @@ class KernelTcp final : public Tcp {
   void watch_socket() override;
 
   bool advance() override;
-  std::optional<cm::Time> deadline() const override { return std::nullopt; }
+  std::optional<cm::Time> deadline() const override;
   bool skip_to_end() override;
   bool peer_has_hung_up() const override;
 
@@ -38,6 +38,7 @@ class KernelTcp final : public Tcp {
  private:
   bool advance_connecting();
   bool advance_closing();
+  bool peer_has_stopped_reading();
   bool feed_end();
   bool feed(cm::Input input) { return user_.feed(input, Evidence::seen); }
   bool infer(cm::Input input) { return user_.feed(input, Evidence::inferred); }
@@ -48,7 +49,9 @@ class KernelTcp final : public Tcp {
   SocketOptions options_;
   std::optional<TcpStream> stream_;  // empty once CLOSED
   bool attempted_ = false;           // the socket has been used for a connect
-  bool fin_is_due_ = false;          // it waits for the bytes before it
+  std::optional<cm::Time> look_again_at_;
+  std::optional<std::size_t> held_up_;  // at the last look
+  bool fin_is_due_ = false;             // it waits for the bytes before it
 };
 
 }  // namespace iwarp::link

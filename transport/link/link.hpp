@@ -57,6 +57,8 @@ class Link final : private Tcp::User {
   void advance();
   // When to call advance() even if the descriptor is quiet.
   std::optional<cm::Time> deadline() const;
+  // If so, it has work after each turn of the data path.
+  bool has_faults() const { return injector_ != nullptr; }
   // True if the peer's FIN or reset has arrived, perhaps behind data that is still to be read.
   bool peer_has_hung_up() const { return tcp_->peer_has_hung_up(); }
 

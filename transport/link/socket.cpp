@@ -1,17 +1,22 @@
 #include "transport/link/socket.hpp"
 
 #include <fcntl.h>
+#include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
+#include <sys/ioctl.h>
 #include <sys/resource.h>
 #include <sys/select.h>
 #include <sys/socket.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstring>
 #include <limits>
+#include <utility>
 
 #include "trace/cm_events.hpp"
+#include "transport/link/spent_ports.hpp"
 
 namespace iwarp::link {
 namespace {
@@ -43,6 +48,13 @@ Address local_address(int fd) {
   socklen_t size = sizeof storage;
   checked(::getsockname(fd, generic(storage), &size), "getsockname");
   return from_sockaddr(storage);
+}
+
+tcp_info info_of(int fd) {
+  tcp_info info{.tcpi_state = TCP_CLOSE};
+  socklen_t size = sizeof info;
+  ::getsockopt(fd, IPPROTO_TCP, TCP_INFO, &info, &size);
+  return info;
 }
 
 // An IPv6 listener sees its IPv4 peers as ::ffff:a.b.c.d.
@@ -108,6 +120,16 @@ Address loopback_like(Address address) {
 }
 
 Address source_for(const Address& remote) {
+  // Asking costs a tenth of a connection, and a program that makes many makes them to one peer.
+  constexpr std::chrono::milliseconds kRouteLasts{10};
+  static constinit thread_local struct {
+    Address remote;
+    Address source;
+    std::chrono::steady_clock::time_point until;
+  } last{};
+  const auto now = std::chrono::steady_clock::now();
+  if (last.remote == remote && now < last.until) return last.source;
+
   // Connecting a UDP socket looks up the route and sends nothing.
   const Descriptor probe = open_socket(remote, SOCK_DGRAM);
   sockaddr_in6 storage = to_sockaddr(remote);
@@ -116,6 +138,7 @@ Address source_for(const Address& remote) {
   }
   Address source = local_address(probe.get());
   source.port = 0;
+  last = {remote, source, now + kRouteLasts};
   return source;
 }
 
@@ -125,7 +148,7 @@ Socket Socket::unbound(const Address& like) {
   return socket;
 }
 
-Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
+Socket Socket::try_binding(const Address& local, const SocketOptions& options, int& error) {
   Socket socket = unbound(local);
   if (options.tos != 0) socket.set_tos(options.tos);
   if (options.ipv6_only && local.family == Address::Family::ipv6) {
@@ -136,7 +159,7 @@ Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
   const auto try_bind = [&] {
     return ::bind(socket.fd(), generic(storage), sizeof storage) == 0 ? 0 : errno;
   };
-  int error = try_bind();
+  error = try_bind();
   // SO_REUSEADDR gets past old connections in TIME_WAIT, but lets others bind the port too. The
   // kernel remembers it of a port's first owner even when it is turned off, so it is a second try.
   if (error == EADDRINUSE && local.port != 0 && !options.shared_port) {
@@ -144,10 +167,33 @@ Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
     error = try_bind();
     socket.set(SOL_SOCKET, SO_REUSEADDR, 0);
   }
+  if (error == 0 && !is_wildcard(local))
+    socket.bound_ = local.port != 0 ? unmapped(local) : local_address(socket.fd());
+  return socket;
+}
+
+Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
+  int error = 0;
+  Socket socket = try_binding(local, options, error);
   if (error != 0) {
     trace::socket_error({.local = local}, "bind", error);
     throw_error(error, "cannot bind " + local.to_string());
   }
+  return socket;
+}
+
+Socket Socket::bound_to_any_port(const Address& local, const Address& remote,
+                                 const SocketOptions& options) {
+  Address spent = local;
+  spent.port = take_spent_port(local).value_or(0);
+  int error = 0;
+  SocketOptions sharing = options;
+  sharing.shared_port = true;
+  Socket socket = spent.port != 0 ? try_binding(spent, sharing, error) : Socket{};
+  // With the peer's own port, TCP would connect the socket to itself.
+  while (!socket || std::exchange(error, 0) != 0 || socket.local() == remote)
+    socket = bound_to(local, options);
+  socket.has_any_port_ = true;
   return socket;
 }
 
@@ -160,9 +206,8 @@ Socket Socket::bound_towards(const Address& remote, Address local, const SocketO
     }
     if (local.family != remote.family)
       throw_error(EAFNOSUPPORT, "the two addresses differ in family");
-    Socket socket = bound_to(local, options);
-    // With the peer's own port, TCP would connect the socket to itself.
-    if (local.port == 0 && socket.local() == remote) socket = bound_to(local, options);
+    Socket socket =
+        local.port != 0 ? bound_to(local, options) : bound_to_any_port(local, remote, options);
     trace::addr_resolve({.local = socket.local(), .remote = remote}, 0);
     return socket;
   } catch (const std::system_error& error) {
@@ -171,7 +216,7 @@ Socket Socket::bound_towards(const Address& remote, Address local, const SocketO
   }
 }
 
-Address Socket::local() const { return local_address(fd()); }
+Address Socket::local() const { return bound_ != Address{} ? bound_ : local_address(fd()); }
 
 void Socket::set_tos(std::uint8_t tos) const {
   set(IPPROTO_IP, IP_TOS, tos);
@@ -180,7 +225,7 @@ void Socket::set_tos(std::uint8_t tos) const {
 }
 
 void Socket::listen() const {
-  set(SOL_SOCKET, SO_REUSEADDR, 1);
+  share_port();
   // The kernel lowers this to its own limit. The application's backlog counts MPA requests.
   if (::listen(fd(), std::numeric_limits<int>::max()) < 0) {
     const int error = errno;
@@ -202,7 +247,6 @@ std::optional<Socket::Accepted> Socket::accept() const {
 }
 
 int Socket::connect(const Address& remote) const {
-  set(SOL_SOCKET, SO_REUSEADDR, 1);
   sockaddr_in6 storage = to_sockaddr(remote);
   if (::connect(fd(), generic(storage), sizeof storage) == 0 || errno == EISCONN) return 0;
   return errno == EALREADY ? EINPROGRESS : errno;
@@ -215,14 +259,21 @@ bool Socket::has_hung_up() const {
   return ::poll(&question, 1, 0) > 0;
 }
 
-int Socket::tcp_state() const {
-  tcp_info info{};
-  socklen_t size = sizeof info;
-  return ::getsockopt(fd(), IPPROTO_TCP, TCP_INFO, &info, &size) == 0 ? int{info.tcpi_state}
-                                                                      : TCP_CLOSE;
+int Socket::tcp_state() const { return info_of(fd()).tcpi_state; }
+
+std::optional<std::size_t> Socket::held_up_by_peer() const {
+  int unsent = 0;
+  if (::ioctl(fd(), SIOCOUTQNSD, &unsent) != 0 || unsent == 0 || info_of(fd()).tcpi_unacked != 0)
+    return std::nullopt;
+  return unsent;
 }
 
 std::size_t Socket::segment_size() const { return get(IPPROTO_TCP, TCP_MAXSEG); }
+
+void Socket::offer_port_for_reuse() const {
+  if (has_any_port_ && (info_of(fd()).tcpi_options & TCPI_OPT_TIMESTAMPS) != 0)
+    add_spent_port(bound_);
+}
 
 void Socket::shut_down(int how) const { ::shutdown(fd(), how); }
 

@@ -60,6 +60,10 @@ class Socket {
 
   // Starts connecting, or asks how that went: 0, EINPROGRESS or the error.
   int connect(const Address& remote) const;
+  // Lets later sockets bind the port, once this one no longer needs to keep them off it.
+  void share_port() const { set(SOL_SOCKET, SO_REUSEADDR, 1); }
+  // Whether all that is unsent waits for a peer that does not read, and how much that is.
+  std::optional<std::size_t> held_up_by_peer() const;
   // The pending error, which this clears.
   int take_error() const;
   bool has_hung_up() const;
@@ -67,15 +71,25 @@ class Socket {
   int tcp_state() const;
   std::size_t segment_size() const;
 
+  // For a connection that has just entered TIME_WAIT.
+  void offer_port_for_reuse() const;
+
   // Unlike closing, this takes effect even if a child process holds the descriptor too.
   void shut_down(int how) const;
   // Closes with a reset.
   void abort();
 
  private:
+  // `error` is set if it cannot be bound.
+  static Socket try_binding(const Address& local, const SocketOptions& options, int& error);
+  static Socket bound_to_any_port(const Address& local, const Address& remote,
+                                  const SocketOptions& options);
+
   explicit Socket(Descriptor fd) : fd_{std::move(fd)} {}
 
   Descriptor fd_;
+  bool has_any_port_ = false;  // the program did not ask for this one
+  Address bound_;              // saves asking the kernel, if it has an address that cannot change
 };
 
 struct Socket::Accepted {

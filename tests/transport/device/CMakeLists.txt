@@ -3,7 +3,9 @@ target_link_libraries(iwarp_test_endpoints
   PUBLIC iwarp iwarp_test_support Boost::headers GTest::gmock Threads::Threads)
 
 iwarp_add_test(device_tests
+  burst_detector_test.cpp
   connection_test.cpp
+  progress_test.cpp
   queue_test.cpp
   stream_test.cpp
   transfer_test.cpp

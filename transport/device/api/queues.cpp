@@ -50,7 +50,9 @@ CompletionQueue::CompletionQueue(const Device& /*device*/, std::size_t depth)
     : Handle{std::make_shared<device::CompletionQueue>(depth)} {}
 
 std::size_t CompletionQueue::poll(std::span<Completion> completions) {
-  return object()->poll(completions);
+  return object()->poll(
+      completions.size(),
+      [next = completions.begin()](const Completion& completion) mutable { *next++ = completion; });
 }
 
 std::optional<Completion> CompletionQueue::wait(std::chrono::milliseconds timeout) {

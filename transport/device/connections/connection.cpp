@@ -135,6 +135,7 @@ void Connection::attach(QueuePair& queue_pair, const cm::Offer& offer, Input cal
 void Connection::advance() {
   if (!watch_.waker() && state() != State::closed) start_watching();
   link_.advance();
+  const State before = state();
   int rounds = 0;
   while (queue_pair_ && run_data_path()) {
     if (++rounds == kRoundsPerTurn) {
@@ -143,7 +144,7 @@ void Connection::advance() {
     }
   }
   if (disconnect_is_due_ && state() == State::offloaded) link_.handle(Input::disconnect);
-  link_.advance();
+  if (state() != before || link_.has_faults()) link_.advance();
 
   const bool has_ended = link_.node().fate().outcome != Outcome::open;
   if (has_ended && request_observer_) std::exchange(request_observer_, nullptr)(*this, false);

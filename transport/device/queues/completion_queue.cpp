@@ -1,7 +1,6 @@
 #include "transport/device/queues/completion_queue.hpp"
 
 #include <algorithm>
-#include <thread>
 
 #include "transport/device/limits.hpp"
 
@@ -10,8 +9,6 @@ namespace {
 
 // A program that drains its queue sees one empty poll, and one that spins sees many.
 constexpr std::uint32_t kEmptyPollsOfASpinner = 4;
-// A spinner may be waiting for a thread or a process that needs its core.
-constexpr std::uint32_t kEmptyPollsPerYield = 64;
 
 std::size_t checked_depth(std::size_t depth) {
   if (depth < 1 || depth > kMaxCompletions) {
@@ -26,28 +23,22 @@ std::size_t checked_depth(std::size_t depth) {
 CompletionQueue::CompletionQueue(std::size_t depth, Callbacks callbacks)
     : callbacks_{std::move(callbacks)}, entries_{checked_depth(depth)} {}
 
-std::size_t CompletionQueue::poll(std::span<Completion> completions) {
-  std::size_t count = take(completions);
-  const EngineSet engines = engines_.load(std::memory_order_relaxed);
-  if (count < completions.size()) {
-    Progress::catch_up(engines);
-    count += take(completions.subspan(count));
-  }
-  std::uint32_t empty_polls = 0;
-  if (count == 0) {
-    empty_polls = empty_polls_.load(std::memory_order_relaxed) + 1;
-    Progress::poll(engines, empty_polls >= kEmptyPollsOfASpinner);
-    count = take(completions);
-    if (count == 0 && empty_polls % kEmptyPollsPerYield == 0) std::this_thread::yield();
-  }
-  empty_polls_.store(count == 0 ? empty_polls : 0, std::memory_order_relaxed);
-  return count;
+void CompletionQueue::look_for_more() {
+  const std::uint32_t empty_polls =
+      std::min(empty_polls_.load(std::memory_order_relaxed) + 1, kEmptyPollsOfASpinner);
+  empty_polls_.store(empty_polls, std::memory_order_relaxed);
+  const bool is_spinning = empty_polls == kEmptyPollsOfASpinner;
+  Progress::poll(engines(), is_spinning);
+  if (is_spinning && empty_.load(std::memory_order_relaxed)) Progress::share_core();
 }
 
 bool CompletionQueue::wait(std::chrono::steady_clock::time_point deadline) {
   Progress::stop_spinning();
   std::unique_lock lock{mutex_};
-  return ready_.wait_until(lock, deadline, [this] { return !entries_.empty(); });
+  ++sleepers_;
+  const bool is_ready = ready_.wait_until(lock, deadline, [this] { return !entries_.empty(); });
+  --sleepers_;
+  return is_ready;
 }
 
 void CompletionQueue::arm(bool solicited_only) {
@@ -75,7 +66,7 @@ bool CompletionQueue::push(const Completion& completion, std::atomic<std::uint32
   if (unpolled != nullptr) unpolled->fetch_add(1, std::memory_order_relaxed);
   entries_.push_back({completion, unpolled});
   empty_.store(false, std::memory_order_release);
-  ready_.notify_all();
+  if (sleepers_ != 0) ready_.notify_all();
 
   const bool urgent = completion.solicited || completion.status != Status::success;
   if (armed_ == Armed::for_any || (armed_ == Armed::for_solicited && urgent)) {
@@ -92,20 +83,6 @@ void CompletionQueue::forget(std::uint32_t queue_pair) {
   };
   entries_.erase(std::ranges::remove_if(entries_, is_its).begin(), entries_.end());
   empty_.store(entries_.empty(), std::memory_order_release);
-}
-
-std::size_t CompletionQueue::take(std::span<Completion> completions) {
-  if (empty_.load(std::memory_order_acquire)) return 0;
-  const std::scoped_lock lock{mutex_};
-  const std::size_t count = std::min(completions.size(), entries_.size());
-  for (Completion& completion : completions.first(count)) {
-    const Entry& entry = entries_.front();
-    completion = entry.completion;
-    if (entry.unpolled != nullptr) entry.unpolled->fetch_sub(1, std::memory_order_relaxed);
-    entries_.pop_front();
-  }
-  empty_.store(entries_.empty(), std::memory_order_release);
-  return count;
 }
 
 }  // namespace iwarp::device

@@ -7,7 +7,6 @@
 #include <condition_variable>
 #include <functional>
 #include <mutex>
-#include <span>
 
 #include "iwarp/work.hpp"
 #include "transport/device/progress.hpp"
@@ -24,8 +23,19 @@ class CompletionQueue {
 
   explicit CompletionQueue(std::size_t depth, Callbacks callbacks = {});
 
-  // With nothing ready, the calling thread does the network I/O and looks again.
-  std::size_t poll(std::span<Completion> completions);
+  // Gives `use` up to that many completions, under the lock, and returns how many. With nothing
+  // ready, the calling thread does the network I/O and looks again.
+  template <typename Use>
+  std::size_t poll(std::size_t wanted, Use use) {
+    std::size_t count = take(wanted, use);
+    if (count < wanted && Progress::catch_up(engines())) count += take(wanted - count, use);
+    if (count == 0 && wanted != 0) {
+      look_for_more();
+      count = take(wanted, use);
+    }
+    if (count != 0) empty_polls_.store(0, std::memory_order_relaxed);
+    return count;
+  }
   // Sleeps until something is ready. False if the deadline passed first.
   bool wait(std::chrono::steady_clock::time_point deadline);
   // Asks to be notified of the next completion, or of the next solicited or failed one.
@@ -48,11 +58,26 @@ class CompletionQueue {
     std::atomic<std::uint32_t>* unpolled;
   };
 
-  std::size_t take(std::span<Completion> completions);
+  template <typename Use>
+  std::size_t take(std::size_t wanted, Use& use) {
+    if (empty_.load(std::memory_order_acquire)) return 0;
+    const std::scoped_lock lock{mutex_};
+    const std::size_t count = std::min(wanted, entries_.size());
+    for (std::size_t taken = 0; taken < count; ++taken, entries_.pop_front()) {
+      const Entry& entry = entries_.front();
+      use(entry.completion);
+      if (entry.unpolled != nullptr) entry.unpolled->fetch_sub(1, std::memory_order_relaxed);
+    }
+    empty_.store(entries_.empty(), std::memory_order_release);
+    return count;
+  }
+  void look_for_more();
+  EngineSet engines() const { return engines_.load(std::memory_order_relaxed); }
 
   Callbacks callbacks_;
   std::mutex mutex_;
   std::condition_variable ready_;
+  unsigned sleepers_ = 0;
   boost::circular_buffer<Entry> entries_;
   std::atomic<bool> empty_{true};  // spares a busy poller the lock
   Armed armed_ = Armed::no;

@@ -13,6 +13,8 @@
 namespace iwarp::device {
 
 struct Receive {
+  Receive() {}  // NOLINT(modernize-use-equals-default): that would have the whole list zeroed
+
   std::uint64_t id = 0;
   std::uint32_t capacity = 0;
   SliceList slices;

@@ -50,6 +50,9 @@ Transmitter::Transmitter(StreamState& state, link::ByteStream& stream)
 }
 
 bool Transmitter::run() {
+  if (state_.peer_has_sent && released_ && is_idle() && stream_.flush() &&
+      state_.handed_over == cursor_.position)
+    return false;
   repeat_rtr_if_due();
   for (int batch = 0; batch < kBatchesPerTurn; ++batch) {
     if (!stream_.flush()) return false;
@@ -62,6 +65,11 @@ bool Transmitter::run() {
 void Transmitter::send_terminate(const Fault& fault) {
   stream_.enqueue(wire::frame(framing(), wire::emit_terminate(fault.violation, fault.offender)));
   stream_.flush();
+}
+
+bool Transmitter::is_idle() const {
+  return cursor_.position == state_.queues.sends.tail() && state_.owed.empty() &&
+         cursor_.source != Cursor::Source::rtr;
 }
 
 bool Transmitter::is_holding() const {
@@ -103,10 +111,7 @@ bool Transmitter::may_send() {
 }
 
 bool Transmitter::send_batch() {
-  if (cursor_.position == state_.queues.sends.tail() && state_.owed.empty() &&
-      cursor_.source != Cursor::Source::rtr) {
-    return false;
-  }
+  if (is_idle()) return false;
   const auto storage = link::BufferPool::borrow();
   std::array<iovec, 2 * kFpdusPerBatch> pieces;
   wire::FpduBatch batch{framing(), *storage, pieces};

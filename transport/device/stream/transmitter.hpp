@@ -22,6 +22,7 @@ class Transmitter {
   std::optional<cm::Time> deadline() const;
 
  private:
+  bool is_idle() const;
   bool is_holding() const;
   std::optional<cm::Time> next_rtr_repeat() const;
   void repeat_rtr_if_due();

@@ -15,10 +15,13 @@
 namespace iwarp::dropin {
 namespace {
 
+// What a peer nearby takes to answer, at most.
+constexpr std::chrono::microseconds kStepOfASetUp{500};
+
 // A closed one stays in the table until its descriptor is reused, for the calls still inside it.
 struct Channel {
-  std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>();
-  pid_t process = ::getpid();
+  std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>(kStepOfASetUp);
+  pid_t process = process_id();
   EventThread last_reader;
 };
 
@@ -31,7 +34,7 @@ struct Tables {
   Channel& channel(int fd) {
     const auto found = channels.find(fd);
     if (found == channels.end()) throw_error(EBADF, "not an event channel");
-    if (found->second.process != ::getpid())
+    if (found->second.process != process_id())
       throw_error(EACCES, "the channel is the parent process's");
     return found->second;
   }
@@ -246,6 +249,13 @@ int open_channel() {
   return fd;
 }
 
+bool is_command(Bytes bytes) {
+  rdma_ucm_cmd_hdr header{};
+  if (bytes.size() < sizeof header) return false;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  return header.cmd <= RDMA_USER_CM_CMD_JOIN_MCAST && header.in == bytes.size() - sizeof header;
+}
+
 int run_command(int fd, Bytes command) {
   for (;;) {
     std::shared_ptr<CmEvents> empty;
@@ -282,7 +292,7 @@ std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& re
 void close_channel(int fd) {
   const Channel channel = LockedTables()->channels.at(fd);
   // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
-  if (channel.process != ::getpid()) {
+  if (channel.process != process_id()) {
     channel.events->abandon_descriptor();
     return;
   }

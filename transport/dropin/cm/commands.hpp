@@ -9,6 +9,8 @@ namespace iwarp::dropin {
 
 // Returns the channel's descriptor. Throws.
 int open_channel();
+// Whether the bytes have the header of a command of just their size.
+bool is_command(Bytes bytes);
 // Returns 0 or an errno value. Waiting for an event is a cancellation point.
 int run_command(int fd, Bytes command);
 // Destroys the channel's ids. The caller closes the descriptor.

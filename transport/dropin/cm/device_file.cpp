@@ -172,10 +172,14 @@ IWARP_EXPORT int fstat64(int fd, struct stat64* status) noexcept {
 }
 
 IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
-  // No command is as short as what is written to an eventfd of the program's own.
-  if (size <= sizeof(std::uint64_t) || !is_still_channel(fd))
+  const Bytes bytes{static_cast<const std::byte*>(data), size};
+  // No command is as short as what is written to an eventfd of the program's own. A well-formed one
+  // saves asking the kernel what the descriptor is.
+  if (size <= sizeof(std::uint64_t) || !is_channel(fd) ||
+      !(is_command(bytes) || is_still_channel(fd))) {
     return next_write.get()(fd, data, size);
-  const int error = run_command(fd, {static_cast<const std::byte*>(data), size});
+  }
+  const int error = run_command(fd, bytes);
   if (error == 0) return static_cast<ssize_t>(size);
   errno = error;
   return -1;

@@ -5,6 +5,7 @@
 #include <chrono>
 #include <fstream>
 #include <thread>
+#include <utility>
 
 namespace iwarp::dropin {
 namespace {
@@ -33,9 +34,12 @@ bool is_busy(pid_t thread) {
 }  // namespace
 
 EventThread EventThread::current() {
-  EventThread thread;
-  thread.id_ = ::gettid();
-  ::pthread_getcpuclockid(::pthread_self(), &thread.cpu_clock_);
+  static constinit thread_local EventThread thread;
+  // The clock's number changes with the thread's id, as in a forked child, and takes no system
+  // call.
+  clockid_t clock = 0;
+  ::pthread_getcpuclockid(::pthread_self(), &clock);
+  if (std::exchange(thread.cpu_clock_, clock) != clock) thread.id_ = ::gettid();
   return thread;
 }
 

@@ -1,7 +1,5 @@
 // Completion queues, in the plain and the extended interface, and completion channels.
 
-#include <array>
-
 #include "trace/rdma_events.hpp"
 #include "transport/device/queues/verbs_values.hpp"
 #include "transport/dropin/verbs/objects.hpp"
@@ -26,18 +24,12 @@ ibv_wc to_wc(const Completion& completion) {
 }
 
 int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
-  int count = 0;
+  std::size_t count = 0;
   const int error = error_of([&] {
-    std::array<Completion, 16> batch;
-    device::CompletionQueue& queue = *self(cq).core;
-    for (bool more = true; more && count < wanted;) {
-      const auto room = std::span{batch}.first(std::min<std::size_t>(batch.size(), wanted - count));
-      const std::size_t taken = queue.poll(room);
-      for (const Completion& completion : room.first(taken)) out[count++] = to_wc(completion);
-      more = taken == room.size();
-    }
+    count = self(cq).core->poll(std::max(wanted, 0),
+                                [&](const Completion& completion) { *out++ = to_wc(completion); });
   });
-  return count == 0 ? -error : count;
+  return error != 0 ? -error : static_cast<int>(count);
 }
 
 int req_notify_cq(ibv_cq* cq, int solicited_only) {

@@ -103,6 +103,7 @@ void SegmentTcp::take_error(const Packet& packet) {
 }
 
 std::optional<cm::Time> SegmentTcp::deadline() const {
+  if (kernel_) return kernel_->deadline();
   return endpoint_ && !failure_ ? endpoint_->deadline() : std::nullopt;
 }
 
