@@ -9,6 +9,7 @@
 #include <set>
 #include <vector>
 
+#include "transport/device/mutex.hpp"
 #include "transport/device/progress.hpp"
 #include "transport/link/descriptor.hpp"
 
@@ -24,7 +25,7 @@ struct Slot {
   void service(bool hung_up);
 
   Engine& engine;
-  std::mutex mutex;  // held just to copy or change `watcher`
+  Mutex mutex;  // held just to copy or change `watcher`
   std::shared_ptr<Watcher> watcher;
   std::atomic<int> fd{-1};
 };

@@ -10,6 +10,7 @@
 #include <memory>
 #include <mutex>
 
+#include "transport/device/mutex.hpp"
 #include "transport/device/stream/burst_detector.hpp"
 #include "transport/device/stream/receiver.hpp"
 #include "transport/device/stream/transmitter.hpp"
@@ -100,7 +101,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void enter_failed(Report::End end);
   void raise(ibv_event_type event);
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::function<void(ibv_event_type)> on_event_;
   WorkQueues queues_;
   Phase phase_ = Phase::idle;

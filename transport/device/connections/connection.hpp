@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 
+#include "transport/device/mutex.hpp"
 #include "transport/device/queue_pair.hpp"
 #include "transport/link/link.hpp"
 
@@ -76,7 +77,7 @@ class Connection final : public Watcher,
   void end_locally();
   cm::State state() const { return link_.node().state(); }
 
-  std::mutex mutex_;
+  Mutex mutex_;
   bool offers_enhancement_;
   unsigned progress_threads_;
   link::Link link_;

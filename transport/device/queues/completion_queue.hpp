@@ -9,6 +9,7 @@
 #include <mutex>
 
 #include "iwarp/work.hpp"
+#include "transport/device/mutex.hpp"
 #include "transport/device/progress.hpp"
 
 namespace iwarp::device {
@@ -75,8 +76,8 @@ class CompletionQueue {
   EngineSet engines() const { return engines_.load(std::memory_order_relaxed); }
 
   Callbacks callbacks_;
-  std::mutex mutex_;
-  std::condition_variable ready_;
+  Mutex mutex_;
+  std::condition_variable_any ready_;
   unsigned sleepers_ = 0;
   boost::circular_buffer<Entry> entries_;
   std::atomic<bool> empty_{true};  // spares a busy poller the lock

@@ -8,6 +8,7 @@
 
 #include "transport/device/adapter.hpp"
 #include "transport/device/memory/slices.hpp"
+#include "transport/device/mutex.hpp"
 #include "transport/device/progress.hpp"
 
 namespace iwarp::device {
@@ -48,7 +49,7 @@ class ReceiveQueue {
   std::uint32_t max_slices_;
   std::function<void()> ran_low_;
 
-  mutable std::mutex mutex_;
+  mutable Mutex mutex_;
   std::vector<Entry> entries_;
   std::vector<Slice> slices_;  // max_slices_ for each entry
   std::size_t oldest_ = 0;
