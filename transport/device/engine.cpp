@@ -178,11 +178,18 @@ void Engine::relist() {
     unlisted_ = nullptr;
 }
 
-bool Engine::catch_up() {
+// A thread that is busy with bursts looks at the sockets too, as a spinner does.
+bool Engine::stand_in() {
   if (!has_postponed_.load(std::memory_order_relaxed)) return false;
-  while (service_some_of(postponed_)) {
-  }
+  spun_ = true;
+  dispatch(0);
+  catch_up();
   return true;
+}
+
+void Engine::catch_up() {
+  while (has_postponed_.load(std::memory_order_relaxed) && service_some_of(postponed_)) {
+  }
 }
 
 void Engine::stop_spinning() {

@@ -44,9 +44,9 @@ class Engine {
   void wake_later(Slot& slot);
   void wake_all();
 
-  // As Progress's.
+  // As Progress's poll(), catch_up() and stop_spinning().
   void poll(bool spinning);
-  bool catch_up();  // false if there was nothing to do
+  bool stand_in();
   void stop_spinning();
 
   std::vector<std::shared_ptr<Watcher>> watchers();
@@ -61,6 +61,7 @@ class Engine {
   void run();
   bool should_be_aside() const;
   void step_aside();
+  void catch_up();
   void unlist(Slot& slot);
   void relist();
   void dispatch(int timeout_ms);

@@ -151,12 +151,7 @@ void Progress::poll(EngineSet among, bool spinning) {
 
 bool Progress::catch_up(EngineSet among) {
   bool had_any = false;
-  for_each_engine(among, [&](Engine& engine) {
-    if (!engine.catch_up()) return;
-    had_any = true;
-    // A thread that is busy with bursts stands in for the engine's, as a spinner does.
-    engine.poll(true);
-  });
+  for_each_engine(among, [&](Engine& engine) { had_any |= engine.stand_in(); });
   return had_any;
 }
 
