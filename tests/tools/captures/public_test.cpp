@@ -1,4 +1,6 @@
-// The iWARP samples of the Wireshark wiki. The counts are tshark's.
+// The iWARP samples of the Wireshark wiki, where they are at hand: being under the GPL, they are
+// not in this tree. The counts are tshark's.
+#include "tests/support/files.hpp"
 #include "tests/tools/captures/verdict.hpp"
 
 namespace iwarp::test {
@@ -13,7 +15,13 @@ struct PublicSample {
   bool markers = false;
 };
 
+std::filesystem::path public_directory() {
+  const char* given = std::getenv("IWARP_PUBLIC_CAPTURES");
+  return given != nullptr ? given : source_directory() / "../shared/captures/public";
+}
+
 std::vector<PublicSample> public_samples() {
+  if (!std::filesystem::is_directory(public_directory())) return {};
   const char* first = "responder sent first";
   const Json two_sends = counts(2, 0, 0, 0);
   return {
@@ -34,10 +42,12 @@ std::vector<PublicSample> public_samples() {
 
 class PublicCapture : public testing::TestWithParam<PublicSample> {};
 
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(PublicCapture);
+
 TEST_P(PublicCapture, IsExplainedAsTsharkShowsIt) {
   const PublicSample& sample = GetParam();
   const bool is_rejected = std::string_view{sample.outcome} == "rejected";
-  const Result result = explain_file(std::filesystem::path{IWARP_PUBLIC_CAPTURES} / sample.file);
+  const Result result = explain_file(public_directory() / sample.file);
   EXPECT_EQ(result.exit_code, is_rejected ? 1 : 0) << result;
   const Json connection = connection_in(result);
   EXPECT_EQ(connection.at("outcome"), sample.outcome);
