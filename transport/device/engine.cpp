@@ -147,16 +147,15 @@ void Engine::wake_all() {
 void Engine::poll(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
                           aside_.load(std::memory_order_relaxed);
-  if (spinning && !spun_.load(std::memory_order_relaxed)) spun_ = true;
-  if (!is_focused) {
-    relist();
-    dispatch(0);
-  } else if (++focus.polls % kPollsPerLookAround == 0) {
-    dispatch(0);
-  } else {
+  if (is_focused && ++focus.polls % kPollsPerLookAround != 0) {
     if (focus.polls % kPollsBeforeUnlisting == 0) unlist(*focus.slot);
     focus.slot->service(false);
+    return;
   }
+  // Only a look at all the sockets stands in for the engine's thread.
+  if (spinning && !spun_.load(std::memory_order_relaxed)) spun_ = true;
+  if (!is_focused) relist();
+  dispatch(0);
 }
 
 void Engine::unlist(Slot& slot) {
@@ -236,7 +235,9 @@ void Engine::dispatch(int timeout_ms) {
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);
   for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
     if (event.data.ptr == &doorbell_) {
-      if (service_some_of(woken_)) ring();
+      // A poller must pass on a call for the engine's thread to step aside.
+      const bool is_for_the_thread = timeout_ms == 0 && postponed_lately_ && !aside_;
+      if (service_some_of(woken_) || is_for_the_thread) ring();
     } else if (event.data.ptr == &timer_) {
       service_due();
     } else {

@@ -212,6 +212,10 @@ bool Injector::close(const Fault& fault) {
     return false;
   }
   record(fault);
+  if (now_in == offloaded && stream_) {
+    link_.stop_stream();
+    stream_->cut_off();
+  }
   const bool is_opening = now_in != offloaded && link_.node().fate().outcome == Outcome::open;
   link_.handle(is_opening ? cm::Input::hang_up : cm::Input::disconnect);
   return true;

@@ -72,7 +72,7 @@ void KernelTcp::send_rst() {
 
 void KernelTcp::follow(const cm::Step& step) {
   if (step.from == State::syn_sent && step.to == State::inited) hold_port();
-  if (step.to == State::time_wait) stream_->socket().offer_port_for_reuse();
+  if (step.to == State::time_wait && closed_first_) stream_->socket().offer_port_for_reuse();
   if (step.to == State::closed) {
     user_.watch(-1);
     stream_.reset();
@@ -112,6 +112,7 @@ bool KernelTcp::advance_closing() {
     fin_is_due_ = false;
   }
   const int tcp_state = socket.tcp_state();
+  closed_first_ |= tcp_state == TCP_FIN_WAIT1 || tcp_state == TCP_FIN_WAIT2;
   if (tcp_state == TCP_CLOSE && (socket.take_error() != 0 || fin_is_due_)) return feed(Input::rst);
   if (tcp_state == TCP_FIN_WAIT2 || tcp_state == TCP_CLOSE) return infer(Input::ack);
   if (wants_fin && feed_end()) return true;

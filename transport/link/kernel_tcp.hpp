@@ -51,7 +51,8 @@ class KernelTcp final : public Tcp {
   bool attempted_ = false;           // the socket has been used for a connect
   std::optional<cm::Time> look_again_at_;
   std::optional<std::size_t> held_up_;  // at the last look
-  bool fin_is_due_ = false;             // it waits for the bytes before it
+  bool closed_first_ = false;  // as the kernel saw it, so that it holds the port in TIME_WAIT
+  bool fin_is_due_ = false;    // it waits for the bytes before it
 };
 
 }  // namespace iwarp::link

@@ -85,7 +85,9 @@ bool Link::advance_once() {
   if (node_.state() == State::close_wait || node_.state() == State::listener_destroyed) {
     return feed(Input::disconnect, Evidence::seen);
   }
-  if (!is_muted() && (read_frame() || tcp_->advance())) return true;
+  // A node has no deadline until it has had its SYN, whose answer is held back.
+  const bool may_read = !is_muted() || node_.state() == State::listening;
+  if (may_read && (read_frame() || tcp_->advance())) return true;
   const auto deadline = node_deadline();
   return deadline && *deadline <= now() && feed(Input::timeout, Evidence::seen);
 }

@@ -13,7 +13,8 @@ struct Poster {
   int post(int count, cm::Duration gap, std::size_t bytes = 64) {
     int sent = 0;
     for (; count > 0; --count) {
-      if (detector.posted(bytes, now += gap) != BurstDetector::Verdict::send) continue;
+      now += gap;
+      if (detector.posted(bytes, now) != BurstDetector::Verdict::send) continue;
       detector.sent(now += 5us);
       ++sent;
     }

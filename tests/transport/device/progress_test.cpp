@@ -61,6 +61,19 @@ TEST_F(Progress, SendsTheEndOfABurstThoughTheProgramNeverPolls) {
   EXPECT_TRUE(burst_has_landed());
 }
 
+// Its poll may take the event that was to wake the progress thread.
+TEST_F(Progress, SendsTheEndOfABurstThatFollowsOneWithAPoll) {
+  for (int round = 0; round < 50; ++round) {
+    write_a_burst(client, server);
+    ASSERT_TRUE(is_empty(client.sends));
+    ASSERT_TRUE(burst_has_landed());
+    server.store(0, Buffer(kBurst));
+    write_a_burst(client, server);
+    ASSERT_TRUE(burst_has_landed());
+    server.store(0, Buffer(kBurst));
+  }
+}
+
 TEST_F(Progress, SendsTheEndOfABurstAheadOfADisconnect) {
   write_a_burst(client, server);
   client.connection.reset();

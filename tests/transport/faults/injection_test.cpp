@@ -94,6 +94,7 @@ const Trial kSegmentTrials[] = {
   {"close on ACCEPTING",            "reset",     "server: CONNECT_ERROR -104"},
   {"reject on SYN_RCVD",            "rejected",  "^client: REJECTED 28"},
   {"silence on SYN_RCVD",           "timed_out", kClientGivesUp},
+  {"silence on LISTENING",          "timed_out", kClientGivesUp},
   {"drop SYN times 100",            "timed_out", kClientGivesUp},
   {"drop SYN_ACK times 100",        "timed_out", kClientGivesUp},
   {"drop MPA times 100 connection 2", "timed_out", kClientGivesUp},

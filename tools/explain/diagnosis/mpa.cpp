@@ -9,7 +9,7 @@ namespace {
 using cm::MpaError;
 
 // Linux siw reads no longer a frame, whatever RFC 5044 allows.
-constexpr std::size_t kSiwPrivateDataLimit = 255;
+constexpr std::size_t kSiwPrivateDataLimit = 256;
 constexpr std::size_t kEnhancementBytes = 4;
 
 // The end that got such a frame.
@@ -96,7 +96,7 @@ Verdict mpa_revision(const Case& c) {
 
 Verdict private_data_too_long(const Case& c) {
   constexpr const char* advice =
-      "Send less. MPA holds 512 bytes, or 508 in revision 2; Linux siw takes 255, or 251.";
+      "Send less. MPA holds 512 bytes, or 508 in revision 2; Linux siw takes 256, or 252.";
   if (const End* victim = victim_of(c, MpaError::private_data_too_long)) {
     return Finding{fmt::format("{} announced {} bytes of private data, and MPA allows 512",
                                sender_to(c, *victim), header_field<std::uint16_t>(*victim, 18)),

@@ -144,6 +144,7 @@ std::optional<std::string> watch_to_the_end(const std::string& url, Watch& watch
   const Interruption interruption;
   std::optional<std::string> last_break;
   for (int fruitless = 0; !interruption.came(); ++fruitless) {
+    // NOLINTNEXTLINE(clang-analyzer-deadcode.DeadStores): it does not follow the catch
     const Timestamp reached = watch.now();
     bool has_joined = false;
     try {

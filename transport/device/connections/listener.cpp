@@ -38,9 +38,9 @@ void Listener::open(link::Socket& socket) {
   socket_ = std::move(socket);
 }
 
-Listener::Listener(const link::Settings& settings, const Address& local, std::size_t backlog,
+Listener::Listener(link::Settings settings, const Address& local, std::size_t backlog,
                    std::function<void()> on_request, std::uint64_t node)
-    : settings_{settings},
+    : settings_{std::move(settings)},
       subject_{.node = node, .local = local},
       backlog_{std::max<std::size_t>(backlog, 1)},
       on_request_{std::move(on_request)} {}

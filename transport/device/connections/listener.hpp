@@ -19,7 +19,7 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
   static std::shared_ptr<Listener> start(const link::Settings& settings, link::Socket& socket,
                                          std::size_t backlog, std::function<void()> on_request,
                                          std::uint64_t node = trace::next_node_number());
-  Listener(const link::Settings& settings, const Address& local, std::size_t backlog,
+  Listener(link::Settings settings, const Address& local, std::size_t backlog,
            std::function<void()> on_request, std::uint64_t node);
 
   const trace::Subject& subject() const { return subject_; }

@@ -58,14 +58,12 @@ void CmId::bind(const Address& local) {
 }
 
 void CmId::resolve_address(const Address& local, Address remote) {
-  if (stage_ != Stage::bound) require(Stage::idle);
+  require(stage_ == Stage::bound ? Stage::bound : Stage::idle);
   require_ip(remote);
   // As for a socket, no address in particular means this host.
   if (link::is_wildcard(remote)) remote = link::loopback_like(remote);
   // The port is kept, but a wildcard must become the address that the route gives.
   const Address source = stage_ == Stage::bound ? subject_.local : local;
-  socket_ = link::Socket{};
-  stage_ = Stage::idle;
   subject_.local = source;
   subject_.remote = remote;
   fail_if_due(Verb::resolve_addr, subject_);
@@ -74,6 +72,8 @@ void CmId::resolve_address(const Address& local, Address remote) {
     report(kAddressError, device_is_removed() ? -ENODEV : -ENETDOWN);
     return;
   }
+  socket_ = link::Socket{};
+  stage_ = Stage::idle;
   try {
     socket_ = link::Socket::bound_towards(remote, source, options_);
   } catch (const std::system_error& error) {
@@ -158,6 +158,9 @@ void CmId::lose_device() {
   if (uid_ == 0) return;
   if (!connection_) trace::fault(subject_, outage()->spec.c_str(), name_of(outage()->action));
   if (listener_) listener_->close();
+  events_->extract([this](const CmEvent& event) {
+    return event.handle == handle_ && event.type == kConnectRequest;
+  });
   report(kDeviceRemoval);
   const std::scoped_lock lock{events_mutex_};
   has_lost_device_ = true;
@@ -173,6 +176,7 @@ void CmId::migrate(std::shared_ptr<CmEvents> events) {
 }
 
 void CmId::require(Stage stage) const {
+  if (has_lost_device_) throw_error(ENODEV, "the id's device was removed");
   if (stage_ != stage) throw_error(EINVAL, "the id is not at the stage for that call");
 }
 

@@ -128,7 +128,7 @@ ByteStream::Received SegmentTcp::read(MutableBytes buffer) {
 
 // Messages wait for the kernel, which has congestion control. Only last words cannot.
 std::size_t SegmentTcp::write(std::span<const iovec> pieces) {
-  if (kernel_) return kernel_->stream().write(pieces);
+  if (is_handed_over_) return kernel_->stream().flush() ? kernel_->stream().write(pieces) : 0;
   if (!is_closing_) return 0;
   std::size_t size = 0;
   for (const iovec& piece : pieces) {
@@ -139,7 +139,7 @@ std::size_t SegmentTcp::write(std::span<const iovec> pieces) {
 }
 
 std::size_t SegmentTcp::segment_size() const {
-  return kernel_ ? kernel_->segment_size() : endpoint_->segment_size();
+  return is_handed_over_ ? kernel_->segment_size() : cm::TcpSegment::kSmallestMss;
 }
 
 void SegmentTcp::unread(Bytes bytes) { endpoint_->unread(bytes.size()); }
@@ -250,6 +250,7 @@ void SegmentTcp::hand_over() {
   restoration.finish();
 
   kernel_.emplace(user_, std::move(socket_));
+  is_handed_over_ = true;
   line_->wake();  // the socket announces neither the bytes that it was given nor its room
   line_.reset();
   endpoint_.reset();

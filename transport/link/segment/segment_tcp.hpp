@@ -2,6 +2,7 @@
 // it hands the connection to a KernelTcp, and from then on only passes calls on.
 #pragma once
 
+#include <atomic>
 #include <optional>
 
 #include "cm/tcp_endpoint.hpp"
@@ -66,7 +67,8 @@ class SegmentTcp final : public Tcp, private ByteStream {
   std::unique_ptr<Line> line_;
   std::optional<cm::TcpEndpoint> endpoint_;  // one for each attempt
   bool is_closing_ = false;
-  std::optional<KernelTcp> kernel_;  // after the hand-over
+  std::optional<KernelTcp> kernel_;          // after the hand-over
+  std::atomic<bool> is_handed_over_{false};  // for a thread that posts, and lacks the link's lock
 };
 
 }  // namespace iwarp::link
