@@ -64,8 +64,11 @@ TEST_F(TracerOnSiw, RecordsRping) {
   EXPECT_THAT(story.out, AllOf(HasSubstr("-> 192.0.2.2:7174"), HasSubstr("rdma_accept"),
                                HasSubstr("#1 closed")));
 
-  // The server has gone, and siw fails the call itself.
-  ASSERT_FALSE(run(traced_rping("-c"), kLimit).succeeded());
+  // The server has gone, and siw fails the call itself, after which rping would hang.
+  const Result late = run(lab.on_guest({iwarp_command(), "trace", "--output", trace, "--",
+                                        "rdma_client", "-s", kIpv4.guest, "-p", "7174"}),
+                          kLimit);
+  ASSERT_GT(late.exit_code, 0) << late;
   EXPECT_THAT(run({{iwarp_command(), "explain", trace}}).out,
               HasSubstr("had stopped listening there"));
 }
