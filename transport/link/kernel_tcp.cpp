@@ -108,11 +108,11 @@ bool KernelTcp::advance_closing() {
 
   Socket& socket = stream_->socket();
   if (fin_is_due_ && stream_->flush()) {
+    closed_first_ = !stream_->end();
     socket.shut_down(SHUT_WR);
     fin_is_due_ = false;
   }
   const int tcp_state = socket.tcp_state();
-  closed_first_ |= tcp_state == TCP_FIN_WAIT1 || tcp_state == TCP_FIN_WAIT2;
   if (tcp_state == TCP_CLOSE && (socket.take_error() != 0 || fin_is_due_)) return feed(Input::rst);
   if (tcp_state == TCP_FIN_WAIT2 || tcp_state == TCP_CLOSE) return infer(Input::ack);
   if (wants_fin && feed_end()) return true;
