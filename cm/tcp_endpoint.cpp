@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cm/copy_bytes.hpp"
+
 namespace iwarp::cm {
 namespace {
 
@@ -147,7 +149,7 @@ bool TcpEndpoint::is_in_flight(SequenceNumber sequence) const {
 
 std::size_t TcpEndpoint::read(MutableBytes buffer) {
   const std::size_t size = std::min(buffer.size(), received_.size() - read_);
-  std::ranges::copy(Bytes{received_}.subspan(read_, size), buffer.begin());
+  copy_bytes(Bytes{received_}.subspan(read_, size), buffer);
   read_ += size;
   return size;
 }

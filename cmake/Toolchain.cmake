@@ -27,9 +27,14 @@ if(PROJECT_IS_TOP_LEVEL)
   endif()
 endif()
 
+# __FILE__ is the same wherever the sources are, so that a compiler's cache serves every checkout.
+add_compile_options(-fmacro-prefix-map=${PROJECT_SOURCE_DIR}/=)
+
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wconversion -Wno-sign-conversion -Wshadow
                     -Wno-missing-field-initializers $<$<BOOL:${IWARP_WERROR}>:-Werror>)
+# clang blames std::stable_sort for a deprecated call inside libstdc++ 12.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 # A layer: an internal static library whose headers are included by their path from the root.
 function(iwarp_add_layer name)

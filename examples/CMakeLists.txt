@@ -1,6 +1,10 @@
-foreach(example client server)
-  add_executable(example_${example} ${example}.cpp)
-  target_link_libraries(example_${example} PRIVATE iwarp::iwarp)
-  set_target_properties(example_${example} PROPERTIES
-                        OUTPUT_NAME ${example} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
-endforeach()
+function(iwarp_add_example name library)
+  add_executable(example_${name} ${name}.cpp)
+  target_link_libraries(example_${name} PRIVATE ${library})
+  set_target_properties(example_${name} PROPERTIES
+                        OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/examples)
+endfunction()
+
+iwarp_add_example(client iwarp::iwarp)
+iwarp_add_example(server iwarp::iwarp)
+iwarp_add_example(datagrams iwarp::rds)

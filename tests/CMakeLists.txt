@@ -1,8 +1,21 @@
+# libFuzzer's build has none of the other tests.
+if(IWARP_SANITIZE STREQUAL fuzzer)
+  add_subdirectory(fuzz)
+  return()
+endif()
+
 find_package(GTest REQUIRED)
 include(GoogleTest)
 
 # Test code is mostly macros, which compile far faster unoptimised.
 add_compile_options(-O0)
+# It also takes most of a build, and uninstrumented it comes from the compiler's cache.
+set(IWARP_UNINSTRUMENTED ON)
+
+set(usual_timeout 120)
+if(IWARP_SANITIZE)
+  set(usual_timeout 300)
+endif()
 
 # iwarp_add_test(NAME SOURCES... [LIBRARIES ...] [LABEL label] [TIMEOUT seconds])
 function(iwarp_add_test name)
@@ -11,7 +24,7 @@ function(iwarp_add_test name)
     set(ARG_LABEL unprivileged)
   endif()
   if(NOT ARG_TIMEOUT)
-    set(ARG_TIMEOUT 120)
+    set(ARG_TIMEOUT ${usual_timeout})
   endif()
   add_executable(${name} ${ARG_UNPARSED_ARGUMENTS})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
@@ -24,8 +37,26 @@ endfunction()
 add_subdirectory(support)
 add_subdirectory(cm)
 add_subdirectory(trace)
-add_subdirectory(transport)
 add_subdirectory(tools)
-add_subdirectory(benchmarks)
 add_subdirectory(examples)
 add_subdirectory(interop)
+add_subdirectory(packaging)
+
+# What each sanitizer needs to survive a fork goes into the library that all our programs load.
+add_library(forks_under_address OBJECT sanitizers/quiet_forks.cpp)
+target_include_directories(forks_under_address PRIVATE ${PROJECT_SOURCE_DIR})
+add_library(forks_under_thread OBJECT sanitizers/fresh_stacks.cpp)
+if(IWARP_SANITIZE)
+  target_link_libraries(iwarp-probes PRIVATE $<BUILD_INTERFACE:forks_under_${IWARP_SANITIZE}>)
+endif()
+
+# These call the libraries from several threads, and TSan must see how those wait for each other.
+if(IWARP_SANITIZE STREQUAL thread)
+  set(IWARP_UNINSTRUMENTED OFF)
+  set_target_properties(busy_at_exit mishaps PROPERTIES IWARP_UNINSTRUMENTED OFF)
+endif()
+add_subdirectory(transport)
+add_subdirectory(benchmarks)
+add_subdirectory(fuzz)
+iwarp_omit_race_checks(benchmarks faults_test iwarp_test_application rds_protocol_test
+  simulation_tests stock_programs_test two_hosts_test wire_tests)

@@ -7,15 +7,23 @@ pkg_check_modules(LttngCtl REQUIRED IMPORTED_TARGET lttng-ctl>=2.13)
 function(iwarp_add_helper name)
   add_executable(${name} ${ARGN})
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+  set_property(GLOBAL APPEND PROPERTY IWARP_HELPERS ${name})
 endfunction()
 
 iwarp_add_layer(iwarp_tools_common
-  common/child.cpp common/installation.cpp common/terminal.cpp common/loopback_port.cpp)
+  common/child.cpp common/installation.cpp common/loopback_port.cpp common/target.cpp
+  common/temporary_directory.cpp common/terminal.cpp)
 target_link_libraries(iwarp_tools_common PUBLIC fmt::fmt)
+target_compile_definitions(iwarp_tools_common PRIVATE
+                           IWARP_SANITIZER_RUNTIME="${IWARP_SANITIZER_RUNTIME}")
+
+iwarp_add_layer(iwarp_tools_output common/json_writer.cpp common/output_file.cpp common/words.cpp)
+target_link_libraries(iwarp_tools_output
+  PUBLIC iwarp_format iwarp_tools_common iwarp_wire PRIVATE nlohmann_json::nlohmann_json)
 
 iwarp_add_helper(iwarp-recorder
   record/daemon.cpp record/identity.cpp record/recorder_main.cpp record/session.cpp)
-target_link_libraries(iwarp-recorder PRIVATE iwarp_tools_common PkgConfig::LttngCtl)
+target_link_libraries(iwarp-recorder PRIVATE iwarp_tools_common PkgConfig::LttngCtl Threads::Threads)
 
 iwarp_add_helper(iwarp-rejecter demo/rejecter_main.cpp)
 target_include_directories(iwarp-rejecter PRIVATE ${PROJECT_SOURCE_DIR})
@@ -23,12 +31,15 @@ target_link_libraries(iwarp-rejecter PRIVATE iwarp)
 
 add_subdirectory(bench)
 add_subdirectory(explain)
+add_subdirectory(inventory)
 add_subdirectory(probe)
+add_subdirectory(rds)
 
 add_executable(iwarp_command
   demo/demo.cpp
   demo/scenes.cpp
   main.cpp
+  rds/launch.cpp
   record/recording.cpp
   record/wait_file.cpp
   run/launch.cpp
@@ -40,6 +51,10 @@ add_executable(iwarp_command
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
 target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_device iwarp_format CLI11::CLI11)
 target_link_libraries(iwarp_command PRIVATE iwarp_bench iwarp_probe)
+target_link_libraries(iwarp_command PRIVATE iwarp_inventory)
+add_dependencies(iwarp_command iwarp-survey)
+target_link_libraries(iwarp_command PRIVATE iwarp_rds_request)
+add_dependencies(iwarp_command iwarp-rds-command)
 # The device is linked for its table of options alone; LTTng-UST, which it needs, is slow to load.
 target_link_options(iwarp_command PRIVATE LINKER:--as-needed)
 add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter iwarp-trace)
@@ -47,3 +62,9 @@ add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter iwarp-
 # Parsing the command line takes no time, but optimising the parser does.
 set_source_files_properties(main.cpp PROPERTIES
   COMPILE_OPTIONS -O0 COMPILE_DEFINITIONS IWARP_VERSION="${PROJECT_VERSION}")
+
+# These have one thread, and work on strings and containers.
+set(text_tools iwarp_command iwarp_bench iwarp_rds_request iwarp_explain iwarp_explain_diagnosis
+  iwarp_explain_evidence iwarp_explain_joining iwarp_explain_output iwarp_explain_traces)
+iwarp_omit_race_checks(${text_tools} iwarp_explain_captures iwarp_probe)
+iwarp_omit_pointer_checks(${text_tools} iwarp_inventory iwarp_tools_output iwarp-rds-command)

@@ -1,4 +1,4 @@
-// The command line. CLI11 is slow to compile, so only this file sees it.
+// The command line. CLI11 is slow to compile, so only this file and rds/request.cpp see it.
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <cstdio>
@@ -12,11 +12,13 @@
 #include "tools/common/errors.hpp"
 #include "tools/demo/demo.hpp"
 #include "tools/explain/explain.hpp"
+#include "tools/inventory/commands.hpp"
 #include "tools/probe/probe.hpp"
+#include "tools/rds/launch.hpp"
 #include "tools/run/run.hpp"
 #include "tools/states/states.hpp"
 #include "tools/trace/trace.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -51,10 +53,13 @@ void add_device_option(CLI::App& command, const device::OptionSpec& spec, RunReq
   option->group("Device")->take_last()->trigger_on_parse(spec.separator != nullptr);
 }
 
+std::string example(const std::string& words) { return "Example:\n  iwarp " + words; }
+
 // `program` is filled in by dispatch(). `usage` is the command line up to the "--".
 void take_program(CLI::App& command, const std::string& usage, const Arguments& program,
                   const std::function<void()>& start) {
-  command.footer("The program and its arguments come last: " + usage + " [OPTIONS] -- PROGRAM...");
+  command.footer("The program and its arguments come last: " + usage +
+                 " [OPTIONS] -- PROGRAM...\n\n" + command.get_footer());
   command.allow_extras();
   command.callback([&command, &program, usage, start] {
     const Arguments strays = command.remaining();
@@ -68,6 +73,7 @@ void take_program(CLI::App& command, const std::string& usage, const Arguments& 
 
 void add_run(CLI::App& app, RunRequest& request, int& exit_code) {
   CLI::App* command = app.add_subcommand("run", "Run a program on the software device iwarp0");
+  command->footer(example("run --trace pings -- rping -c -a 127.0.0.1 -C 3"));
   command
       ->add_option_function<std::string>(
           "--trace", [&](const std::string& directory) { request.trace_directory = directory; },
@@ -83,6 +89,7 @@ void add_run(CLI::App& app, RunRequest& request, int& exit_code) {
 
 void add_trace(CLI::App& app, TraceRequest& request, int& exit_code) {
   CLI::App* command = app.add_subcommand("trace", "Record a program on the system's RDMA devices");
+  command->footer(example("trace --output pings -- rping -c -a 192.0.2.1 -C 3"));
   command->add_option("--output", request.directory, "Where to keep the trace")
       ->type_name("DIR")
       ->required();
@@ -94,6 +101,7 @@ void add_trace(CLI::App& app, TraceRequest& request, int& exit_code) {
 void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
   CLI::App* command =
       app.add_subcommand("explain", "Say what became of each connection, and why it failed");
+  command->footer(example("explain --outcome failed pings capture.pcap"));
   const auto add = [command](const char* name, const char* value_name,
                              std::optional<std::string>& value, const char* help) {
     const auto set = [&value](const std::string& text) { value = text; };
@@ -124,6 +132,7 @@ void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
 void add_probe(CLI::App& app, probe::Request& request, int& exit_code) {
   CLI::App* command = app.add_subcommand(
       "probe", "Say what an iWARP listener supports, and where it departs from the RFCs");
+  command->footer(example("probe 127.0.0.1:7174"));
   command->add_option("HOST:PORT", request.address, "A name, an IPv4 address or [IPv6], and a port")
       ->type_name("")
       ->required();
@@ -142,6 +151,7 @@ void add_probe(CLI::App& app, probe::Request& request, int& exit_code) {
 
 void add_bench(CLI::App& app, bench::Request& request, int& exit_code) {
   CLI::App* command = app.add_subcommand("bench", "Measure against raw TCP, UCX and libfabric");
+  command->footer(example("bench --only send-lat,connect --rounds 9"));
   command->add_flag("--json", request.json, "Print JSON");
   command->add_option("--only", request.only, "Only these rows, such as send-lat,connect")
       ->type_name("LIST")
@@ -155,8 +165,66 @@ void add_bench(CLI::App& app, bench::Request& request, int& exit_code) {
   command->callback([&] { exit_code = bench::run(request); });
 }
 
+void add_inventory(CLI::App& app, inventory::Request& request, int& exit_code) {
+  CLI::App* parent = app.add_subcommand(
+      "inventory", "Record what the ports should be, and report every way in which they differ");
+  parent->footer(example("inventory create good.dat\n  iwarp inventory validate good.dat"));
+  parent->require_subcommand(0, 1);
+  parent->callback([parent] {
+    if (!parent->get_subcommands().empty()) return;
+    throw CLI::RequiredError{"One of create, show, validate and diff"};
+  });
+
+  const auto add = [&](const std::string& name, const char* help, const char* words, auto act) {
+    CLI::App* command = parent->add_subcommand(name, help);
+    command->footer(example("inventory " + name + " " + words));
+    command->add_flag("--json", request.json, "Print JSON");
+    command->callback([&request, &exit_code, act] { exit_code = act(request); });
+    return command;
+  };
+  const auto add_file = [](CLI::App* command, const char* name, std::string& file,
+                           const char* help) {
+    command->add_option(name, file, help)->type_name("")->required();
+  };
+  CLI::App* create = add("create", "Record the local RDMA devices, or a fabric",
+                         "--fabric good.dat", inventory::create);
+  CLI::App* show = add("show", "Print an inventory as a table", "good.dat", inventory::show);
+  CLI::App* validate = add("validate", "Check the local RDMA devices, or a fabric, against a file",
+                           "--fabric --ignore paths good.dat", inventory::validate);
+  CLI::App* diff = add("diff", "Compare two inventories", "--ignore lid monday.dat tuesday.dat",
+                       inventory::diff);
+  add_file(create, "FILE", request.file, "Where to write it; replaced only when complete");
+  add_file(show, "FILE", request.file, "An inventory of ours or of osmtest");
+  add_file(validate, "FILE", request.file, "What is expected");
+  add_file(diff, "OLD", request.file, "What is expected");
+  add_file(diff, "NEW", request.new_file, "What is checked against it");
+
+  for (CLI::App* command : {create, validate}) {
+    CLI::Option* fabric = command->add_flag("--fabric", request.fabric,
+                                            "The whole InfiniBand subnet, not the local devices");
+    command->add_option("--device", request.device, "Reach the fabric through this device")
+        ->type_name("NAME")
+        ->needs(fabric);
+    command->add_option("--port", request.port, "Reach the fabric through this port")
+        ->type_name("N")
+        ->check(CLI::Range(1, 254).description(""))
+        ->needs(fabric);
+  }
+  create->add_flag("--paths", request.paths, "Also record the path between every two nodes")
+      ->needs("--fabric");
+  for (CLI::App* command : {validate, diff}) {
+    command->add_option("--ignore", request.ignored, "Leave out these fields or kinds of record")
+        ->type_name("LIST")
+        ->delimiter(',')
+        ->allow_extra_args(false);
+    command->add_flag("--volatile", request.with_volatile,
+                      "Also compare the fields that change on a healthy fabric");
+  }
+}
+
 void add_demo(CLI::App& app, std::string& output, int& exit_code) {
   CLI::App* command = app.add_subcommand("demo", "Make, trace and explain four connections");
+  command->footer(example("demo --output demo"));
   command->add_option("--output", output, "Where to keep the trace and the report")
       ->type_name("DIR");
   command->callback([&] { exit_code = demo(output); });
@@ -164,6 +232,7 @@ void add_demo(CLI::App& app, std::string& output, int& exit_code) {
 
 void add_states(CLI::App& app) {
   CLI::App* command = app.add_subcommand("states", "Print the connection manager's table");
+  command->footer(example("states --dot | dot -Tsvg >states.svg"));
   const CLI::Option* dot = command->add_flag("--dot")->description("Print a Graphviz diagram");
   command->callback(
       [dot] { std::fputs((*dot ? states_as_dot() : states_as_text()).c_str(), stdout); });
@@ -174,6 +243,7 @@ int dispatch(int argc, char** argv) {
   app.formatter(std::make_shared<HelpFormatter>());
   app.set_version_flag("--version", "iwarp " IWARP_VERSION);
   app.require_subcommand(0, 1);
+  app.footer(example("demo\n  iwarp run --help"));
 
   int exit_code = kExitOk;
   RunRequest run_request;
@@ -181,18 +251,22 @@ int dispatch(int argc, char** argv) {
   ExplainRequest explain_request;
   probe::Request probe_request;
   bench::Request bench_request;
+  inventory::Request inventory_request;
   std::string demo_output;
   add_run(app, run_request, exit_code);
   add_trace(app, trace_request, exit_code);
   add_explain(app, explain_request, exit_code);
   add_probe(app, probe_request, exit_code);
   add_bench(app, bench_request, exit_code);
+  add_inventory(app, inventory_request, exit_code);
+  app.add_subcommand("rds", "Reliable datagrams: ping, stress and info");  // parses for itself
   add_demo(app, demo_output, exit_code);
   add_states(app);
 
   // What follows "--" is the program's. CLI11 would look for subcommands and [lists] in it.
   char** const end = argv + argc;
   const std::string command = argc > 1 ? argv[1] : "";
+  if (command == "rds") return rds::launch_helper({argv + 2, end});
   char** const dashes =
       command == "run" || command == "trace" ? std::find(argv, end, std::string{"--"}) : end;
   if (dashes != end) trace_request.program = run_request.program = Arguments(dashes + 1, end);

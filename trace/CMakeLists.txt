@@ -6,10 +6,14 @@ target_link_libraries(iwarp_format PUBLIC iwarp_cm)
 # each event once for every copy of its probe.
 add_library(iwarp-probes SHARED node_number.cpp probes.cpp)
 target_link_libraries(iwarp-probes PRIVATE iwarp_format PkgConfig::LttngUst)
-target_link_options(iwarp-probes PRIVATE LINKER:--no-undefined LINKER:--exclude-libs,ALL)
+target_link_options(iwarp-probes PRIVATE LINKER:--exclude-libs,ALL)
 
 iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp label.cpp providers.cpp rdma_events.cpp)
 target_link_libraries(iwarp_trace
+  PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
+
+iwarp_add_layer(iwarp_trace_rds rds_events.cpp)
+target_link_libraries(iwarp_trace_rds
   PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
 
 # Each reads LTTng's headers in a mode of its own.

@@ -3,3 +3,4 @@
 
 #include "trace/cm_provider.hpp"
 #include "trace/rdma_provider.hpp"
+#include "trace/rds_provider.hpp"

@@ -6,6 +6,7 @@
 
 #include <atomic>
 
+#include "trace/outlast_exit.hpp"
 #include "trace/stacking.hpp"
 #include "trace/unload.hpp"
 
@@ -14,8 +15,8 @@ namespace {
 
 std::atomic<void (*)()> registered_last_words{nullptr};
 
-// Destructors run in the reverse order of their definitions, so this one precedes LTTng's above.
 [[gnu::destructor]] void unload() {
+  outlast_exit();
   if (const auto last_words = registered_last_words.load()) last_words();
   if (has_numbered_nodes() && !leaves_calls_to_tracer) {
     lttng_ust_tracepoint(iwarp_rdma, exit, Label{Subject{}});

@@ -5,17 +5,10 @@
 #include <cstdint>
 
 #include "cm/bytes.hpp"
+#include "trace/message_counts.hpp"
 #include "trace/subject.hpp"
 
 namespace iwarp::trace {
-
-// Whole messages, in both directions.
-struct MessageCounts {
-  std::uint64_t send = 0;
-  std::uint64_t write = 0;
-  std::uint64_t read_request = 0;
-  std::uint64_t read_response = 0;
-};
 
 struct Work {
   std::uint32_t qp;

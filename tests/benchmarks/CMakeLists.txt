@@ -10,3 +10,4 @@ set_tests_properties(Benchmarks.Run PROPERTIES LABELS unprivileged TIMEOUT 120)
 
 iwarp_add_test(allocation_test allocation_count.cpp allocation_test.cpp
   LIBRARIES iwarp-dropin iwarp_test_peers iwarp_test_support Threads::Threads)
+target_compile_definitions(allocation_test PRIVATE $<$<BOOL:${IWARP_SANITIZE}>:IWARP_SANITIZED>)

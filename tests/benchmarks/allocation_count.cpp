@@ -1,4 +1,4 @@
-// Stands in front of glibc's allocator, for the whole process.
+// Counts for the whole process: in front of glibc's allocator, or by a hook in a sanitizer's.
 #include "tests/benchmarks/allocation_count.hpp"
 
 #include <atomic>
@@ -10,14 +10,29 @@ namespace {
 
 constinit std::atomic<std::uint64_t> allocator_calls = 0;
 
+}  // namespace
+
+std::uint64_t allocation_count() { return allocator_calls.load(); }
+
+#ifdef IWARP_SANITIZED
+
+extern "C" int install_hooks(void (*)(const void*, std::size_t), void (*)(const void*)) asm(
+    "__sanitizer_install_malloc_and_free_hooks");
+
+[[gnu::constructor]] static void start_counting() {
+  install_hooks([](const void*, std::size_t) { ++allocator_calls; }, [](const void*) {});
+}
+
+#else
+
+namespace {
+
 void* counted(void* block) {
   allocator_calls.fetch_add(1, std::memory_order_relaxed);
   return block;
 }
 
 }  // namespace
-
-std::uint64_t allocation_count() { return allocator_calls.load(); }
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -47,5 +62,7 @@ int posix_memalign(void** block, std::size_t alignment, std::size_t size) noexce
 }
 }
 #pragma GCC visibility pop
+
+#endif
 
 }  // namespace iwarp::test

@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/support/files.hpp"
 #include "tests/support/ports.hpp"
 #include "tests/support/process.hpp"
 
@@ -18,8 +19,9 @@ std::string address_of(const Process& server) {
 
 TEST(Examples, AnswerInCapitals) {
   for (const char* any_port : {"127.0.0.1:0", "[::1]:0"}) {
-    Process server{{.arguments = {EXAMPLE_SERVER, any_port}}};
-    const Result client = run({.arguments = {EXAMPLE_CLIENT, address_of(server), "hello, iwarp"}});
+    Process server{{.arguments = {example("server"), any_port}}};
+    const Result client =
+        run({.arguments = {example("client"), address_of(server), "hello, iwarp"}});
     EXPECT_TRUE(client.succeeded()) << client;
     EXPECT_EQ(client.out, "HELLO, IWARP\n");
     const Result served = server.wait();
@@ -29,16 +31,16 @@ TEST(Examples, AnswerInCapitals) {
 }
 
 TEST(Examples, BothFailOnAMessageThatIsTooLong) {
-  Process server{{.arguments = {EXAMPLE_SERVER, "127.0.0.1:0"}}};
+  Process server{{.arguments = {example("server"), "127.0.0.1:0"}}};
   const Result client =
-      run({.arguments = {EXAMPLE_CLIENT, address_of(server), std::string(257, 'a')}});
+      run({.arguments = {example("client"), address_of(server), std::string(257, 'a')}});
   EXPECT_EQ(client.exit_code, 1) << client;
   EXPECT_EQ(server.wait().exit_code, 1);
 }
 
 TEST(Examples, SayWhyTheyCannotConnect) {
   const std::string address = "127.0.0.1:" + std::to_string(free_port());
-  const Result client = run({.arguments = {EXAMPLE_CLIENT, address, "hello"}});
+  const Result client = run({.arguments = {example("client"), address, "hello"}});
   EXPECT_EQ(client.exit_code, 1);
   EXPECT_EQ(client.err,
             "client: no connection with " + address + ": nothing listens on the port\n");

@@ -5,6 +5,7 @@
 
 #include "tests/interop/lab.hpp"
 #include "tests/support/files.hpp"
+#include "tests/support/ports.hpp"
 
 namespace iwarp::test {
 namespace {
@@ -13,8 +14,6 @@ using nlohmann::json;
 
 class ProbeSiw : public testing::Test {
  protected:
-  static constexpr std::uint16_t kListenerPort = 7174;
-
   json probe(const std::string& host, const Arguments& options) const {
     const Arguments command{iwarp_command(), "probe", "--json", "--timeout-ms", "20000"};
     const Result result =
@@ -45,7 +44,7 @@ class ProbeSiw : public testing::Test {
   }
 
   Lab lab_{"default"};
-  std::string port_ = std::to_string(kListenerPort);
+  std::string port_ = std::to_string(kRpingPort);
   TemporaryDirectory scratch_;
   std::string capture_ = scratch_ / "probe.pcap";
 };
@@ -53,7 +52,7 @@ class ProbeSiw : public testing::Test {
 TEST_F(ProbeSiw, FindsItsLimitsAndDepartures) {
   const Process listener{
       lab_.on_guest({build_directory() / "tests/bin/persistent_listener", "::", port_, "accept"})};
-  ASSERT_TRUE(lab_.wait_until_guest_listens(kListenerPort)) << listener.err();
+  ASSERT_TRUE(lab_.wait_until_guest_listens(kRpingPort)) << listener.err();
   const Process tcpdump{
       lab_.on_host({"tcpdump", "-Z", "root", "-i", "tap0", "-U", "--immediate-mode", "-s", "4096",
                     "-B", "8192", "-w", capture_, "ip6"})};

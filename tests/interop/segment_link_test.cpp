@@ -15,8 +15,6 @@ namespace {
 using nlohmann::json;
 using testing::IsEmpty;
 
-constexpr std::uint16_t kPort = 7174;
-
 Arguments with_segments(const std::filesystem::path& trace, const Arguments& options = {}) {
   return Arguments{iwarp_command(), "run", "--handshake", "segment", "--trace", trace} + options +
          Arguments{"--"};
@@ -33,7 +31,7 @@ json connections_in(const Arguments& traces) {
 
 TEST(SegmentLinkOnSiw, RpingWorksInBothRolesAndFamiliesAndNothingIsInferred) {
   const Lab lab{"default"};
-  std::uint16_t port = kPort;
+  std::uint16_t port = kRpingPort;
   for (const Link& link : {kIpv4, kIpv6}) {
     for (const bool we_serve : {false, true}) {
       const std::string address = we_serve ? link.host : link.guest;
@@ -80,9 +78,9 @@ TEST_F(SegmentLinkBetweenHosts, TsharkFindsNothingWrongWithTheHandshake) {
   for (const std::string address : {kIpv4.host, kIpv6.host}) {
     const TemporaryDirectory traces;
     Process server{{servers.enter() + with_segments(traces / "server", patient) +
-                    rping("-s", address, kPort)}};
-    ASSERT_TRUE(wait_until_listening(kPort, servers.pid()));
-    clients.run(with_segments(traces / "client", patient) + rping("-c", address, kPort));
+                    rping("-s", address, kRpingPort)}};
+    ASSERT_TRUE(wait_until_listening(kRpingPort, servers.pid()));
+    clients.run(with_segments(traces / "client", patient) + rping("-c", address, kRpingPort));
     ASSERT_TRUE(server.wait().succeeded());
   }
   const auto count = [&](const std::string& filter) {
@@ -122,10 +120,10 @@ TEST_F(SegmentLinkBetweenHosts,
   }
   const Arguments crowd{build_directory() / "tests/bin/crowd"};
   const Arguments brief{"--timeout-ms", "500"};
-  const std::string address = std::string{kIpv4.host} + ":" + std::to_string(kPort);
+  const std::string address = std::string{kIpv4.host} + ":" + std::to_string(kRpingPort);
   Process server{{servers.enter() + with_segments(scratch / "server", brief) + crowd +
                   Arguments{"listen", address, scratch / "stop"}}};
-  ASSERT_TRUE(wait_until_listening(kPort, servers.pid())) << server.err();
+  ASSERT_TRUE(wait_until_listening(kRpingPort, servers.pid())) << server.err();
   const int established =
       std::stoi(clients.run(with_segments(scratch / "client", brief) + crowd +
                             Arguments{"connect", address, std::to_string(kConnections)}));

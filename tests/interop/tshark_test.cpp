@@ -14,7 +14,6 @@ namespace {
 
 using testing::ElementsAreArray;
 
-constexpr std::uint16_t kPort = 7174;
 constexpr int kRounds = 4;
 
 // With markers, tshark 4.0 decodes no segment that holds two FPDUs, so TCP must not join them.
@@ -107,7 +106,7 @@ TEST_P(Tshark, FindsEveryMessageWithAGoodCrc) {
                         "-a",
                         "127.0.0.1",
                         "-p",
-                        std::to_string(kPort),
+                        std::to_string(kRpingPort),
                         "-C",
                         std::to_string(kRounds),
                         "-S",
@@ -115,7 +114,7 @@ TEST_P(Tshark, FindsEveryMessageWithAGoodCrc) {
                         "-V"};
   Capture capture;
   Process server{capture.inside(rping + Arguments{"-s"})};
-  ASSERT_TRUE(wait_until_listening(kPort, capture.pid())) << server.err();
+  ASSERT_TRUE(wait_until_listening(kRpingPort, capture.pid())) << server.err();
   const Result client = run(capture.inside(rping + Arguments{"-c"}));
   ASSERT_TRUE(client.succeeded()) << client;
   ASSERT_TRUE(server.wait().succeeded());

@@ -12,6 +12,7 @@ namespace fs = std::filesystem;
 fs::path source_directory() { return IWARP_SOURCE_DIRECTORY; }
 fs::path build_directory() { return IWARP_BUILD_DIRECTORY; }
 fs::path iwarp_command() { return build_directory() / "bin/iwarp"; }
+fs::path example(std::string_view name) { return build_directory() / "examples" / name; }
 
 std::string read_file(const fs::path& path) {
   std::ostringstream content;

@@ -10,6 +10,7 @@ namespace iwarp::test {
 std::filesystem::path source_directory();
 std::filesystem::path build_directory();
 std::filesystem::path iwarp_command();
+std::filesystem::path example(std::string_view name);
 
 // Empty if the file cannot be read.
 std::string read_file(const std::filesystem::path& path);

@@ -32,7 +32,7 @@ bool has_socket(pid_t process, std::uint16_t port, std::optional<int> wanted_sta
       std::string remote;
       int state = 0;
       std::istringstream{line} >> slot >> local >> remote >> std::hex >> state;
-      const int local_port = std::stoi(local.substr(local.find(':') + 1), nullptr, 16);
+      const auto local_port = std::stoul(local.substr(local.find(':') + 1), nullptr, 16);
       if (local_port == port && wanted_state.value_or(state) == state) return true;
     }
   }

@@ -8,6 +8,9 @@
 
 namespace iwarp::test {
 
+// For a network namespace of a test's own, where every port is free.
+inline constexpr std::uint16_t kRpingPort = 7174;
+
 // Free for IPv4 and IPv6. No other test is given it while this process lives.
 std::uint16_t free_port();
 

@@ -1,8 +1,7 @@
 // Tests wait for conditions, never for a fixed time.
 #pragma once
 
-#include <chrono>
-#include <thread>
+#include "tools/common/wait.hpp"
 
 namespace iwarp::test {
 
@@ -12,12 +11,7 @@ inline constexpr std::chrono::milliseconds kPatience{60'000};
 // Returns false if the time runs out.
 template <typename Condition>
 [[nodiscard]] bool wait_until(Condition condition, std::chrono::milliseconds limit = kPatience) {
-  const auto deadline = std::chrono::steady_clock::now() + limit;
-  while (!condition()) {
-    if (std::chrono::steady_clock::now() >= deadline) return false;
-    std::this_thread::sleep_for(std::chrono::milliseconds{5});
-  }
-  return true;
+  return tools::wait_until(std::move(condition), limit);
 }
 
 }  // namespace iwarp::test

@@ -1,11 +1,12 @@
 find_package(nlohmann_json REQUIRED)
 
-foreach(program burst mishaps slow_starter without_namespaces)
+foreach(program burst busy_at_exit mishaps slow_starter without_namespaces)
   add_executable(${program} programs/${program}.cpp)
   set_target_properties(${program} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 endforeach()
 target_link_libraries(burst PRIVATE iwarp_trace)
+target_link_libraries(busy_at_exit PRIVATE iwarp_trace Threads::Threads)
 target_link_libraries(slow_starter PRIVATE iwarp_trace)
 target_link_libraries(mishaps PRIVATE iwarp Threads::Threads)
 
@@ -19,11 +20,13 @@ iwarp_add_test(tools_test
   run_test.cpp
   states_test.cpp
   LIBRARIES tools_test_helpers nlohmann_json::nlohmann_json)
-add_dependencies(tools_test iwarp_command burst mishaps without_namespaces)
+add_dependencies(tools_test iwarp_command burst busy_at_exit mishaps without_namespaces)
 
 add_subdirectory(output)
 add_subdirectory(causes)
 add_subdirectory(captures)
 add_subdirectory(trace_input)
+add_subdirectory(inventory)
 add_subdirectory(probe)
 add_subdirectory(bench)
+add_subdirectory(rds)

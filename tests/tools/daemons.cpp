@@ -88,6 +88,18 @@ Relay::Relay(const TracedUser& host, std::string address)
   }
 }
 
+void Relay::await_metadata(const TracedUser& traced) const {
+  traced.play_rping(free_port());
+  const auto describes_events = [](const std::filesystem::path& file) {
+    return file.filename() == "metadata" && read_file(file).find("event {") != std::string::npos;
+  };
+  const bool has_come = wait_until([&] {
+    return std::ranges::any_of(std::filesystem::recursive_directory_iterator{output_},
+                               describes_events);
+  });
+  require(has_come, "the relay has no metadata");
+}
+
 std::string Relay::url() const {
   return fmt::format("net://{}:{}:{}", address_, control_port_, data_port_);
 }

@@ -56,6 +56,9 @@ class Relay {
   std::string url() const;
   std::string live_url(const std::string& session) const;
   const std::filesystem::path& output() const { return output_; }
+  // Plays a first connection. libbabeltrace2 2.0.4 crashes if it meets a stream while the relay has
+  // only part of the metadata.
+  void await_metadata(const TracedUser& traced) const;
   void kill() const { daemon_.send(SIGKILL); }
 
  private:

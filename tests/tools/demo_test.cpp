@@ -25,7 +25,8 @@ TEST(Demo, EndsWithTheDiagnosisAndKeepsTheTraceAndTheReport) {
 // Given an empty string, babeltrace2 would show the reject's data in the requests that follow it.
 TEST(Demo, LeavesNoTextEmptyForBabeltraceToFillIn) {
   const Account account = Account::ordinary();
-  ASSERT_TRUE(run(account.iwarp({"demo", "--output", "kept"})).succeeded());
+  const Result demo = run(account.iwarp({"demo", "--output", "kept"}));
+  ASSERT_TRUE(demo.succeeded()) << demo;
   const Arguments requests = trace_lines(account.home() / "kept", "kind = \"request\"");
   ASSERT_FALSE(requests.empty());
   EXPECT_THAT(requests, testing::Each(HasSubstr("private_data = \"none\"")));

@@ -106,6 +106,20 @@ TEST(Explain, OpensATraceOfVersion01) {
   EXPECT_EQ(report.at("connections")[3].at("mpa").at("reply_private_data"), nullptr);
 }
 
+// Of `rds stress --self -n 60`, with --trace-messages and a reset after 40 messages.
+TEST(Explain, OpensATraceOfVersion01WithRdsAndMessages) {
+  const json report = explain_json({source_directory() / "tests/tools/traces/0.1-rds"}, 1);
+  ASSERT_THAT(outcomes_in(report), ElementsAre("rejected", "reset", "closed"));
+  EXPECT_EQ(report.at("connections")[0].at("cause"), "rds_connect_race");
+  EXPECT_EQ(report.at("connections")[1].at("cause"), "injected_fault");
+  EXPECT_EQ(report.at("damage"), json::array());
+  const json& peer = report.at("rds").at(1).at("peers").at(0);
+  EXPECT_EQ(peer.at("peer"), "127.0.0.1:53613");
+  EXPECT_EQ(peer.at("reconnects"), 1);
+  EXPECT_EQ(peer.at("resent"), 3);
+  EXPECT_EQ(peer.at("failures").at(0).at("connection"), 2);
+}
+
 TEST(Explain, NamesWhatIsWrongWithItsInput) {
   const TemporaryDirectory scratch;
   const auto explain = [](const fs::path& path) { return run_iwarp({"explain", path}); };

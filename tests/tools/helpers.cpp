@@ -36,12 +36,4 @@ Arguments trace_lines(const std::filesystem::path& trace, std::string_view part)
   return lines;
 }
 
-std::string field_of(const std::string& line, const std::string& name) {
-  const std::string label = ' ' + name + " = ";
-  const std::size_t found = line.find(label);
-  if (found == std::string::npos) return {};
-  const std::size_t start = line.find_first_not_of('"', found + label.size());
-  return line.substr(start, line.find_first_of("\", ", start) - start);
-}
-
 }  // namespace iwarp::test

@@ -24,8 +24,6 @@ Arguments rping(const char* role, std::uint16_t port);
 Arguments lines_of(const std::string& text);
 // Those lines of plain babeltrace2's output that contain `part`.
 Arguments trace_lines(const std::filesystem::path& trace, std::string_view part);
-// The value in `name = value`, without quotes.
-std::string field_of(const std::string& line, const std::string& name);
 
 // Exit code 2, no results, and one line that names the cause.
 MATCHER_P(is_complaint_about, cause, "") {

@@ -4,10 +4,12 @@
 
 #include <csignal>
 #include <cstring>
+#include <map>
 #include <set>
 #include <span>
 
 #include "tests/support/ports.hpp"
+#include "tests/support/trace_text.hpp"
 #include "tests/tools/helpers.hpp"
 
 namespace iwarp::test {
@@ -33,15 +35,15 @@ Arguments bursts_in(const fs::path& trace) {
 }
 
 // Whatever was started under this home directory, however it has detached itself since.
-Arguments processes_of(const Account& account) {
-  Arguments names;
+std::multimap<std::string, pid_t> processes_of(const Account& account) {
+  std::multimap<std::string, pid_t> found;
   for (const auto& process : fs::directory_iterator{"/proc"}) {
     if (read_file(process.path() / "environ").find("HOME=" + account.home().string()) !=
         std::string::npos) {
-      names.push_back(read_file(process.path() / "comm"));
+      found.emplace(read_file(process.path() / "comm"), std::stoi(process.path().filename()));
     }
   }
-  return names;
+  return found;
 }
 
 bool can_mount() { return geteuid() == 0 && run({{"unshare", "--mount", "true"}}).succeeded(); }
@@ -127,7 +129,7 @@ TEST_P(AnyUser, LeavesNothingBehindHoweverTheRunEnds) {
     ASSERT_TRUE(wait_until([&] { return iwarp.out().ends_with('\n'); })) << iwarp.err();
     const fs::path lttng_home = lines_of(iwarp.out())[0];
     ASSERT_TRUE(fs::exists(lttng_home));
-    ASSERT_THAT(processes_of(account), testing::Contains("lttng-sessiond\n"));
+    ASSERT_THAT(processes_of(account), testing::Contains(testing::Key("lttng-sessiond\n")));
 
     // Ctrl-C reaches the whole process group.
     kill(signal == SIGINT ? -iwarp.pid() : iwarp.pid(), signal);
@@ -169,6 +171,11 @@ TEST_F(Recording, HasNoOtherProgramOfTheSameUser) {
   waiting.send(SIGTERM);
   waiting.wait();
   EXPECT_THAT(bursts_in(trace), ElementsAre("1"));
+}
+
+TEST_F(Recording, DoesNotHarmAProgramWhoseThreadsTraceWhileItExits) {
+  record({"--", "sh", "-ec", "for run in $(seq 20); do $0; done",
+          test_program(account, "busy_at_exit")});
 }
 
 TEST_F(Recording, HasMessagesOnlyWhenAsked) {
@@ -223,6 +230,70 @@ TEST_F(Recording, LetsTheProgramGoOnWhenTheDiskIsFull) {
                               iwarp_command(), trace, burst}});
   EXPECT_TRUE(result.succeeded()) << result;
   EXPECT_THAT(result.err, HasSubstr("the disk is full"));
+}
+
+TEST_F(Recording, EndsAndLeavesNothingWhenAFullDiskMakesADaemonHang) {
+  if (!can_mount()) GTEST_SKIP() << "needs root and a mount namespace";
+  const fs::path hung = account.home() / "hung";
+  Command command = account.iwarp(
+      {"run", "--trace", trace, "--", "sh", "-c",
+       R"($0 5; echo ready; until [ -e "$1" ]; do sleep 0.01; done; cat /dev/zero >"$2/rest"; $0 5)",
+       burst, hung, trace});
+  const char* script = R"(mkdir "$0"; mount -t tmpfs -o size=4m none "$0"; exec "$@")";
+  command.arguments =
+      Arguments{"unshare", "--mount", "sh", "-ec", script, trace} + command.arguments;
+  Process iwarp{command};
+  ASSERT_TRUE(wait_until([&] { return iwarp.out() == "ready\n"; })) << iwarp.err();
+  const auto processes = processes_of(account);
+  const auto [first, last] = processes.equal_range("lttng-consumerd\n");
+  ASSERT_NE(first, last);
+  for (auto victim = first; victim != last; ++victim) kill(victim->second, SIGSTOP);
+  write_file(hung, "");
+
+  const Result result = iwarp.wait();
+  EXPECT_TRUE(result.succeeded()) << result;
+  EXPECT_THAT(result.err, HasSubstr("the trace may be incomplete: the disk is full"));
+  EXPECT_THAT(processes_of(account), IsEmpty());
+}
+
+TEST_F(Recording, EndsWhileTheDiskHasRoomToCompleteIt) {
+  if (!can_mount()) GTEST_SKIP() << "needs root and a mount namespace";
+  // The program fills most of the disk, and the rest once it has heard that the recording is over.
+  const char* script = R"(mkdir "$1"; mount -t tmpfs -o size=8m none "$1"; cd "$1"
+      "$0" run --trace . -- sh -c '$0 1; fallocate -l 6m most
+          until grep -q "the disk is full" "$1" && [ -s run-1/ust/uid/*/*/metadata ]; do sleep 0.01; done
+          $0 2' "$2" "$1.log" 2>"$1.log"
+      babeltrace2 run-1)";
+  const Result result = run({{"unshare", "--mount", "bash", "-ec", script, iwarp_command(),
+                              account.home() / "disk", burst}});
+  EXPECT_TRUE(result.succeeded()) << result;
+  EXPECT_THAT(result.out, HasSubstr("send = 1,"));
+}
+
+TEST_F(Recording, LetsTheProgramGoOnAndKeepsWhatCameBeforeWhenADaemonDies) {
+  for (const std::string daemon : {"lttng-sessiond", "lttng-consumerd"}) {
+    SCOPED_TRACE(daemon);
+    const fs::path own_trace = account.home() / daemon;
+    const fs::path killed = own_trace.string() + ".killed";
+    Process iwarp{account.iwarp(
+        {"run", "--trace", own_trace, "--trace-messages", "--", "sh", "-ec",
+         R"($0 5; until [ -e "$1" ]; do sleep 0.01; done; $0 300000; echo done)", burst, killed})};
+    ASSERT_TRUE(wait_until([&] {
+      return run({{"babeltrace2", own_trace}}).out.find("send = 5,") != std::string::npos;
+    }));
+    const auto processes = processes_of(account);
+    const auto [first, last] = processes.equal_range(daemon + "\n");
+    ASSERT_NE(first, last);
+    for (auto victim = first; victim != last; ++victim) kill(victim->second, SIGKILL);
+    write_file(killed, "");
+
+    const Result result = iwarp.wait();
+    EXPECT_TRUE(result.succeeded()) << result;
+    EXPECT_EQ(result.out, "done\n");
+    EXPECT_THAT(result.err, HasSubstr("the trace may be incomplete"));
+    EXPECT_THAT(bursts_in(own_trace), testing::Contains("5"));
+    EXPECT_THAT(processes_of(account), IsEmpty());
+  }
 }
 
 TEST_F(Recording, NamesThePackageWhenLttngIsMissing) {

@@ -97,8 +97,11 @@ TEST(Run, KeepsWhatIsPreloadedAndAddsItsLibraryOnce) {
            {{"LD_PRELOAD", "libm.so.6"}}});
   const fs::path library = fs::canonical(build_directory()) / "lib/libiwarp-dropin.so";
   const bool named_in_full = library.native().find(' ') == std::string::npos;
-  EXPECT_EQ(nested.out,
-            "libm.so.6:" + (named_in_full ? library : library.filename()).string() + '\n');
+  // A sanitized build puts its runtime first.
+  EXPECT_THAT(nested.out,
+              testing::EndsWith(
+                  "libm.so.6:" + (named_in_full ? library : library.filename()).string() + '\n'));
+  EXPECT_EQ(nested.out.find("libiwarp"), nested.out.rfind("libiwarp"));
 }
 
 Result list_devices_from(const std::string& directory_name) {

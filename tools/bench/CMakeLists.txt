@@ -12,7 +12,13 @@ iwarp_add_layer(iwarp_bench
 target_compile_options(iwarp_bench PRIVATE -O0)
 target_link_libraries(iwarp_bench PUBLIC iwarp_tools_common PRIVATE nlohmann_json::nlohmann_json)
 
-iwarp_add_helper(iwarp-bench-peer peer/main.cpp peer/rdma.cpp peer/station.cpp peer/tcp.cpp)
+iwarp_add_helper(iwarp-bench-peer
+  peer/main.cpp peer/rdma.cpp peer/station.cpp peer/tcp.cpp peer/works.cpp)
 target_include_directories(iwarp-bench-peer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-bench-peer PRIVATE PkgConfig::Rdmacm PkgConfig::Ibverbs)
-add_dependencies(iwarp_bench iwarp-bench-peer)
+
+# Apart, since the RDS library brings LTTng's threads, which would slow the floors' system calls.
+iwarp_add_helper(iwarp-bench-rds peer/main.cpp peer/rds.cpp)
+target_include_directories(iwarp-bench-rds PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(iwarp-bench-rds PRIVATE iwarp::rds)
+add_dependencies(iwarp_bench iwarp-bench-peer iwarp-bench-rds)

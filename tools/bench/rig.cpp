@@ -13,8 +13,9 @@
 #include <tuple>
 
 #include "tools/common/loopback_port.hpp"
+#include "tools/common/temporary_directory.hpp"
 #include "tools/common/wait.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools::bench {
 namespace {
@@ -127,9 +128,7 @@ Rig::Printed Rig::run_pair(Arguments server, Arguments client) {
 
 const std::filesystem::path& Rig::fresh_directory() {
   remove_directory();
-  std::string name = std::filesystem::temp_directory_path() / "iwarp-bench-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) throw_error(errno, "cannot make " + name);
-  return directory_ = name;
+  return directory_ = make_temporary_directory("iwarp-bench");
 }
 
 void Rig::remove_directory() {

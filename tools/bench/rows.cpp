@@ -29,8 +29,12 @@ struct Trials {
   Trial write_rate = perftest_bandwidth("ib_write_bw", kSmall, 500'000);
   Trial cycles = rdma_peer("rdma-cycles", kCycles);
   Trial crowd = rdma_crowd_peer(10'000);
+  Trial rds_lat = rds_peer("rds-ping-pong", kRoundTrips);
+  Trial rds_bw = rds_peer("rds-stream", kLargeMessages);
 
-  // Taken again, to be next in time to the traced ones.
+  // Taken again, to be next in time to those that they are compared with.
+  Trial verbs_lat = send_lat;
+  Trial verbs_bw = send_bw;
   Trial untraced_lat = send_lat;
   Trial session_lat = perftest_latency("ib_send_lat", kSmall, kRoundTrips, {}, Traced{});
   Trial traced_lat =
@@ -93,6 +97,10 @@ std::vector<Row> make_rows(const Trials& t) {
       {"", {&t.crowd, "idle_cpu"}, {}, {at_most, 0.1}}}},
     {"crowd-lat", "10,000 connections: latency of a busy one", "us", {
       {"alone", {&t.crowd, "in_crowd"}, {{&t.crowd, "alone"}}, {at_most, 1.1}}}},
+    {"rds-lat", "RDS ping-pong, 64 B", "us", {
+      versus("ib_send_lat", "median", t.rds_lat, t.verbs_lat, {at_most, 1.3})}},
+    {"rds-bw", "RDS stream, 64 KiB", "MiB/s", {
+      versus("ib_send_bw", "bandwidth", t.rds_bw, t.verbs_bw, {at_least, 0.6})}},
   };
   // clang-format on
 }

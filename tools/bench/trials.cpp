@@ -78,8 +78,9 @@ Trial perftest(const std::string& program, int size, int count, const Arguments&
   return trial;
 }
 
-Arguments peer(const std::string& work, const char* end, int count) {
-  return {installed("libexec/iwarp-bench-peer"), work, end, Rig::kPort, to_string(count)};
+Arguments peer(const std::string& work, const char* end, int count,
+               const char* helper = "libexec/iwarp-bench-peer") {
+  return {installed(helper), work, end, Rig::kPort, to_string(count)};
 }
 
 Readings read_both(const Rig::Printed& printed) {
@@ -122,6 +123,15 @@ Trial rdma_crowd_peer(int connections) {
   Trial trial = rdma_peer("rdma-crowd", connections);
   trial.descriptors = connections + kSpareDescriptors;
   return trial;
+}
+
+Trial rds_peer(const std::string& work, int count) {
+  return {.take = [=](Rig& rig) {
+    const auto end = [&](const char* name) {
+      return peer(work, name, count, "libexec/iwarp-bench-rds");
+    };
+    return read_both(run_on_iwarp(rig, end("server"), end("client"), std::nullopt));
+  }};
 }
 
 Trial tcp_peer(const std::string& work, int count) {

@@ -39,6 +39,7 @@ Trial perftest_latency(const std::string& program, int size, int count,
 Trial perftest_bandwidth(const std::string& program, int size, int count);
 Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced = {});
 Trial rdma_crowd_peer(int connections);
+Trial rds_peer(const std::string& work, int count);
 // The floors.
 Trial tcp_peer(const std::string& work, int count);
 // The rivals.

@@ -23,10 +23,24 @@ void add_to_list(const char* variable, const std::string& item, const std::strin
   setenv(variable, list.c_str(), 1);
 }
 
+// In a sanitized build the runtime must come first, and the program's leaks are not ours to report.
+void preload_sanitizer() {
+  const char* runtime = IWARP_SANITIZER_RUNTIME;
+  if (*runtime == '\0') return;
+  const char* others = std::getenv("LD_PRELOAD");
+  add_to_list("LD_PRELOAD", runtime, others != nullptr ? others : "");
+  add_to_list("ASAN_OPTIONS", "detect_leaks=0");
+}
+
 }  // namespace
 
 fs::path installed(const fs::path& file) {
-  fs::path path = fs::read_symlink("/proc/self/exe").parent_path().parent_path() / file;
+  const fs::path commands = fs::read_symlink("/proc/self/exe").parent_path();
+  fs::path directory = commands.parent_path() / file.parent_path();
+  if (const fs::path helpers = commands / IWARP_INSTALLED_LIBEXEC; fs::is_directory(helpers)) {
+    directory = file.parent_path() == "lib" ? commands / IWARP_INSTALLED_LIB : helpers;
+  }
+  fs::path path = (directory / file.filename()).lexically_normal();
   if (!fs::exists(path)) {
     throw std::runtime_error{path.string() + " is missing: bin/, lib/ and libexec/ go together"};
   }
@@ -36,6 +50,7 @@ fs::path installed(const fs::path& file) {
 // The loader knows no quoting. It splits LD_PRELOAD at spaces and colons, and LD_LIBRARY_PATH at
 // colons and semicolons.
 void preload(const fs::path& library, const fs::path& ahead_of) {
+  preload_sanitizer();
   const auto holds = [&](const char* characters) {
     return library.native().find_first_of(characters) != std::string::npos;
   };

@@ -5,7 +5,7 @@
 
 namespace iwarp::tools {
 
-// `file` is like "lib/libiwarp-dropin.so". Throws if it is missing.
+// `file` is named as in the build tree, like "lib/libiwarp-dropin.so". Throws if it is missing.
 std::filesystem::path installed(const std::filesystem::path& file);
 
 // Makes the programs started from now on load `library`, after those that are preloaded already.

@@ -3,7 +3,7 @@
 #include <netinet/in.h>
 #include <sys/socket.h>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

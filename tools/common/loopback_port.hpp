@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 

@@ -7,16 +7,17 @@
 #include <vector>
 
 #include "tools/common/errors.hpp"
+#include "tools/common/output_file.hpp"
+#include "tools/common/temporary_directory.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/demo/scenes.hpp"
 #include "tools/explain/analysis.hpp"
 #include "tools/explain/output/html.hpp"
-#include "tools/explain/output/output_file.hpp"
 #include "tools/explain/output/prose.hpp"
 #include "tools/explain/output/text.hpp"
 #include "tools/record/recording.hpp"
 #include "tools/run/run.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -27,14 +28,6 @@ struct Take {
   Scene scene;
   LoopbackPort port;
 };
-
-fs::path make_temporary_directory() {
-  std::string path = fs::temp_directory_path() / "iwarp-demo-XXXXXX";
-  if (mkdtemp(path.data()) == nullptr) {
-    throw_error(errno, "cannot make a directory for the trace");
-  }
-  return path;
-}
 
 void print_heading(std::string_view heading) {
   fmt::print("{}\n{}\n", styled(Style::bold, heading), std::string(heading.size(), '-'));
@@ -79,7 +72,8 @@ void show(const Listing& listing) {
 int demo(const fs::path& output) {
   std::vector<Take> takes;
   for (const Scene& scene : scenes()) takes.push_back({scene});
-  const fs::path trace = record(takes, output.empty() ? make_temporary_directory() : output);
+  const fs::path trace =
+      record(takes, output.empty() ? make_temporary_directory("iwarp-demo") : output);
 
   const Report report = analyse({{trace}});
   if (!report.gaps.damage.empty()) throw std::runtime_error{report.gaps.damage.front()};

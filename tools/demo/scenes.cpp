@@ -11,7 +11,7 @@
 #include "tools/common/child.hpp"
 #include "tools/common/installation.hpp"
 #include "tools/common/wait.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

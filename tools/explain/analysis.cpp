@@ -4,6 +4,7 @@
 
 #include "tools/explain/captures/capture_reader.hpp"
 #include "tools/explain/diagnosis/diagnose.hpp"
+#include "tools/explain/diagnosis/rds.hpp"
 #include "tools/explain/joining/layers.hpp"
 #include "tools/explain/joining/pairing.hpp"
 #include "tools/explain/joining/ripeness.hpp"
@@ -20,6 +21,7 @@ bool is_capture(const std::filesystem::path& path) {
 Report conclude(Evidence evidence) {
   Report report{pair_ends(merge_layers(std::move(evidence.ends))), std::move(evidence.gaps)};
   diagnose(report, evidence.listeners);
+  diagnose_rds(report, evidence.rds);
   return report;
 }
 

@@ -8,16 +8,16 @@
 #include <stdexcept>
 
 #include "tools/common/errors.hpp"
+#include "tools/common/output_file.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/explain/analysis.hpp"
 #include "tools/explain/output/facts.hpp"
 #include "tools/explain/output/html.hpp"
 #include "tools/explain/output/json.hpp"
-#include "tools/explain/output/output_file.hpp"
 #include "tools/explain/output/progress_bar.hpp"
 #include "tools/explain/output/prose.hpp"
 #include "tools/explain/output/text.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

@@ -8,7 +8,6 @@ iwarp_add_layer(iwarp_probe
   reply_rules.cpp
   session.cpp
   stream.cpp
-  target.cpp
   text.cpp)
 target_link_libraries(iwarp_probe
-  PUBLIC iwarp_explain_evidence PRIVATE nlohmann_json::nlohmann_json)
+  PUBLIC iwarp_tools_output PRIVATE nlohmann_json::nlohmann_json)

@@ -6,8 +6,8 @@
 #include <vector>
 
 #include "cm/bytes.hpp"
-#include "tools/probe/target.hpp"
-#include "transport/link/descriptor.hpp"
+#include "tools/common/target.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools::probe {
 

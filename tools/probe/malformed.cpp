@@ -1,7 +1,7 @@
 // Checks with traffic that breaks the RFCs, one fault to a connection.
 #include <fmt/core.h>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "tools/probe/checks.hpp"
 
 namespace iwarp::tools::probe {

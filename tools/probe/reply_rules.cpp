@@ -1,7 +1,7 @@
 // What RFC 5044 and RFC 6581 require of a reply.
 #include <fmt/core.h>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "tools/probe/opening.hpp"
 
 namespace iwarp::tools::probe {

@@ -4,7 +4,7 @@
 
 #include <thread>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 
 namespace iwarp::tools::probe {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "transport/wire/fpdu_batch.hpp"
 #include "transport/wire/rdmap.hpp"
 #include "transport/wire/terminate.hpp"

@@ -3,7 +3,7 @@
 
 #include "cm/mpa_frame.hpp"
 #include "tools/common/terminal.hpp"
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "tools/probe/report.hpp"
 
 namespace iwarp::tools::probe {

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <cstdlib>
 #include <fstream>
@@ -10,8 +11,9 @@
 #include <string>
 
 #include "tools/common/errors.hpp"
+#include "tools/common/temporary_directory.hpp"
 #include "tools/common/wait.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -20,14 +22,8 @@ namespace fs = std::filesystem;
 
 constexpr std::chrono::seconds kPatience{30};
 
-fs::path make_home() {
-  // LTTng needs /dev/shm anyway, and unlike TMPDIR it is always short enough for a socket's path.
-  std::string home = "/dev/shm/iwarp-XXXXXX";
-  if (mkdtemp(home.data()) == nullptr) {
-    throw_error(errno, "cannot make a directory in /dev/shm");
-  }
-  return home;
-}
+// LTTng needs /dev/shm anyway, and unlike TMPDIR it is always short enough for a socket's path.
+fs::path make_home() { return make_temporary_directory("iwarp", "/dev/shm"); }
 
 std::string last_line_of(const fs::path& path) {
   std::ifstream file{path};
@@ -36,7 +32,9 @@ std::string last_line_of(const fs::path& path) {
   return last;
 }
 
-void unblock_signals() {
+// A group of its own, which its children inherit, lets one signal reach them all.
+void prepare_daemon() {
+  setpgid(0, 0);
   sigset_t none;
   sigemptyset(&none);
   sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -78,7 +76,7 @@ void SessionDaemon::start() {
                             .output = log.get(),
                             .errors = log.get(),
                             .orphan_signal = SIGTERM,
-                            .prepare = unblock_signals});
+                            .prepare = prepare_daemon});
   } catch (const ExecError& error) {
     throw std::runtime_error{std::string{error.what()} + " (it is in the package lttng-tools)"};
   }
@@ -87,16 +85,19 @@ void SessionDaemon::start() {
   }
 }
 
+void SessionDaemon::kill() const { killpg(process_->pid(), SIGKILL); }
+
 void SessionDaemon::stop() {
   if (process_) {
+    const auto all_have_ended = [this] {
+      return process_->poll().has_value() && waitpid(-1, nullptr, WNOHANG) < 0;
+    };
     process_->send(SIGTERM);
-    if (!wait_until([this] { return process_->poll().has_value(); }, kPatience)) {
-      process_->send(SIGKILL);
+    if (!wait_until(all_have_ended, kPatience)) {
+      kill();
+      if (!wait_until(all_have_ended, kPatience)) say("a process of LTTng is still running");
     }
     process_.reset();
-  }
-  if (!wait_until([] { return waitpid(-1, nullptr, WNOHANG) < 0; }, kPatience)) {
-    say("a process of LTTng is still running");
   }
   std::error_code ignored;
   fs::remove_all(home_, ignored);

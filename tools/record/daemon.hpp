@@ -18,6 +18,8 @@ class SessionDaemon {
   SessionDaemon& operator=(const SessionDaemon&) = delete;
 
   const std::filesystem::path& home() const { return home_; }
+  // With its children. A call of liblttng-ctl that waits for them then fails.
+  void kill() const;
 
  private:
   void start();

@@ -15,7 +15,7 @@
 #include <string>
 
 #include "tools/common/errors.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

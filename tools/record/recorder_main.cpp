@@ -4,9 +4,14 @@
 #include <sys/statvfs.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <chrono>
 #include <csignal>
+#include <cstdint>
 #include <cstdio>
 #include <exception>
+#include <future>
+#include <limits>
 #include <stdexcept>
 
 #include "tools/common/errors.hpp"
@@ -14,7 +19,7 @@
 #include "tools/record/identity.hpp"
 #include "tools/record/protocol.hpp"
 #include "tools/record/session.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -29,24 +34,46 @@ void block_signals() {
 
 void answer(const std::string& line) { dprintf(STDOUT_FILENO, "%s\n", line.c_str()); }
 
-// LTTng counts what its buffers could not take, but not what it failed to write.
-bool disk_is_full() {
+std::uint64_t free_space() {
   struct statvfs disk{};
-  return statvfs(".", &disk) == 0 && disk.f_blocks != 0 && disk.f_bavail == 0;
+  const bool is_known = statvfs(".", &disk) == 0 && disk.f_blocks != 0;
+  return is_known ? disk.f_bavail * disk.f_frsize : std::numeric_limits<std::uint64_t>::max();
 }
 
-// A full disk ends the recording early, which lets the program go on.
-void wait_for_the_end() {
-  constexpr int check_interval_ms = 1000;
+// Once a write has failed, LTTng leaves a torn packet and lets the program wait for its buffers.
+// So the recording ends while there is room to complete it. False if that is why it ends.
+bool wait_for_the_end() {
+  constexpr int check_interval_ms = 20;
+  constexpr std::uint64_t ample_reserve = 32 << 20;
+  const std::uint64_t reserve = std::min(ample_reserve, free_space() / 2);
   pollfd input{.fd = STDIN_FILENO, .events = POLLIN};
-  while (poll(&input, 1, check_interval_ms) <= 0 && !disk_is_full()) {
+  while (poll(&input, 1, check_interval_ms) <= 0) {
+    if (free_space() <= reserve) return false;
   }
+  return true;
 }
 
-void finish() {
+// LTTng 2.13 can deadlock when it fails to write metadata, and its calls have no time limit.
+std::uint64_t finish_in_time(const SessionDaemon& daemon) {
+  constexpr std::chrono::seconds limit_on_a_full_disk{3};
+  constexpr std::chrono::minutes limit{2};
+  auto lost = std::async(std::launch::async, finish_session);
+  const auto ends_within = [&](auto time) {
+    return lost.wait_for(time) == std::future_status::ready;
+  };
+  if (ends_within(limit_on_a_full_disk) || (free_space() != 0 && ends_within(limit)))
+    return lost.get();
+  daemon.kill();
+  throw std::runtime_error{free_space() == 0 ? "the disk is full" : "LTTng did not finish writing"};
+}
+
+void finish(const SessionDaemon& daemon, bool program_has_ended) {
   try {
-    if (const auto lost = finish_session()) say(fmt::format("the trace lacks {} events", lost));
-    if (disk_is_full()) throw std::runtime_error{"the disk is full"};
+    if (!program_has_ended) say("the disk is full or nearly so; the program goes on unrecorded");
+    if (const auto lost = finish_in_time(daemon))
+      say(fmt::format("the trace lacks {} events", lost));
+    // LTTng counts what its buffers could not take, but not what it failed to write.
+    if (free_space() == 0) throw std::runtime_error{"the disk is full"};
   } catch (const std::exception& error) {
     say(fmt::format("the trace may be incomplete: {}", error.what()));
   }
@@ -61,8 +88,7 @@ void record(const char* directory, bool with_messages) {
   const SessionDaemon daemon;
   start_session(with_messages);
   answer(fmt::format("{}{}", kReady, daemon.home().string()));
-  wait_for_the_end();
-  finish();
+  finish(daemon, wait_for_the_end());
 }
 
 }  // namespace

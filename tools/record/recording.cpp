@@ -12,7 +12,7 @@
 #include "tools/common/installation.hpp"
 #include "tools/record/protocol.hpp"
 #include "tools/record/wait_file.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

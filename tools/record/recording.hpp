@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "tools/common/child.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 

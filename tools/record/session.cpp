@@ -5,13 +5,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <chrono>
 #include <cstdlib>
 #include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
-
-#include "tools/common/wait.hpp"
+#include <thread>
 
 namespace iwarp::tools {
 namespace {
@@ -29,9 +29,13 @@ constexpr std::uint64_t kSmallestSubbuffer = 16 << 10;
 
 // How long a program waits for room. Not for ever: with a full disk there will be none.
 constexpr std::chrono::microseconds kBlockingLimit = std::chrono::seconds{10};
-constexpr std::chrono::minutes kFlushLimit{2};
+
+// What has reached the disk survives the death of a daemon. Nothing is readable without metadata.
+constexpr std::chrono::microseconds kEventsWrittenEvery = std::chrono::seconds{1};
+constexpr std::chrono::microseconds kMetadataWrittenEvery = std::chrono::milliseconds{100};
 
 using Handle = std::unique_ptr<lttng_handle, decltype(&lttng_destroy_handle)>;
+using Channel = std::unique_ptr<lttng_channel, decltype(&lttng_channel_destroy)>;
 
 int require(int result, const char* step) {
   if (result < 0) {
@@ -48,12 +52,24 @@ Handle open_handle() {
   return handle;
 }
 
-void add_channel(lttng_handle& handle) {
-  const std::unique_ptr<lttng_channel, decltype(&lttng_channel_destroy)> channel{
-      lttng_channel_create(&handle.domain), lttng_channel_destroy};
+Channel describe_channel(lttng_handle& handle, std::string_view name,
+                         std::chrono::microseconds written_every) {
+  Channel channel{lttng_channel_create(&handle.domain), lttng_channel_destroy};
   if (!channel) throw std::bad_alloc{};
-  std::string_view{kChannel}.copy(channel->name, sizeof channel->name - 1);
+  name.copy(channel->name, sizeof channel->name - 1);
   channel->attr.overwrite = 0;
+  channel->attr.switch_timer_interval = static_cast<unsigned>(written_every.count());
+  return channel;
+}
+
+void set_up_metadata(lttng_handle& handle) {
+  const Channel channel = describe_channel(handle, "metadata", kMetadataWrittenEvery);
+  channel->attr.subbuf_size = kSmallestSubbuffer;
+  require(lttng_enable_channel(&handle, channel.get()), "set up the metadata");
+}
+
+void add_channel(lttng_handle& handle) {
+  const Channel channel = describe_channel(handle, kChannel, kEventsWrittenEvery);
   channel->attr.num_subbuf = kSubbuffersPerCpu;
   channel->attr.subbuf_size = std::max(
       kSmallestSubbuffer, std::bit_floor(kBufferBudget / kSubbuffersPerCpu / get_nprocs_conf()));
@@ -90,6 +106,7 @@ std::uint64_t count_discarded_events() {
 void start_session(bool with_messages) {
   require(lttng_create_session(kSession, kOutput), "create a session");
   const Handle handle = open_handle();
+  set_up_metadata(*handle);
   add_channel(*handle);
   enable_events(*handle, with_messages);
   require(lttng_start_tracing(kSession), "start");
@@ -98,9 +115,8 @@ void start_session(bool with_messages) {
 std::uint64_t finish_session() {
   // The waiting form of this call looks only five times a second.
   require(lttng_stop_tracing_no_wait(kSession), "stop");
-  if (!wait_until([] { return require(lttng_data_pending(kSession), "flush") == 0; },
-                  kFlushLimit)) {
-    throw std::runtime_error{"LTTng did not finish writing"};
+  while (require(lttng_data_pending(kSession), "flush") != 0) {
+    std::this_thread::sleep_for(std::chrono::milliseconds{5});
   }
   return count_discarded_events();
 }

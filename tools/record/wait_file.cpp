@@ -8,7 +8,7 @@
 #include <filesystem>
 #include <string>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

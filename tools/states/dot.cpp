@@ -38,7 +38,7 @@ bool is_commonplace(const RowInfo& row) {
 // How many inputs each state is from OFFLOADED. A state that cannot get there is left out.
 std::map<State, int> distances_to_offloaded() {
   std::map<State, int> distances{{State::offloaded, 0}};
-  for (int distance = 0; distance < static_cast<int>(cm::kStateCount); ++distance) {
+  for (int distance = 0; std::cmp_less(distance, cm::kStateCount); ++distance) {
     for (const RowInfo& row : cm::table_rows()) {
       const auto next = distances.find(row.to);
       if (next != distances.end() && next->second == distance) {

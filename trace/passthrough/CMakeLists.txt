@@ -11,6 +11,6 @@ target_include_directories(iwarp-trace PRIVATE ${Ibverbs_INCLUDE_DIRS} ${Rdmacm_
 target_link_libraries(iwarp-trace PRIVATE iwarp_trace Threads::Threads)
 # Devices keep pointers into it, so it must never be unloaded.
 target_link_options(iwarp-trace PRIVATE
-  LINKER:-z,nodelete LINKER:--no-undefined
+  LINKER:-z,nodelete
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(iwarp-trace PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

@@ -33,6 +33,5 @@ add_library(iwarp::iwarp ALIAS iwarp)
 target_compile_features(iwarp PUBLIC cxx_std_20)
 target_include_directories(iwarp PUBLIC include ../wire/include ${PROJECT_SOURCE_DIR}/cm/include)
 target_link_libraries(iwarp PRIVATE iwarp_device)
-target_link_options(iwarp PRIVATE LINKER:-z,nodelete LINKER:--no-undefined
+target_link_options(iwarp PRIVATE LINKER:-z,nodelete
                     LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
-set_target_properties(iwarp PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

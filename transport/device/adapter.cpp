@@ -22,6 +22,7 @@ Adapter::Adapter(const Options& options, Outages::Observer on_outage) : options_
   cm.answer_timeout = std::max<cm::Duration>(cm.answer_timeout, options.timeout);
   if (options.strict) cm.refusal_grace = {};
 
+  link_settings_.longest_silence = options.silence;
   link_settings_.progress_threads = options.progress_threads;
 
   if (options.faults.empty()) return;

@@ -12,7 +12,7 @@
 #include <span>
 #include <thread>
 
-#include "transport/device/signals_blocked.hpp"
+#include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::device {
 namespace {
@@ -147,13 +147,15 @@ void Engine::wake_all() {
 void Engine::poll(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
                           aside_.load(std::memory_order_relaxed);
-  if (is_focused && ++focus.polls % kPollsPerLookAround != 0) {
+  // Polls that each read a lot are few, and the thread would take the spinner to have gone.
+  const bool owes_a_look = spinning && !spun_.load(std::memory_order_relaxed);
+  if (is_focused && !owes_a_look && ++focus.polls % kPollsPerLookAround != 0) {
     if (focus.polls % kPollsBeforeUnlisting == 0) unlist(*focus.slot);
     focus.slot->service(false);
     return;
   }
   // Only a look at all the sockets stands in for the engine's thread.
-  if (spinning && !spun_.load(std::memory_order_relaxed)) spun_ = true;
+  if (owes_a_look) spun_ = true;
   if (!is_focused) relist();
   dispatch(0);
 }

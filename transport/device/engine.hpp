@@ -11,7 +11,7 @@
 
 #include "transport/device/mutex.hpp"
 #include "transport/device/progress.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::device {
 

@@ -10,6 +10,7 @@
 #include <string>
 #include <utility>
 
+#include "cm/special_addresses.hpp"
 #include "transport/device/limits.hpp"
 #include "transport/faults/spec.hpp"
 
@@ -57,7 +58,7 @@ Handshake parse_handshake(std::string_view text) {
 }
 
 bool fits_a_gid(const Address& address) {
-  return address.family == Address::Family::ipv4 && address.ip != Address{}.ip;
+  return address.family == Address::Family::ipv4 && !is_wildcard(address);
 }
 
 Address parse_gid_address(std::string_view text) {
@@ -89,6 +90,11 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      "How long to wait for the peer while opening and closing (default: 10000)",
      [](Options& options, std::string_view text) {
        options.timeout = std::chrono::milliseconds{parse_number(text, kLongestTimeout.count())};
+     }},
+    {"silence-ms", "IWARP_SILENCE_MS", "MS",
+     "How long an established peer may leave TCP unanswered (default: 30000)",
+     [](Options& options, std::string_view text) {
+       options.silence = std::chrono::milliseconds{parse_number(text, kLongestTimeout.count())};
      }},
     {"gid-address", "IWARP_GID_ADDRESS", "IPV4",
      "Where peers reach queue pairs that are connected by hand (default: 127.0.0.1)",
@@ -140,6 +146,9 @@ void validate(const Options& options) {
   }
   if (options.timeout.count() < 1 || options.timeout > kLongestTimeout) {
     throw std::invalid_argument{"the timeout must be from a millisecond to a day"};
+  }
+  if (options.silence.count() < 1 || options.silence > kLongestTimeout) {
+    throw std::invalid_argument{"the silence must be from a millisecond to a day"};
   }
 }
 

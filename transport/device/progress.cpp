@@ -8,7 +8,7 @@
 #include "trace/unload.hpp"
 #include "transport/device/engine.hpp"
 #include "transport/device/limits.hpp"
-#include "transport/device/signals_blocked.hpp"
+#include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::device {
 namespace {

@@ -30,7 +30,8 @@ target_compile_definitions(iwarp-dropin PRIVATE IWARP_VERSION="${PROJECT_VERSION
 set_source_files_properties(cm/device_file.cpp cm/acknowledgements.cpp cm/event_types.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(iwarp-dropin PRIVATE iwarp_device)
+# Our own calls of `close` must not pass LTTng's, whose lock is taken before ours.
 target_link_options(iwarp-dropin PRIVATE
-  LINKER:-z,nodelete LINKER:--no-undefined LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
+  LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(iwarp-dropin PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)

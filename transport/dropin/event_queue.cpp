@@ -8,8 +8,8 @@
 
 #include "trace/call_events.hpp"
 #include "transport/device/progress.hpp"
-#include "transport/device/signals_blocked.hpp"
 #include "transport/dropin/front.hpp"
+#include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -66,7 +66,7 @@ int Readiness::spin() {
     return EAGAIN;
   }
   // A handler that ran now could not interrupt the sleep that follows.
-  const device::SignalsBlocked blocked;
+  const SignalsBlocked blocked;
   count_spinner(1);
   device::Progress::catch_up(device::kAllEngines);
   const auto give_up_at = std::chrono::steady_clock::now() + longest_spin_;

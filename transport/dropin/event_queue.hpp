@@ -13,7 +13,7 @@
 #include <optional>
 #include <vector>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::dropin {
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cctype>
 #include <cerrno>
-#include <cstdio>
 
 #include "trace/format.hpp"
 #include "transport/faults/words.hpp"
@@ -107,17 +106,21 @@ Trigger read_trigger(Words& words, Action action) {
 }
 
 wire::Violation read_violation(Words& words) {
-  const std::string word{words.take()};
-  unsigned layer = 0;
-  unsigned type = 0;
-  unsigned code = 0;
-  char more = 0;
-  if (std::sscanf(word.c_str(), "%2u/%2u/%3u%c", &layer, &type, &code, &more) != 3 || layer > 15 ||
-      type > 15 || code > 255) {
+  std::string_view rest = words.take();
+  const auto read = [&](std::uint8_t& field, std::string_view separator) {
+    const auto after = read_number(rest, field);
+    if (!after || !after->starts_with(separator)) return false;
+    rest = after->substr(separator.size());
+    return true;
+  };
+  std::uint8_t layer = 0;
+  std::uint8_t type = 0;
+  std::uint8_t code = 0;
+  const bool is_whole = read(layer, "/") && read(type, "/") && read(code, "") && rest.empty();
+  if (!is_whole || layer > 15 || type > 15) {
     words.refuse_last("expected a Terminate's layer, type and code in decimal, such as 1/2/2");
   }
-  return {static_cast<std::uint8_t>(layer), static_cast<std::uint8_t>(type),
-          static_cast<std::uint8_t>(code)};
+  return {layer, type, code};
 }
 
 int read_error(Words& words) {
@@ -154,7 +157,8 @@ void read_limits(Words& words, Fault& fault) {
   allowed.emplace_back("probability");
   while (!words.at_end()) {
     if (allowed.empty()) words.refuse_next("expected the end, or a semicolon and another fault");
-    const auto given = allowed.begin() + std::ptrdiff_t(words.one_of(allowed, "the end, or"));
+    const auto given =
+        allowed.begin() + static_cast<std::ptrdiff_t>(words.one_of(allowed, "the end, or"));
     const std::string_view name = *given;
     allowed.erase(given);
     if (name == "for") fault.duration = words.duration();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <stdexcept>
 #include <utility>
 
@@ -18,14 +17,6 @@ bool is_same_word(std::string_view one, std::string_view other) {
     return letter == '-' ? '_' : std::tolower(letter);
   };
   return std::ranges::equal(one, other, {}, plain, plain);
-}
-
-// Returns what follows the number, or nothing if there is none.
-template <typename Number>
-std::optional<std::string_view> read_number(std::string_view word, Number& value) {
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-  if (error != std::errc{}) return std::nullopt;
-  return word.substr(end - word.data());
 }
 
 }  // namespace

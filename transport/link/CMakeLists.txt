@@ -1,4 +1,5 @@
 iwarp_add_layer(iwarp_link
+  descriptor_room.cpp
   faulty_stream.cpp
   injector.cpp
   kernel_tcp.cpp
@@ -12,7 +13,8 @@ iwarp_add_layer(iwarp_link
   segment/switchboard.cpp
   socket.cpp
   spent_ports.cpp
-  tcp_stream.cpp)
+  tcp_stream.cpp
+  vigil.cpp)
 target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_trace iwarp_wire)
 
 # The command links this file alone.

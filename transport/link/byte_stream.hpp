@@ -8,6 +8,7 @@
 
 #include "cm/bytes.hpp"
 #include "transport/link/pool.hpp"
+#include "transport/wire/fpdu.hpp"
 
 namespace iwarp::link {
 
@@ -33,7 +34,7 @@ class ByteStream {
     if (!backlog_) {
       backlog_ = BacklogPool::borrow();
       backlog_->clear();
-      backlog_->reserve(kUsualBacklog);
+      backlog_->reserve(wire::kRoomForAnyFpdu);
       flushed_ = 0;
     }
     backlog_->insert(backlog_->end(), bytes.begin(), bytes.end());
@@ -57,7 +58,6 @@ class ByteStream {
 
  private:
   using BacklogPool = Pool<std::vector<std::byte>>;
-  static constexpr std::size_t kUsualBacklog = std::size_t{66} * 1024;  // the longest FPDU
 
   BacklogPool::Loan backlog_;
   std::size_t flushed_ = 0;

@@ -6,12 +6,6 @@
 #include "transport/wire/ddp.hpp"
 
 namespace iwarp::link {
-namespace {
-
-// More than any FPDU takes, with its markers.
-constexpr std::size_t kFpduRoom = std::size_t{66} * 1024;
-
-}  // namespace
 
 FaultyStream::FaultyStream(ByteStream& tcp, const cm::Terms& terms,
                            std::vector<const faults::Fault*> counted, std::function<void()> wake)
@@ -42,7 +36,7 @@ ByteStream::Received FaultyStream::read(MutableBytes buffer) {
 void FaultyStream::pass_incoming() {
   std::vector<std::byte>& bytes = incoming_.bytes;
   const std::size_t kept = bytes.size();
-  bytes.resize(kept + kFpduRoom);
+  bytes.resize(kept + wire::kRoomForAnyFpdu);
   const Received received = tcp_.read(std::span{bytes}.subspan(kept));
   bytes.resize(kept + received.size);
   tcp_ended_ |= received.ended;
@@ -73,7 +67,8 @@ void FaultyStream::pass_outgoing() {
     tcp_.enqueue(fpdu);
   }
   std::vector<std::byte>& bytes = outgoing_.bytes;
-  bytes.erase(bytes.begin(), bytes.begin() + std::ptrdiff_t(std::exchange(outgoing_.passed, 0)));
+  bytes.erase(bytes.begin(),
+              bytes.begin() + static_cast<std::ptrdiff_t>(std::exchange(outgoing_.passed, 0)));
   tcp_.flush();
 }
 
@@ -82,7 +77,7 @@ MutableBytes FaultyStream::pass_fpdu(Direction& direction) {
   // Parsing takes the markers out.
   std::vector<std::byte> copy;
   if (direction.framing.markers) {
-    const Bytes enough = rest.first(std::min(rest.size(), kFpduRoom));
+    const Bytes enough = rest.first(std::min(rest.size(), wire::kRoomForAnyFpdu));
     copy.assign(enough.begin(), enough.end());
   }
   const wire::Fpdu fpdu = wire::parse_fpdu(direction.framing, copy.empty() ? rest : copy);

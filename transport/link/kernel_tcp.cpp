@@ -30,6 +30,7 @@ bool KernelTcp::advance() {
     case State::established:
     case State::mpareq_sent: return feed_end();
     case State::mpareq_rcvd: return peer_has_hung_up() ? skip_to_end() : feed_end();
+    case State::offloaded: return advance_offloaded();
     case State::mparej_rcvd:
     case State::fin_wait1:
     case State::fin_wait2:
@@ -95,6 +96,13 @@ bool KernelTcp::advance_connecting() {
   }
 }
 
+bool KernelTcp::advance_offloaded() {
+  const Socket& socket = stream_->socket();
+  if (!vigil_.peer_has_vanished(socket, std::chrono::steady_clock::now())) return false;
+  socket.reset_when_closed();  // or the kernel would go on sending what it holds
+  return user_.feed_error(ETIMEDOUT);
+}
+
 bool KernelTcp::advance_closing() {
   const State state = user_.node().state();
   stream_->discard_input();
@@ -131,6 +139,7 @@ bool KernelTcp::peer_has_stopped_reading() {
 
 std::optional<cm::Time> KernelTcp::deadline() const {
   const State state = user_.node().state();
+  if (state == State::offloaded) return vigil_.deadline();
   const bool awaits_ack =
       state == State::fin_wait1 || state == State::closing || state == State::last_ack;
   return awaits_ack ? look_again_at_ : std::nullopt;

@@ -6,12 +6,14 @@
 
 #include "transport/link/tcp.hpp"
 #include "transport/link/tcp_stream.hpp"
+#include "transport/link/vigil.hpp"
 
 namespace iwarp::link {
 
 class KernelTcp final : public Tcp {
  public:
-  KernelTcp(User& user, Socket socket) : user_{user}, stream_{std::in_place, std::move(socket)} {}
+  KernelTcp(User& user, Socket socket, Vigil vigil)
+      : user_{user}, stream_{std::in_place, std::move(socket)}, vigil_{vigil} {}
 
   void open_actively(const SocketOptions& options) override { options_ = options; }
   void open_passively(const std::optional<cm::TcpSegment>& syn) override;
@@ -37,6 +39,7 @@ class KernelTcp final : public Tcp {
 
  private:
   bool advance_connecting();
+  bool advance_offloaded();
   bool advance_closing();
   bool peer_has_stopped_reading();
   bool feed_end();
@@ -48,11 +51,12 @@ class KernelTcp final : public Tcp {
   User& user_;
   SocketOptions options_;
   std::optional<TcpStream> stream_;  // empty once CLOSED
-  bool attempted_ = false;           // the socket has been used for a connect
+  Vigil vigil_;
+  bool attempted_ = false;  // the socket has been used for a connect
   std::optional<cm::Time> look_again_at_;
   std::optional<std::size_t> held_up_;  // at the last look
-  bool closed_first_ = false;  // as the kernel saw it, so that it holds the port in TIME_WAIT
-  bool fin_is_due_ = false;    // it waits for the bytes before it
+  bool closed_first_ = false;           // no FIN had been read when ours left
+  bool fin_is_due_ = false;             // it waits for the bytes before it
 };
 
 }  // namespace iwarp::link

@@ -24,9 +24,10 @@ cm::Settings without_time_wait(cm::Settings settings) {
 }
 
 std::unique_ptr<Tcp> make_tcp(Tcp::User& user, const Settings& settings, Socket socket) {
+  const Vigil vigil{settings.longest_silence};
   if (settings.handshake == Handshake::kernel)
-    return std::make_unique<KernelTcp>(user, std::move(socket));
-  return std::make_unique<SegmentTcp>(user, std::move(socket), settings.cm.peer_timeout);
+    return std::make_unique<KernelTcp>(user, std::move(socket), vigil);
+  return std::make_unique<SegmentTcp>(user, std::move(socket), settings.cm.peer_timeout, vigil);
 }
 
 }  // namespace

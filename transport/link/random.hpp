@@ -2,7 +2,7 @@
 
 #include <sys/random.h>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp {
 

@@ -1,54 +1,29 @@
 #include "transport/link/socket.hpp"
 
-#include <fcntl.h>
 #include <linux/sockios.h>
 #include <netinet/tcp.h>
 #include <poll.h>
 #include <sys/ioctl.h>
-#include <sys/resource.h>
-#include <sys/select.h>
 #include <sys/socket.h>
 
 #include <algorithm>
 #include <chrono>
-#include <cstring>
 #include <limits>
 #include <utility>
 
 #include "trace/cm_events.hpp"
+#include "transport/link/descriptor_room.hpp"
 #include "transport/link/spent_ports.hpp"
+#include "transport/system/local_address.hpp"
 
 namespace iwarp::link {
 namespace {
 
 constexpr int kSocketFlags = SOCK_NONBLOCK | SOCK_CLOEXEC;
+constexpr int kTcpRtoMaxMs = 44;  // TCP_RTO_MAX_MS, since Linux 6.15
+constexpr int kMostKeepaliveProbes = 127;
 
 sockaddr* generic(sockaddr_in6& storage) { return reinterpret_cast<sockaddr*>(&storage); }
-
-// A connection on an adapter takes no descriptor, so programs do not expect to need one for each.
-// Once half of the usual 1024 are in use, ours move above them, and leave the numbers that select()
-// can take to the program. The soft limit is raised for that.
-Descriptor out_of_the_way(Descriptor fd) {
-  if (fd.get() < FD_SETSIZE / 2) return fd;
-  if (rlimit limit{}; ::getrlimit(RLIMIT_NOFILE, &limit) == 0 && limit.rlim_cur < limit.rlim_max) {
-    limit.rlim_cur = limit.rlim_max;
-    ::setrlimit(RLIMIT_NOFILE, &limit);
-  }
-  Descriptor moved{fd.get() < FD_SETSIZE ? ::fcntl(fd.get(), F_DUPFD_CLOEXEC, FD_SETSIZE) : -1};
-  return moved ? std::move(moved) : std::move(fd);
-}
-
-Descriptor open_socket(const Address& address, int type) {
-  return Descriptor{
-      checked(::socket(to_sockaddr(address).sin6_family, type | kSocketFlags, 0), "socket")};
-}
-
-Address local_address(int fd) {
-  sockaddr_in6 storage{};
-  socklen_t size = sizeof storage;
-  checked(::getsockname(fd, generic(storage), &size), "getsockname");
-  return from_sockaddr(storage);
-}
 
 tcp_info info_of(int fd) {
   tcp_info info{.tcpi_state = TCP_CLOSE};
@@ -57,69 +32,14 @@ tcp_info info_of(int fd) {
   return info;
 }
 
-// An IPv6 listener sees its IPv4 peers as ::ffff:a.b.c.d.
-Address unmapped(const Address& address) {
-  constexpr std::array<std::uint8_t, 12> kPrefix{0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0xFF, 0xFF};
-  if (address.family != Address::Family::ipv6 ||
-      !std::equal(kPrefix.begin(), kPrefix.end(), address.ip.begin())) {
-    return address;
-  }
-  Address ipv4{.family = Address::Family::ipv4, .port = address.port};
-  std::copy(address.ip.begin() + kPrefix.size(), address.ip.end(), ipv4.ip.begin());
-  return ipv4;
+bool is_ready(int fd, short events) {
+  pollfd question{.fd = fd, .events = events};
+  return ::poll(&question, 1, 0) > 0;
 }
 
-}  // namespace
+Address local_address(int fd) { return unmapped(name_of_socket(fd)); }
 
-sockaddr_in6 to_sockaddr(const Address& address) {
-  sockaddr_in6 storage{};
-  if (address.family == Address::Family::ipv4) {
-    sockaddr_in ipv4{.sin_family = AF_INET, .sin_port = htons(address.port)};
-    std::memcpy(&ipv4.sin_addr, address.ip.data(), sizeof ipv4.sin_addr);
-    std::memcpy(&storage, &ipv4, sizeof ipv4);
-  } else if (address.family == Address::Family::ipv6) {
-    storage = {
-        .sin6_family = AF_INET6, .sin6_port = htons(address.port), .sin6_scope_id = address.scope};
-    std::memcpy(&storage.sin6_addr, address.ip.data(), sizeof storage.sin6_addr);
-  }
-  return storage;
-}
-
-Address from_sockaddr(const sockaddr_in6& storage) {
-  Address address;
-  if (storage.sin6_family == AF_INET) {
-    sockaddr_in ipv4{};
-    std::memcpy(&ipv4, &storage, sizeof ipv4);
-    address = {.family = Address::Family::ipv4, .port = ntohs(ipv4.sin_port)};
-    std::memcpy(address.ip.data(), &ipv4.sin_addr, sizeof ipv4.sin_addr);
-  } else if (storage.sin6_family == AF_INET6) {
-    address = {.family = Address::Family::ipv6,
-               .port = ntohs(storage.sin6_port),
-               .scope = storage.sin6_scope_id};
-    std::memcpy(address.ip.data(), &storage.sin6_addr, sizeof storage.sin6_addr);
-  }
-  return unmapped(address);
-}
-
-bool is_wildcard(const Address& address) { return address.ip == decltype(address.ip){}; }
-
-bool is_loopback(const Address& address) {
-  return address.family == Address::Family::ipv4 ? address.ip[0] == 127
-                                                 : address.ip == loopback_like(address).ip;
-}
-
-Address loopback_like(Address address) {
-  address.ip = {};
-  if (address.family == Address::Family::ipv4) {
-    address.ip[0] = 127;
-    address.ip[3] = 1;
-  } else {
-    address.ip.back() = 1;
-  }
-  return address;
-}
-
-Address source_for(const Address& remote) {
+Address recent_source_for(const Address& remote) {
   // Asking costs a tenth of a connection, and a program that makes many makes them to one peer.
   constexpr std::chrono::milliseconds kRouteLasts{10};
   static constinit thread_local struct {
@@ -130,20 +50,18 @@ Address source_for(const Address& remote) {
   const auto now = std::chrono::steady_clock::now();
   if (last.remote == remote && now < last.until) return last.source;
 
-  // Connecting a UDP socket looks up the route and sends nothing.
-  const Descriptor probe = open_socket(remote, SOCK_DGRAM);
-  sockaddr_in6 storage = to_sockaddr(remote);
-  if (::connect(probe.get(), generic(storage), sizeof storage) < 0) {
-    throw_error(errno, "no route to " + remote.to_string());
-  }
-  Address source = local_address(probe.get());
-  source.port = 0;
+  const Address source = unmapped(source_for(remote));
   last = {remote, source, now + kRouteLasts};
   return source;
 }
 
+}  // namespace
+
+Address from_sockaddr(const sockaddr_in6& storage) { return unmapped(cm::address_in(&storage)); }
+
 Socket Socket::unbound(const Address& like) {
-  Socket socket{out_of_the_way(open_socket(like, SOCK_STREAM))};
+  const int fd = ::socket(to_sockaddr(like).sin6_family, SOCK_STREAM | kSocketFlags, 0);
+  Socket socket{out_of_the_way(Descriptor{checked(fd, "socket")})};
   socket.set(IPPROTO_TCP, TCP_NODELAY, 1);
   return socket;
 }
@@ -154,7 +72,7 @@ Socket Socket::try_binding(const Address& local, const SocketOptions& options, i
   if (options.ipv6_only && local.family == Address::Family::ipv6) {
     socket.set(IPPROTO_IPV6, IPV6_V6ONLY, *options.ipv6_only ? 1 : 0);
   }
-  if (options.shared_port) socket.set(SOL_SOCKET, SO_REUSEADDR, 1);
+  if (options.shared_port) socket.share_port();
   sockaddr_in6 storage = to_sockaddr(local);
   const auto try_bind = [&] {
     return ::bind(socket.fd(), generic(storage), sizeof storage) == 0 ? 0 : errno;
@@ -199,7 +117,7 @@ Socket Socket::bound_to_any_port(const Address& local, const Address& remote,
 
 Socket Socket::bound_towards(const Address& remote, Address local, const SocketOptions& options) {
   try {
-    if (const Address source = source_for(remote); is_wildcard(local)) {
+    if (const Address source = recent_source_for(remote); is_wildcard(local)) {
       const std::uint16_t port = local.port;
       local = source;
       local.port = port;
@@ -224,7 +142,11 @@ void Socket::set_tos(std::uint8_t tos) const {
   trace::tos({.local = local()}, tos);
 }
 
-void Socket::listen() const {
+void Socket::share_port() {
+  if (!std::exchange(shares_port_, true)) set(SOL_SOCKET, SO_REUSEADDR, 1);
+}
+
+void Socket::listen() {
   share_port();
   // The kernel lowers this to its own limit. The application's backlog counts MPA requests.
   if (::listen(fd(), std::numeric_limits<int>::max()) < 0) {
@@ -239,12 +161,17 @@ std::optional<Socket::Accepted> Socket::accept() const {
     sockaddr_in6 storage{};
     socklen_t size = sizeof storage;
     Descriptor accepted{::accept4(fd(), generic(storage), &size, kSocketFlags)};
-    if (accepted)
-      return Accepted{Socket{out_of_the_way(std::move(accepted))}, from_sockaddr(storage)};
+    if (accepted) {
+      Socket socket{out_of_the_way(std::move(accepted))};
+      socket.bound_ = bound_;
+      return Accepted{std::move(socket), from_sockaddr(storage)};
+    }
     if (errno == EAGAIN) return std::nullopt;
     if (errno != ECONNABORTED) throw_error(errno, "accept");
   }
 }
+
+bool Socket::has_someone_waiting() const { return is_ready(fd(), POLLIN); }
 
 int Socket::connect(const Address& remote) const {
   sockaddr_in6 storage = to_sockaddr(remote);
@@ -254,10 +181,7 @@ int Socket::connect(const Address& remote) const {
 
 int Socket::take_error() const { return get(SOL_SOCKET, SO_ERROR); }
 
-bool Socket::has_hung_up() const {
-  pollfd question{.fd = fd(), .events = POLLRDHUP};
-  return ::poll(&question, 1, 0) > 0;
-}
+bool Socket::has_hung_up() const { return is_ready(fd(), POLLRDHUP); }
 
 int Socket::tcp_state() const { return info_of(fd()).tcpi_state; }
 
@@ -270,6 +194,23 @@ std::optional<std::size_t> Socket::held_up_by_peer() const {
 
 std::size_t Socket::segment_size() const { return get(IPPROTO_TCP, TCP_MAXSEG); }
 
+void Socket::probe_every(std::chrono::seconds interval) const {
+  const auto seconds = static_cast<int>(interval.count());
+  set(IPPROTO_TCP, TCP_KEEPINTVL, seconds);
+  set(IPPROTO_TCP, TCP_KEEPCNT, kMostKeepaliveProbes);  // giving up is the caller's decision
+  set(SOL_SOCKET, SO_KEEPALIVE, 1);
+  // In this order, the silence so far counts.
+  set(IPPROTO_TCP, TCP_KEEPIDLE, seconds);
+  // Without this, probes of a closed window back off to two minutes, which is also its maximum.
+  set(IPPROTO_TCP, kTcpRtoMaxMs, seconds * 1000);
+}
+
+Socket::Silence Socket::silence() const {
+  const tcp_info info = info_of(fd());
+  return {std::chrono::milliseconds{std::min(info.tcpi_last_ack_recv, info.tcpi_last_data_recv)},
+          std::max(info.tcpi_probes, info.tcpi_retransmits)};
+}
+
 void Socket::offer_port_for_reuse() const {
   if (has_any_port_ && (info_of(fd()).tcpi_options & TCPI_OPT_TIMESTAMPS) != 0)
     add_spent_port(bound_);
@@ -277,9 +218,13 @@ void Socket::offer_port_for_reuse() const {
 
 void Socket::shut_down(int how) const { ::shutdown(fd(), how); }
 
-void Socket::abort() {
+void Socket::reset_when_closed() const {
   const linger at_once{.l_onoff = 1, .l_linger = 0};
   ::setsockopt(fd(), SOL_SOCKET, SO_LINGER, &at_once, sizeof at_once);
+}
+
+void Socket::abort() {
+  reset_when_closed();
   fd_ = Descriptor{};
 }
 

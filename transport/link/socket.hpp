@@ -4,29 +4,22 @@
 
 #include <netinet/in.h>
 
+#include <chrono>
 #include <cstdint>
 #include <optional>
 
 #include "cm/segment.hpp"
-#include "iwarp/address.hpp"
-#include "transport/link/descriptor.hpp"
+#include "cm/socket_address.hpp"
+#include "cm/special_addresses.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::link {
 
-// A sockaddr_in6 is large enough for both families, and is what rdma_cm's commands hold.
-sockaddr_in6 to_sockaddr(const Address& address);
+using cm::to_sockaddr;
 // Any other family gives an unspecified address.
 Address from_sockaddr(const sockaddr_in6& storage);
 
-bool is_wildcard(const Address& address);
-bool is_loopback(const Address& address);
-// The loopback address of the same family, with the same port.
-Address loopback_like(Address address);
-
 inline bool means_no_route(int error) { return error == ENETUNREACH || error == EHOSTUNREACH; }
-
-// The local address from which the kernel would reach `remote`, with port 0.
-Address source_for(const Address& remote);
 
 struct SocketOptions {
   std::uint8_t tos = 0;
@@ -53,15 +46,16 @@ class Socket {
   void set(int level, int name, int value) const;
   int get(int level, int name) const;
 
-  void listen() const;
+  void listen();
   struct Accepted;
   // Empty if nobody is waiting.
   std::optional<Accepted> accept() const;
+  bool has_someone_waiting() const;
 
   // Starts connecting, or asks how that went: 0, EINPROGRESS or the error.
   int connect(const Address& remote) const;
   // Lets later sockets bind the port, once this one no longer needs to keep them off it.
-  void share_port() const { set(SOL_SOCKET, SO_REUSEADDR, 1); }
+  void share_port();
   // Whether all that is unsent waits for a peer that does not read, and how much that is.
   std::optional<std::size_t> held_up_by_peer() const;
   // The pending error, which this clears.
@@ -71,11 +65,20 @@ class Socket {
   int tcp_state() const;
   std::size_t segment_size() const;
 
+  // Has TCP ask a silent peer for an answer at least this often, whether or not data waits.
+  void probe_every(std::chrono::seconds interval) const;
+  struct Silence {
+    std::chrono::milliseconds length;
+    unsigned tries;  // probes or retransmissions that have had no answer
+  };
+  Silence silence() const;
+
   // For a connection that has just entered TIME_WAIT.
   void offer_port_for_reuse() const;
 
   // Unlike closing, this takes effect even if a child process holds the descriptor too.
   void shut_down(int how) const;
+  void reset_when_closed() const;
   // Closes with a reset.
   void abort();
 
@@ -89,7 +92,8 @@ class Socket {
 
   Descriptor fd_;
   bool has_any_port_ = false;  // the program did not ask for this one
-  Address bound_;              // saves asking the kernel, if it has an address that cannot change
+  bool shares_port_ = false;
+  Address bound_;  // saves asking the kernel, if it has an address that cannot change
 };
 
 struct Socket::Accepted {

@@ -17,6 +17,8 @@ inline constexpr std::size_t kMarkerSize = 4;
 inline constexpr std::size_t kMarkerInterval = 512;
 // The longest ULPDU that may be sent. Any that the length field can hold is received.
 inline constexpr std::size_t kMaxUlpdu = 64768;
+// More than any FPDU takes, with its markers.
+inline constexpr std::size_t kRoomForAnyFpdu = std::size_t{66} * 1024;
 
 // One direction of a stream.
 struct Framing {

@@ -3,6 +3,7 @@
 #include <random>
 
 #include "tests/support/files.hpp"
+#include "tests/support/sanitizer.hpp"
 #include "tests/tools/captures/verdict.hpp"
 
 namespace iwarp::test {
@@ -71,7 +72,7 @@ TEST(ListedConnections, WithoutIwarpAreTheFailuresIfNothingWorked) {
 TEST(ListedConnections, DoNotIncludeNoiseThatWasJoinedMidway) {
   std::mt19937 random{1};
   Buffer noise(4 << 20);
-  for (std::byte& byte : noise) byte = std::byte(random());
+  for (std::byte& byte : noise) byte = static_cast<std::byte>(random());
   Capture capture;
   for (std::uint16_t i = 0; i < 8; ++i) {
     const Bytes part = Bytes{noise}.subspan(i * noise.size() / 8, noise.size() / 8);
@@ -97,8 +98,10 @@ Result explain_flood(const Capture& start, std::size_t field, std::uint32_t step
     file << record;
   }
   file.close();
-  return run({{"prlimit", "--data=" + std::to_string(100 << 20), iwarp_command(), "explain",
-               "--json", scratch / "flood"}});
+  // A sanitizer's shadow memory fits no limit.
+  const std::string limit = is_sanitized() ? "unlimited" : std::to_string(100 << 20);
+  return run(
+      {{"prlimit", "--data=" + limit, iwarp_command(), "explain", "--json", scratch / "flood"}});
 }
 
 TEST(CaptureMemory, IsBoundedInAFloodOfStrangers) {
@@ -113,7 +116,8 @@ TEST(CaptureMemory, IsBoundedBehindAHoleThatIsNeverFilled) {
   const Buffer write = conversation.writes(Role::initiator, 1, 50'000);
   const Capture start =
       conversation.send(Role::initiator, write).send(Role::initiator, write).capture.without(5, 6);
-  const Result result = explain_flood(start, kTcpAt + 4, std::uint32_t(write.size()), 2'500);
+  const Result result =
+      explain_flood(start, kTcpAt + 4, static_cast<std::uint32_t>(write.size()), 2'500);
   EXPECT_EQ(connection_in(result).at("messages"), counts(0, 2'501, 0, 0));
 }
 

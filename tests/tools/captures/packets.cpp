@@ -45,8 +45,9 @@ Capture Capture::snapped(std::size_t length) const {
 
 Capture Capture::without(std::size_t first, std::size_t end) const {
   Capture rest = *this;
-  rest.packets.erase(rest.packets.begin() + std::ptrdiff_t(first),
-                     rest.packets.begin() + std::ptrdiff_t(std::min(end, packets.size())));
+  rest.packets.erase(
+      rest.packets.begin() + static_cast<std::ptrdiff_t>(first),
+      rest.packets.begin() + static_cast<std::ptrdiff_t>(std::min(end, packets.size())));
   return rest;
 }
 
@@ -95,13 +96,13 @@ Conversation& Conversation::segment(Role from, int flags, Bytes payload) {
       hex("Z(12) 0800  45000000 00004000 40060000 c0000200 c0000200  Z(12) 5000ffff Z(4)");
   Buffer frame = join(headers, payload);
   store_be<std::uint16_t>(frame, kIpAt + 2, static_cast<std::uint16_t>(frame.size() - kIpAt));
-  frame[kIpAt + 15] = std::byte(1 + own);
-  frame[kIpAt + 19] = std::byte(2 - own);
+  frame[kIpAt + 15] = static_cast<std::byte>(1 + own);
+  frame[kIpAt + 19] = static_cast<std::byte>(2 - own);
   store_be<std::uint16_t>(frame, kTcpAt, ports_.at(own));
   store_be<std::uint16_t>(frame, kTcpAt + 2, ports_.at(1 - own));
   store_be<std::uint32_t>(frame, kTcpAt + 4, next_.at(own));
   store_be<std::uint32_t>(frame, kTcpAt + 8, (flags & ack) != 0 ? next_.at(1 - own) : 0);
-  frame[kTcpAt + 13] = std::byte(flags);
+  frame[kTcpAt + 13] = static_cast<std::byte>(flags);
   next_.at(own) +=
       static_cast<std::uint32_t>(payload.size()) + ((flags & (syn | fin)) != 0 ? 1 : 0);
   capture.packets.push_back({now_, std::move(frame)});

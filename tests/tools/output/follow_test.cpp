@@ -12,6 +12,7 @@ TEST(Follow, PrintsEachListedConnectionWhileTheSessionRuns) {
   const Relay relay{user, "127.0.0.1"};
   user.lttng({"create", "watched", "--live=20000", "--set-url", relay.url()});
   user.start_tracing();
+  relay.await_metadata(user);
   Process viewer{{{iwarp_command(), "explain", "--follow", relay.live_url("watched"), "--json",
                    "--outcome", "refused"}}};
 

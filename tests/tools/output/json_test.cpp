@@ -23,7 +23,7 @@ TEST(Json, HasEveryKey) {
   record_terminate(*report.connections[0].initiator, samples::kStart, {false, wire::kNoBuffer});
   record_note(*report.connections[0].responder, "a quirk");
   EXPECT_EQ(json::parse(document_for(report)), json::parse(R"({
-    "schema": 1, "lost_events": 1, "lost_packets": 2, "unrelated_tcp": 3,
+    "schema": 1, "lost_events": 1, "lost_packets": 2, "unrelated_tcp": 3, "rds": [],
     "flaws": ["A flaw."], "damage": ["Damage."],
     "connections": [{
       "number": 1, "start": "2023-11-14T22:13:20.000000000Z",

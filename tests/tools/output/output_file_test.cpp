@@ -4,7 +4,7 @@
 #include <csignal>
 
 #include "tests/support/files.hpp"
-#include "tools/explain/output/output_file.hpp"
+#include "tools/common/output_file.hpp"
 
 namespace iwarp::test {
 namespace {

@@ -140,6 +140,21 @@ TEST_F(Page, KeepsTheInputAsText) {
   EXPECT_THAT(browser.complaints().dump(), HasSubstr("TrustedHTML"));
 }
 
+TEST_F(Page, LinksAnRdsPeersBreaksToTheirConnections) {
+  const Result stress = run(
+      {{iwarp_command(), "run", "--trace", scratch / "trace", "--fault", "reset after 300 messages",
+        "--", iwarp_command(), "rds", "stress", "--self", "--one-way", "-n", "1000"}});
+  ASSERT_TRUE(stress.succeeded()) << stress;
+  run({{iwarp_command(), "explain", "--html", file, scratch / "trace"}});
+  open();
+  EXPECT_THAT(browser.texts("#rds b"),
+              ElementsAre(HasSubstr("reconnects"), HasSubstr("reconnects")));
+  const std::string second_link = "#rds a:nth-of-type(2)";
+  browser.click(second_link);
+  EXPECT_TRUE(comes_to_show(text(second_link)));
+  EXPECT_THAT(text(".summary"), HasSubstr("'reset after 300 messages' was injected"));
+}
+
 TEST_F(Page, SaysWhenThereIsNothingToShow) {
   open(tools::Report{}, "#3");
   EXPECT_EQ(text("h1"), "No iWARP connections were recorded");

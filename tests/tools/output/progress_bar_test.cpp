@@ -5,7 +5,7 @@
 #include <array>
 
 #include "tools/explain/output/progress_bar.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

@@ -8,7 +8,7 @@
 
 #include "tests/cm/hex.hpp"
 #include "tools/probe/settings.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 #include "transport/wire/fpdu.hpp"
 
 namespace iwarp::test {

@@ -64,6 +64,7 @@ class LiveSession : public testing::Test {
   }
 
   void join() {
+    relay.await_metadata(user);
     start_viewer();
     await_any_connection();
   }
@@ -136,6 +137,7 @@ TEST_F(LiveSession, ReportsWhatIsOpenWhenInterrupted) {
 }
 
 TEST_F(LiveSession, IsPrintedByTheCommandUntilCtrlC) {
+  relay.await_metadata(user);
   Process command{{{iwarp_command(), "explain", "--follow", relay.live_url("watched")}}};
   const std::uint16_t port = free_port();
   ASSERT_TRUE(wait_until([&] {

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "tests/support/ports.hpp"
+#include "tests/support/trace_text.hpp"
 #include "tests/tools/helpers.hpp"
 
 namespace iwarp::test {

@@ -48,6 +48,15 @@ TEST(BurstDetector, GathersALongRunIntoBatches) {
   EXPECT_EQ(program.post(1, 10us), 1);
 }
 
+TEST(BurstDetector, AllowsLongerGapsBetweenLongerMessages) {
+  Poster program;
+  EXPECT_EQ(program.post(100, 4us), 100);
+  program.post(20, 4us, 64 << 10);
+  program.poll_after(100ns);
+  EXPECT_EQ(program.post(40, 4us, 64 << 10), 10);
+  EXPECT_EQ(program.post(40, 20us, 64 << 10), 40);
+}
+
 TEST(BurstDetector, StopsHoldingForAProgramThatLeavesRequestsWaiting) {
   Poster program;
   int rounds_left_waiting = 0;

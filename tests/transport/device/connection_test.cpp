@@ -126,7 +126,9 @@ TEST_F(Opening, EndsWhenTheQueuePairIsDestroyed) {
   auto accepting =
       std::async(std::launch::async, [&] { next_request(*listener).accept(server.queue_pair); });
   peer.receive_mpa_frame();
-  // The reply shows that accept() has no more use for the handle.
+  // The reply shows that accept() has no more use for the handle, and a call on the queue pair
+  // shows that to TSan, which does not see the wire.
+  server.post_receive(1);
   server.queue_pair = QueuePair{server.domain, server.sends, server.receives};
   EXPECT_EQ(outcome_of(std::move(accepting)), Outcome::local_error);
 }

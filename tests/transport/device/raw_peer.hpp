@@ -3,7 +3,7 @@
 #pragma once
 
 #include "tests/transport/device/endpoint.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 #include "transport/wire/fpdu.hpp"
 
 namespace iwarp::test {

@@ -22,8 +22,8 @@ void must(int result) {
 }
 
 ibv_context* the_context() {
-  static ibv_context* const context = *must(rdma_get_devices(nullptr));
-  return context;
+  static ibv_context* const* const contexts = must(rdma_get_devices(nullptr));
+  return *contexts;
 }
 
 Queues::Queues(int completions, ibv_srq* shared_receives)

@@ -13,6 +13,13 @@
 #include "tests/support/wait.hpp"
 #include "tests/transport/dropin/peers.hpp"
 
+// A forked child has lost its parent's other threads, and LeakSanitizer what those pointed to.
+const pid_t first_process = getpid();
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming)
+extern "C" [[gnu::visibility("default")]] int __lsan_is_turned_off() {
+  return getpid() != first_process ? 1 : 0;
+}
+
 namespace iwarp::test {
 namespace {
 
@@ -256,6 +263,13 @@ TEST_F(RdmaCm, DoesNotBlockInASecondSynchronousDisconnect) {
   must(rdma_migrate_id(client.id, nullptr));
   EXPECT_EQ(rdma_disconnect(client.id), 0);
   EXPECT_EQ(rdma_disconnect(client.id), -1);
+  EXPECT_EQ(errno, EINVAL);
+}
+
+TEST(RdmaCmProcess, SurvivesDestroyingTheQueuePairOfAnIdThatHasNone) {
+  const Channel channel;
+  errno = 0;
+  rdma_destroy_qp(channel.id);
   EXPECT_EQ(errno, EINVAL);
 }
 

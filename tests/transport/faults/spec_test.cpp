@@ -72,6 +72,8 @@ TEST(Spec, IsRefusedWithThePlaceMarked) {
            {"reset after 99999999999999999999 bytes", "99999999999999999999"},
            {"terminate 1/2 on OFFLOADED", "1/2"},
            {"terminate 16/0/0 on OFFLOADED", "16/0/0"},
+           {"terminate 1/2/256 on OFFLOADED", "1/2/256"},
+           {"terminate -0/2/2 on OFFLOADED", "-0/2/2"},
            {"fail ibv_dealloc_pd", "ibv_dealloc_pd"},
            {"fail ibv_reg_mr with 12", "12"},
            {"fail ibv_reg_mr connection 2", "connection"},

@@ -40,7 +40,7 @@ class HandOver : public testing::Test, public Link::Owner {
   }
 
   void take_request(Bytes behind_it = {}) {
-    const Socket port = Socket::bound_to(Address::parse("127.0.0.1:0"));
+    Socket port = Socket::bound_to(Address::parse("127.0.0.1:0"));
     SegmentListener listener{port, [this](Address::Family /*family*/) { return switchboard; },
                              [] {}};
     port.listen();

@@ -4,7 +4,7 @@
 #include <netinet/tcp.h>
 
 #include "tests/cm/hex.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::test {
 

@@ -4,18 +4,9 @@
 #include <stdexcept>
 
 #include "tests/support/process.hpp"
+#include "tests/support/trace_text.hpp"
 
 namespace iwarp::test {
-namespace {
-
-std::string field_of(const std::string& line, const std::string& name) {
-  const std::size_t at = line.find(" " + name + " = ");
-  if (at == std::string::npos) throw std::runtime_error{"no " + name + " in " + line};
-  const std::size_t begin = line.find_first_not_of('"', at + name.size() + 4);
-  return line.substr(begin, line.find_first_of("\", ", begin) - begin);
-}
-
-}  // namespace
 
 Transitions::Transitions(const std::filesystem::path& trace) {
   const Result printed = run({{"babeltrace2", trace}});

@@ -1,5 +1,6 @@
-// iwarp-bench-peer WORK server|client PORT COUNT: one end of a measurement on loopback.
-#include <cstdlib>
+// iwarp-bench-peer and iwarp-bench-rds, WORK server|client PORT COUNT: one end of a measurement on
+// loopback.
+#include <charconv>
 #include <exception>
 #include <stdexcept>
 #include <string>
@@ -11,24 +12,27 @@
 namespace iwarp::tools::bench {
 namespace {
 
-constexpr struct {
-  std::string_view name;
-  void (*play)(const Part&);
-} kWorks[] = {{"tcp-polled", tcp_polled},   {"tcp-blocking", tcp_blocking},
-              {"tcp-stream", tcp_stream},   {"tcp-cycles", tcp_cycles},
-              {"rdma-cycles", rdma_cycles}, {"rdma-crowd", rdma_crowd}};
+constexpr const char* kMisuse = "this is a helper of `iwarp bench`";
+
+template <typename Number>
+Number positive(std::string_view text) {
+  Number value = 0;
+  const char* stop = std::from_chars(text.data(), text.data() + text.size(), value).ptr;
+  if (stop != text.data() + text.size() || value <= 0) throw std::invalid_argument{kMisuse};
+  return value;
+}
 
 void play(int argc, char** argv) {
-  for (const auto& work : kWorks) {
-    if (argc != 5 || work.name != argv[1] || std::atoi(argv[4]) <= 0) continue;
+  for (const Work& work : works()) {
+    if (argc != 5 || work.name != argv[1]) continue;
     work.play({.is_server = std::string_view{argv[2]} == "server",
                .address = {.sin_family = AF_INET,
-                           .sin_port = htons(static_cast<in_port_t>(std::atoi(argv[3]))),
+                           .sin_port = htons(positive<in_port_t>(argv[3])),
                            .sin_addr = {htonl(INADDR_LOOPBACK)}},
-               .count = std::atoi(argv[4])});
+               .count = positive<int>(argv[4])});
     return;
   }
-  throw std::invalid_argument{"this is a helper of `iwarp bench`"};
+  throw std::invalid_argument{kMisuse};
 }
 
 }  // namespace

@@ -9,7 +9,7 @@
 
 #include "tools/bench/peer/station.hpp"
 #include "tools/bench/peer/works.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools::bench {
 namespace {

@@ -4,7 +4,7 @@
 #include <stdexcept>
 #include <string>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools::bench {
 namespace {
@@ -85,8 +85,9 @@ void Station::add_queue_pair(rdma_cm_id* id) {
     domain_ = created(ibv_alloc_pd(id->verbs), "ibv_alloc_pd");
     completions_ = created(ibv_create_cq(id->verbs, kCompletionQueueSize, nullptr, nullptr, 0),
                            "ibv_create_cq");
-    region_ = created(ibv_reg_mr(domain_, buffers_.data(), buffers_.size(), IBV_ACCESS_LOCAL_WRITE),
-                      "ibv_reg_mr");
+    region_ = created(
+        ibv_reg_mr(domain_, buffers_.data(), buffers_.size(), unsigned{IBV_ACCESS_LOCAL_WRITE}),
+        "ibv_reg_mr");
   }
   ibv_qp_init_attr attributes{
       .send_cq = completions_,

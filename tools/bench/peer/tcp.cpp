@@ -7,7 +7,7 @@
 #include <stdexcept>
 
 #include "tools/bench/peer/works.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools::bench {
 namespace {

@@ -1,4 +1,4 @@
-// What iwarp-bench-peer can measure. Both ends run the same function, and print their readings.
+// What the helpers can measure. Both ends run the same function, and print their readings.
 #pragma once
 
 #include <netinet/in.h>
@@ -7,6 +7,7 @@
 #include <chrono>
 #include <cstddef>
 #include <cstdio>
+#include <string_view>
 #include <vector>
 
 namespace iwarp::tools::bench {
@@ -16,6 +17,14 @@ struct Part {
   sockaddr_in address;  // the server's
   int count;            // of round trips, writes, cycles or connections
 };
+
+struct Work {
+  std::string_view name;
+  void (*play)(const Part&);
+};
+
+// Each helper defines its own.
+std::vector<Work> works();
 
 void tcp_polled(const Part& part);
 void tcp_blocking(const Part& part);

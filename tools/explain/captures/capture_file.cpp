@@ -14,8 +14,8 @@
 #include <system_error>
 #include <utility>
 
+#include "tools/common/words.hpp"
 #include "tools/explain/captures/interfaces.hpp"
-#include "tools/explain/evidence/words.hpp"
 
 namespace iwarp::tools::captures {
 namespace {

@@ -4,12 +4,12 @@
 
 #include <algorithm>
 
+#include "tools/common/words.hpp"
 #include "tools/explain/captures/capture_file.hpp"
 #include "tools/explain/captures/flow_table.hpp"
 #include "tools/explain/captures/replay.hpp"
 #include "tools/explain/captures/stream_facts.hpp"
 #include "tools/explain/evidence/connection.hpp"
-#include "tools/explain/evidence/words.hpp"
 #include "trace/format.hpp"
 
 namespace iwarp::tools {

@@ -3,9 +3,9 @@
 #include <fmt/core.h>
 
 #include "cm/mpa_negotiation.hpp"
+#include "tools/common/words.hpp"
 #include "tools/explain/evidence/connection.hpp"
 #include "tools/explain/evidence/recording.hpp"
-#include "tools/explain/evidence/words.hpp"
 #include "trace/format.hpp"
 
 namespace iwarp::tools::captures {

@@ -8,6 +8,8 @@ iwarp_add_layer(iwarp_explain_diagnosis
   local.cpp
   mpa.cpp
   program_view.cpp
+  rds.cpp
+  rds_words.cpp
   remarks.cpp
   stream.cpp
   surroundings.cpp)

@@ -8,9 +8,9 @@
 #include <string>
 #include <string_view>
 
+#include "tools/common/words.hpp"
 #include "tools/explain/diagnosis/surroundings.hpp"
 #include "tools/explain/evidence/connection.hpp"
-#include "tools/explain/evidence/words.hpp"
 
 namespace iwarp::tools {
 

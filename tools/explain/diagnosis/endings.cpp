@@ -118,6 +118,14 @@ Verdict peer_silent(const Case& c) {
         "A packet capture shows whether the SYN or the MPA request went unanswered."};
   }
   const std::string& state = end.fate->state;
+  if (state == "OFFLOADED") {
+    return Finding{
+        fmt::format("{} vanished without closing: its host stopped answering TCP, and {} gave up "
+                    "on the working connection",
+                    c.who(other_than(*end.role)), c.who(end)),
+        "Its host went down or lost its link, or a firewall forgot the connection. A process that "
+        "only dies or hangs does not look like this. --silence-ms sets how long to wait."};
+  }
   const char* awaited = what_is_awaited_in(state);
   if (awaited == nullptr) {
     return Finding{fmt::format("{} stopped answering {}, which was in {}",

@@ -1,2 +1,2 @@
-iwarp_add_layer(iwarp_explain_evidence connection.cpp end.cpp recording.cpp words.cpp)
-target_link_libraries(iwarp_explain_evidence PUBLIC iwarp_format iwarp_wire iwarp_tools_common)
+iwarp_add_layer(iwarp_explain_evidence connection.cpp end.cpp recording.cpp)
+target_link_libraries(iwarp_explain_evidence PUBLIC iwarp_tools_output)

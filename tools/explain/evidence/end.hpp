@@ -12,11 +12,13 @@
 #include "cm/mpa_frame.hpp"
 #include "cm/states.hpp"
 #include "tools/explain/evidence/process.hpp"
+#include "trace/message_counts.hpp"
 #include "transport/wire/violation.hpp"
 
 namespace iwarp::tools {
 
 using cm::Role;
+using trace::MessageCounts;
 
 // A line of the timeline.
 struct Moment {
@@ -61,14 +63,6 @@ struct MpaTerms {
   // This end's. Revision 1 does not put them on the wire.
   std::optional<int> ird;
   std::optional<int> ord;
-};
-
-// Whole messages, in both directions.
-struct MessageCounts {
-  std::uint64_t send = 0;
-  std::uint64_t write = 0;
-  std::uint64_t read_request = 0;
-  std::uint64_t read_response = 0;
 };
 
 struct Terminate {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "tools/explain/evidence/end.hpp"
+#include "tools/explain/evidence/rds.hpp"
 
 namespace iwarp::tools {
 
@@ -23,6 +24,7 @@ struct Evidence {
   std::vector<End> ends;  // each has a role
   std::vector<Listener> listeners;
   Gaps gaps;
+  std::vector<RdsEvent> rds;
 };
 
 // A reader calls it now and then, with the bytes of input that it has got through since last time.

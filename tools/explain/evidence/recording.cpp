@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "tools/common/words.hpp"
 #include "tools/explain/evidence/connection.hpp"
-#include "tools/explain/evidence/words.hpp"
 #include "trace/format.hpp"
 
 namespace iwarp::tools {

@@ -11,6 +11,7 @@ namespace iwarp::tools {
 struct Report {
   std::vector<Connection> connections;  // in the order they began
   Gaps gaps;
+  std::vector<RdsNode> rds;
 };
 
 }  // namespace iwarp::tools

@@ -8,7 +8,7 @@
 #include <ranges>
 #include <string_view>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 
 namespace iwarp::tools {
 namespace {

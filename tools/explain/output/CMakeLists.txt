@@ -19,13 +19,12 @@ iwarp_add_layer(iwarp_explain_output
   filter.cpp
   html.cpp
   json.cpp
-  json_writer.cpp
   ladder.cpp
   ladder_text.cpp
   listing.cpp
-  output_file.cpp
   progress_bar.cpp
   prose.cpp
+  rds.cpp
   text.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
 target_link_libraries(iwarp_explain_output

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "trace/format.hpp"
 
 namespace iwarp::tools {

@@ -6,12 +6,13 @@
 #include <map>
 #include <unordered_map>
 
+#include "tools/common/json_writer.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/explain/output/durations.hpp"
 #include "tools/explain/output/facts.hpp"
-#include "tools/explain/output/json_writer.hpp"
 #include "tools/explain/output/ladder.hpp"
 #include "tools/explain/output/page.hpp"
+#include "tools/explain/output/rds.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -32,6 +33,9 @@ class PageData {
       json_.key("recorded").value(listing.report->connections.size());
       json_.key("groups").array([&] {
         for (const Group& group : groups_of(listing)) write_group(group);
+      });
+      json_.key("rds").array([&] {
+        for (const RdsSection& section : rds_sections(listing)) write_section(section);
       });
       json_.key("steps").value(steps_);
       json_.key("texts").value(texts_);
@@ -57,6 +61,16 @@ class PageData {
   void write_texts(const char* key, const std::vector<std::string>& texts) {
     json_.key(key).array([&] {
       for (const std::string& text : texts) json_.value(index_of(text));
+    });
+  }
+
+  void write_section(const RdsSection& section) {
+    json_.array([&] {
+      json_.value(index_of(section.title));
+      for (const RdsSection::Line& line : section.lines) {
+        json_.array(
+            [&] { json_.values(index_of(line.text), line.connections, line.more_connections); });
+      }
     });
   }
 

@@ -3,8 +3,9 @@
 #include <functional>
 #include <ostream>
 
+#include "tools/common/json_writer.hpp"
 #include "tools/explain/output/facts.hpp"
-#include "tools/explain/output/json_writer.hpp"
+#include "tools/explain/output/rds.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -105,6 +106,7 @@ void write_json(std::ostream& out, const Listing& listing) {
     json.key("unrelated_tcp").value(gaps.unrelated_tcp);
     json.key("flaws").value(gaps.flaws);
     json.key("damage").value(gaps.damage);
+    write_rds(json.key("rds"), listing);
     json.key("connections").array([&] {
       for (const Entry& entry : listing.entries) {
         json.break_line();

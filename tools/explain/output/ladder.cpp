@@ -7,7 +7,7 @@
 #include <span>
 #include <utility>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 
 namespace iwarp::tools {
 namespace {

@@ -5,15 +5,33 @@
 #include <string>
 #include <tuple>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 
 namespace iwarp::tools {
 
 namespace {
 
-// What tells two connections of one cause apart, other than times and names.
+std::vector<ListedRdsNode> rds_nodes_in(const Listing& listing) {
+  const bool lists_all = listing.entries.size() == listing.report->connections.size();
+  const auto is_listed = [&](std::size_t number) {
+    return std::ranges::binary_search(listing.entries, number, {}, &Entry::number);
+  };
+  std::vector<ListedRdsNode> nodes;
+  for (const RdsNode& node : listing.report->rds) {
+    ListedRdsNode listed{&node};
+    for (const RdsPeer& peer : node.peers) {
+      if (lists_all || std::ranges::any_of(peer.connections, is_listed))
+        listed.peers.push_back(&peer);
+    }
+    if (lists_all || !listed.peers.empty()) nodes.push_back(std::move(listed));
+  }
+  return nodes;
+}
+
+}  // namespace
+
 std::string particulars_of(const Connection& connection) {
-  std::string text = connection.address_of(Role::responder).value_or("");
+  std::string text;
   if (const Terminate* terminate = connection.find(&End::terminate)) {
     text += ' ' + numbers_of(terminate->violation);
   }
@@ -29,8 +47,6 @@ std::string particulars_of(const Connection& connection) {
   return text;
 }
 
-}  // namespace
-
 bool Listing::has_failure() const {
   return std::ranges::any_of(entries,
                              [](const Entry& entry) { return entry.connection->diagnosis.failed; });
@@ -42,6 +58,7 @@ Listing list(const Report& report, const Filter& filter) {
   for (const Connection& connection : report.connections) {
     if (filter.admits(++number, connection)) listing.entries.push_back({number, &connection});
   }
+  listing.rds = rds_nodes_in(listing);
   return listing;
 }
 
@@ -51,9 +68,11 @@ std::vector<Group> groups_of(const Listing& listing) {
   std::vector<Group> groups;
   for (const Entry& entry : listing.entries) {
     const Diagnosis& diagnosis = entry.connection->diagnosis;
-    const auto [place, is_new] = places.try_emplace(
-        {diagnosis.failed, diagnosis.cause, diagnosis.outcome, particulars_of(*entry.connection)},
-        groups.size());
+    const auto [place, is_new] =
+        places.try_emplace({diagnosis.failed, diagnosis.cause, diagnosis.outcome,
+                            entry.connection->address_of(Role::responder).value_or("") +
+                                particulars_of(*entry.connection)},
+                           groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(entry);
   }

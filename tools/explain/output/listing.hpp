@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <string>
 #include <vector>
 
 #include "tools/explain/evidence/report.hpp"
@@ -14,15 +15,25 @@ struct Entry {
   const Connection* connection;
 };
 
+struct ListedRdsNode {
+  const RdsNode* node;
+  std::vector<const RdsPeer*> peers;
+};
+
 // Points into the report.
 struct Listing {
   std::vector<Entry> entries;
   const Report* report;
+  // If the filter hides connections, only the peers that have a listed one.
+  std::vector<ListedRdsNode> rds;
 
   bool has_failure() const;
 };
 
 Listing list(const Report& report, const Filter& filter = {});
+
+// What tells two connections of one cause apart, other than times, names and addresses.
+std::string particulars_of(const Connection& connection);
 
 // Connections with the same cause, outcome and responder, in the order they began.
 using Group = std::vector<Entry>;

@@ -43,4 +43,11 @@ std::string paragraph(std::string_view lead, std::string_view text, std::size_t 
   return lines;
 }
 
+std::string styled_paragraph(Style style, std::string_view text, std::size_t width) {
+  const std::string safe = escaped(text);
+  std::string lines;
+  for (const std::string_view line : wrapped(safe, width)) lines += styled(style, line) + '\n';
+  return lines;
+}
+
 }  // namespace iwarp::tools

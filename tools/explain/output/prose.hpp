@@ -6,6 +6,8 @@
 #include <string_view>
 #include <vector>
 
+#include "tools/common/terminal.hpp"
+
 namespace iwarp::tools {
 
 // As a width: each sentence stays on one line, where grep finds it.
@@ -19,5 +21,8 @@ std::vector<std::string_view> wrapped(std::string_view text, std::size_t width);
 
 // The escaped text after `lead`, with its further lines indented as far.
 std::string paragraph(std::string_view lead, std::string_view text, std::size_t width);
+
+// The escaped text. Each line is coloured by itself, as pagers want it.
+std::string styled_paragraph(Style style, std::string_view text, std::size_t width);
 
 }  // namespace iwarp::tools

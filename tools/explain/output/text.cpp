@@ -6,25 +6,18 @@
 #include <map>
 
 #include "tools/common/terminal.hpp"
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "tools/explain/output/durations.hpp"
 #include "tools/explain/output/facts.hpp"
 #include "tools/explain/output/ladder_text.hpp"
 #include "tools/explain/output/prose.hpp"
+#include "tools/explain/output/rds.hpp"
 
 namespace iwarp::tools {
 namespace {
 
 constexpr std::size_t kNumbersShown = 6;
 constexpr std::size_t kGroupNotesShown = 5;
-
-// Colours each line by itself, as pagers want it.
-std::string styled_paragraph(Style style, std::string_view text, std::size_t width) {
-  const std::string safe = escaped(text);
-  std::string lines;
-  for (const std::string_view line : wrapped(safe, width)) lines += styled(style, line) + '\n';
-  return lines;
-}
 
 void append_item(std::string& items, std::string_view item) {
   items.append(items.empty() ? "" : ", ").append(item);
@@ -35,7 +28,9 @@ std::string outcome_counts(const Listing& listing, bool failed) {
   std::map<std::string_view, std::size_t> counts;
   for (const Entry& entry : listing.entries) {
     const Diagnosis& diagnosis = entry.connection->diagnosis;
-    if (diagnosis.failed == failed) ++counts[diagnosis.outcome];
+    if (diagnosis.failed != failed) continue;
+    const bool is_excused = !failed && is_failure(diagnosis.outcome);
+    ++counts[is_excused ? std::string_view{"harmless"} : diagnosis.outcome];
   }
   std::string items;
   for (const auto& [outcome, count] : counts)
@@ -72,7 +67,9 @@ std::string headline(const Entry& entry, std::size_t alike, std::size_t width) {
   };
   const std::string number = fmt::format("#{}", entry.number);
   std::string outcome = escaped(diagnosis.outcome);
-  if (diagnosis.failed && !is_failure(outcome)) outcome += ", but failed";
+  if (diagnosis.failed != is_failure(outcome)) {
+    outcome += diagnosis.failed ? ", but failed" : ", but harmless";
+  }
   std::string who = address(Role::initiator) + " -> " + address(Role::responder);
   if (alike > 0) who += fmt::format("  and {} alike", alike);
 
@@ -167,6 +164,7 @@ std::string listing_as_text(const Listing& listing, std::size_t width) {
   std::string text = styled_paragraph(Style::bold, totals_sentence(listing), width);
   for (const std::string& gap : gap_sentences(listing.report->gaps))
     text += paragraph("", gap, width);
+  text += rds_as_text(listing, width);
   for (const Group& group : groups_of(listing)) text += '\n' + group_text(group, width);
 
   if (listing.entries.empty()) return text;

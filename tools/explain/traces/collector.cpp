@@ -5,15 +5,17 @@
 #include <string_view>
 #include <utility>
 
+#include "tools/common/words.hpp"
 #include "tools/explain/evidence/recording.hpp"
-#include "tools/explain/evidence/words.hpp"
 #include "tools/explain/traces/end_events.hpp"
+#include "tools/explain/traces/rds_events.hpp"
 #include "trace/format.hpp"
 
 namespace iwarp::tools {
 namespace {
 
-// How long a live session remembers a closed listener, and ids that led to no connection.
+// How long a live session remembers a closed listener, RDS events, and ids that led to no
+// connection.
 constexpr std::chrono::minutes kLiveMemory{1};
 
 void learn_address(std::optional<std::string>& address, std::string_view text) {
@@ -36,8 +38,8 @@ void follow_process(Process& process, const Event& event) {
   const auto thread = event.thread_id();
   if (!thread) return;
   if (name == "iwarp_rdma:wait_begin") {
-    process.waits[*thread].push_back(
-        {event.time(), std::string{event.text("call")}, std::uint64_t(event.number("node"))});
+    process.waits[*thread].push_back({event.time(), std::string{event.text("call")},
+                                      static_cast<std::uint64_t>(event.number("node"))});
   } else if (name == "iwarp_rdma:wait_end") {
     if (std::vector<Wait>& waits = process.waits[*thread]; !waits.empty()) waits.pop_back();
   }
@@ -81,6 +83,7 @@ void Collector::add(const Event& event) {
   if (event.is_per_message()) return;
   follow_process(*nodes.process, event);
   follow_listener(nodes, event);
+  if (auto rds = read_rds_event(event, nodes.process)) rds_.push_back(std::move(*rds));
 
   const EndHandler handle = end_handler_for(event.name());
   if (End* end = handle != nullptr ? end_of(nodes, event) : nullptr) {
@@ -181,6 +184,7 @@ void Collector::finish(Evidence& evidence, Timestamp until) && {
                                   counted(without_role, "end") + " of connections, not listed.");
   }
   std::ranges::move(listeners_, std::back_inserter(evidence.listeners));
+  std::ranges::move(rds_, std::back_inserter(evidence.rds));
 }
 
 std::vector<const End*> Collector::ends() const {
@@ -203,6 +207,7 @@ void Collector::hand_over(const std::unordered_set<const End*>& chosen, Evidence
     entry = ends_.erase(entry);
   }
   std::ranges::copy(listeners_, std::back_inserter(evidence.listeners));
+  if (!chosen.empty()) evidence.rds = rds_;
   forget_before(now - kLiveMemory);
 }
 
@@ -253,6 +258,7 @@ void Collector::forget_before(Timestamp time) {
     entry = is_idle ? processes_.erase(entry) : std::next(entry);
   }
   std::erase_if(listeners_, is_over);
+  std::erase_if(rds_, [&](const RdsEvent& event) { return event.time < time; });
 }
 
 }  // namespace iwarp::tools

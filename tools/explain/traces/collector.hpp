@@ -58,6 +58,7 @@ class Collector {
 
   std::list<Entry> ends_;
   std::list<Listener> listeners_;
+  std::vector<RdsEvent> rds_;
   std::map<ProcessKey, Nodes, std::less<>> processes_;
 };
 

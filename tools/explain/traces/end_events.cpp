@@ -6,8 +6,8 @@
 #include <charconv>
 #include <utility>
 
+#include "tools/common/words.hpp"
 #include "tools/explain/evidence/recording.hpp"
-#include "tools/explain/evidence/words.hpp"
 #include "trace/format.hpp"
 
 namespace iwarp::tools {

@@ -9,7 +9,7 @@
 #include <sstream>
 #include <string_view>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 namespace {

@@ -3,8 +3,9 @@
 #include <fcntl.h>
 
 #include <charconv>
-#include <cstdlib>
 #include <string>
+
+#include "tools/common/temporary_directory.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -13,16 +14,9 @@ constexpr const char* kMetadataFile = "metadata";
 
 }  // namespace
 
-ScratchDirectory::ScratchDirectory() {
-  const char* chosen = std::getenv("TMPDIR");
-  const std::string parent = chosen != nullptr && *chosen != '\0' ? chosen : "/tmp";
-  std::string name = parent + "/iwarp-explain-XXXXXX";
-  if (mkdtemp(name.data()) == nullptr) {
-    throw_error(errno, "cannot make a directory in " + parent + " (TMPDIR chooses another)");
-  }
-  path_ = name;
-  descriptor_ = Descriptor{open(name.c_str(), O_PATH | O_CLOEXEC)};
-
+ScratchDirectory::ScratchDirectory()
+    : path_{make_temporary_directory("iwarp-explain")},
+      descriptor_{open(path_.c_str(), O_PATH | O_CLOEXEC)} {
   current = this;
   struct sigaction action{};
   action.sa_handler = [](int signal) {

@@ -6,7 +6,7 @@
 #include <csignal>
 #include <filesystem>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 

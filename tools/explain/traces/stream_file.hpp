@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/explain/evidence/words.hpp"
+#include "tools/common/words.hpp"
 #include "tools/explain/traces/collector.hpp"
 #include "tools/explain/traces/dispatcher.hpp"
 #include "tools/explain/traces/graph.hpp"

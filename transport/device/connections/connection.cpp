@@ -69,8 +69,11 @@ void Connection::reject(const cm::Offer& offer) {
 
 void Connection::turn_away(Input why) {
   const std::scoped_lock lock{mutex_};
-  // A request that came just in time is no longer half-open.
-  if (why == Input::abort && !request_observer_) return;
+  if (why == Input::abort) {
+    // A request that came just in time, read yet or not, is no longer half-open.
+    if (request_observer_) advance();
+    if (!request_observer_) return;
+  }
   link_.handle(why);
   advance();
 }

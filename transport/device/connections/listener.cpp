@@ -1,6 +1,7 @@
 #include "transport/device/connections/listener.hpp"
 
 #include "transport/device/connections/switchboards.hpp"
+#include "transport/link/descriptor_room.hpp"
 
 namespace iwarp::device {
 namespace {
@@ -8,6 +9,9 @@ namespace {
 constexpr int kAcceptsPerTurn = 64;
 // When the process is out of descriptors, nothing announces that one has become free.
 constexpr std::chrono::milliseconds kAcceptRetry{100};
+// Half-open connections may take one descriptor in this many, and always a few.
+constexpr std::size_t kDescriptorsPerHalfOpen = 4;
+constexpr std::size_t kFewHalfOpen = 8;
 
 }  // namespace
 
@@ -72,17 +76,39 @@ void Listener::close() {
 }
 
 void Listener::service(bool /*hung_up*/) {
-  try {
-    for (int accepted = 0; accepted < kAcceptsPerTurn; ++accepted) {
+  for (int tries = 0; tries < kAcceptsPerTurn; ++tries) {
+    try {
       if (!accept_one()) return;
+    } catch (const std::system_error& error) {
+      if (!recover_from(error.code().value())) return;
     }
-    const std::scoped_lock lock{mutex_};
-    watch_.waker().wake();
-  } catch (const std::system_error& error) {
-    trace::socket_error(subject_, "accept", error.code().value());
-    const std::scoped_lock lock{mutex_};
-    watch_.set_deadline(std::chrono::steady_clock::now() + kAcceptRetry);
   }
+  const std::scoped_lock lock{mutex_};
+  watch_.waker().wake();
+}
+
+// True if accepting is worth another try at once, because a silent peer has made room.
+bool Listener::recover_from(int error) {
+  const bool lacks_descriptor = error == EMFILE || error == ENFILE;
+  std::unique_lock lock{mutex_};
+  // accept() takes its descriptor before it looks whether anybody is there.
+  if (!socket_ || (lacks_descriptor && !segments_ && !socket_.has_someone_waiting())) return false;
+  trace::socket_error(subject_, "accept", error);
+  if (!lacks_descriptor || half_open_.empty()) {
+    watch_.set_deadline(std::chrono::steady_clock::now() + kAcceptRetry);
+    return false;
+  }
+  const auto oldest = half_open_.begin()->second;
+  lock.unlock();
+  oldest->turn_away(cm::Input::abort);
+  return true;
+}
+
+// Silent peers must not be able to keep out one that has a request, nor to starve the program.
+bool Listener::has_too_many_half_open() const {
+  return half_open_.size() >= kFewHalfOpen &&
+         half_open_.size() >=
+             std::min(kMaxHalfOpen, link::descriptor_limit() / kDescriptorsPerHalfOpen);
 }
 
 bool Listener::accept_one() {
@@ -97,8 +123,7 @@ bool Listener::accept_one() {
   const auto connection =
       std::make_shared<Connection>(settings_, std::move(accepted->socket), accepted->remote);
   trace::listener_matched(connection->subject(), subject_);
-  // Silent peers must not be able to keep out one that has a request.
-  const auto oldest = half_open_.size() < kMaxHalfOpen ? nullptr : half_open_.begin()->second;
+  const auto oldest = has_too_many_half_open() ? half_open_.begin()->second : nullptr;
   connection->await_request(accepted->syn,
                             [listener = weak_from_this()](Connection& settled, bool has_request) {
                               if (const auto alive = listener.lock())

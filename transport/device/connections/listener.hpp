@@ -35,6 +35,8 @@ class Listener final : public Watcher, public std::enable_shared_from_this<Liste
  private:
   void open(link::Socket& socket);
   bool accept_one();
+  bool has_too_many_half_open() const;
+  bool recover_from(int error);
   void settle(Connection& connection, bool has_request);
 
   link::Settings settings_;

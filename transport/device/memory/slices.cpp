@@ -1,6 +1,6 @@
 #include "transport/device/memory/slices.hpp"
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::device {
 

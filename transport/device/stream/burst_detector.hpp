@@ -17,7 +17,7 @@ class BurstDetector {
 
   // `bytes` were posted.
   Verdict posted(std::size_t bytes, cm::Time now) {
-    const bool is_back_to_back = now - last_call_ < kBackToBack;
+    const bool is_back_to_back = now - last_call_ < longest_gap(bytes);
     last_call_ = now;
     trust_ = is_back_to_back ? std::min(trust_ + 1, kFullTrust) : std::max(trust_ - 4, distrust());
     held_bytes_ += bytes;
@@ -49,6 +49,7 @@ class BurstDetector {
  private:
   // Less than any system call takes.
   static constexpr std::chrono::nanoseconds kBackToBack{1500};
+  static constexpr std::size_t kBytesPerNanosecond = 4;  // what a fast socket takes
   static constexpr std::chrono::microseconds kLeftWaiting{200};
   // Trust is counted in posts.
   static constexpr int kEnoughTrust = 16;
@@ -58,6 +59,11 @@ class BurstDetector {
   static constexpr unsigned kBatch = 128;
   static constexpr std::size_t kBatchBytes = std::size_t{256} * 1024;
 
+  // Sending a long message empties the caches, which slows the program's next post.
+  static cm::Duration longest_gap(std::size_t bytes) {
+    return kBackToBack +
+           std::chrono::nanoseconds{std::min(bytes, kBatchBytes) / kBytesPerNanosecond};
+  }
   int distrust() const { return std::min(trust_, 0); }
 
   cm::Time last_call_{};

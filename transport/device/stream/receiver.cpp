@@ -1,12 +1,6 @@
 #include "transport/device/stream/receiver.hpp"
 
 namespace iwarp::device {
-namespace {
-
-// The longest FPDU, with markers, is a little over 64 KiB.
-constexpr std::size_t kRoomForAnyFpdu = std::size_t{66} * 1024;
-
-}  // namespace
 
 Receiver::Receiver(StreamState& state, link::ByteStream& stream)
     : state_{state},
@@ -26,7 +20,7 @@ Receiver::Result Receiver::run(bool hung_up) {
 
 Receiver::Result Receiver::read(bool hung_up) {
   if (!buffer_) buffer_ = link::BufferPool::borrow();
-  if (buffer_->size() - begin_ < kRoomForAnyFpdu) {
+  if (buffer_->size() - begin_ < wire::kRoomForAnyFpdu) {
     std::memmove(buffer_->data(), buffer_->data() + begin_, end_ - begin_);
     end_ -= std::exchange(begin_, 0);
   }

@@ -89,7 +89,7 @@ std::optional<cm::Time> Transmitter::deadline() const {
 std::optional<cm::Time> Transmitter::next_rtr_repeat() const {
   if (state_.peer_has_sent || rtr_repeats_ == kRtrRepeats.size() ||
       state_.terms.role != cm::Role::initiator || state_.terms.rtr != cm::Rtr::write ||
-      link::is_loopback(state_.queues.subject.remote)) {
+      is_loopback(state_.queues.subject.remote)) {
     return std::nullopt;
   }
   return started_ + kRtrRepeats.at(rtr_repeats_);

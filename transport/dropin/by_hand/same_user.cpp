@@ -8,7 +8,7 @@
 
 #include <cstring>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::dropin {
 

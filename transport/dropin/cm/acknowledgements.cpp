@@ -15,11 +15,13 @@ IWARP_EXPORT int rdma_ack_cm_event(rdma_cm_event* event) {
   IWARP_UNDERLYING_CM(rdma_ack_cm_event);
   if (event != nullptr && trace::records_acks()) {
     trace::unnoticed([event] {
-      const Address local = trace::local_address(*event->id);
-      const Address remote = trace::remote_address(*event->id);
-      const std::uint64_t node =
-          node_of(reinterpret_cast<std::uintptr_t>(event->id), local, remote);
-      trace::ack({node, local, remote}, trace::parse_rdma_cm_event(event->event));
+      // Only a request's addresses are safe to read: rdma_resolve_addr writes them when its event
+      // may already be with another thread.
+      const rdma_cm_id& id = *event->id;
+      auto subject = subject_of_id(reinterpret_cast<std::uintptr_t>(&id));
+      if (!subject)
+        subject = subject_of_request(trace::local_address(id), trace::remote_address(id));
+      trace::ack(*subject, trace::parse_rdma_cm_event(event->event));
     });
   }
   return underlying(event);

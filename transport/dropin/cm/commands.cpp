@@ -63,8 +63,8 @@ using LockedTables = Locked<Tables, Table::cm_ids>;
 // programs that look for the device's address go by that. Ours is on loopback until it is given
 // another.
 bool is_on_device(const trace::Subject& id) {
-  if (id.remote != Address{} || !link::is_loopback(id.local)) return !link::is_wildcard(id.local);
-  return link::is_loopback(the_adapter()->options().gid_address);
+  if (id.remote != Address{} || !is_loopback(id.local)) return !is_wildcard(id.local);
+  return is_loopback(the_adapter()->options().gid_address);
 }
 
 // One command. Its structures may be shorter or longer than ours, as the ABI allows.
@@ -279,14 +279,21 @@ void tell_ids_of_removal() {
   }
 }
 
-std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& remote) {
+std::optional<trace::Subject> subject_of_id(std::uint64_t uid) {
+  const LockedTables tables;
+  for (const auto& [handle, id] : tables->ids) {
+    if (id.uid() == uid) return id.subject();
+  }
+  return std::nullopt;
+}
+
+trace::Subject subject_of_request(const Address& local, const Address& remote) {
   const LockedTables tables;
   for (const auto& [handle, id] : tables->ids) {
     const trace::Subject& subject = id.subject();
-    const bool awaits_accept = id.uid() == 0 && subject.local == local && subject.remote == remote;
-    if (id.uid() == uid || awaits_accept) return subject.node;
+    if (id.uid() == 0 && subject.local == local && subject.remote == remote) return subject;
   }
-  return 0;
+  return {0, local, remote};
 }
 
 void close_channel(int fd) {

@@ -2,8 +2,10 @@
 // /dev/infiniband/rdma_cm (<rdma/rdma_user_cm.h>, ABI 4).
 #pragma once
 
+#include <optional>
+
 #include "cm/bytes.hpp"
-#include "iwarp/address.hpp"
+#include "trace/subject.hpp"
 
 namespace iwarp::dropin {
 
@@ -18,7 +20,9 @@ void close_channel(int fd);
 
 void tell_ids_of_removal();
 
-// The node of the program's rdma_cm_id at address `uid`, or 0. It searches all ids.
-std::uint64_t node_of(std::uint64_t uid, const Address& local, const Address& remote);
+// These two search all ids. `uid` is the address of the program's rdma_cm_id, which librdmacm does
+// not tell us for a request until it accepts it.
+std::optional<trace::Subject> subject_of_id(std::uint64_t uid);
+trace::Subject subject_of_request(const Address& local, const Address& remote);
 
 }  // namespace iwarp::dropin

@@ -20,7 +20,7 @@
 
 #include "transport/dropin/cm/commands.hpp"
 #include "transport/dropin/front.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -171,6 +171,17 @@ IWARP_EXPORT int fstat64(int fd, struct stat64* status) noexcept {
   return stat_file(next_fstat64, fd, status);
 }
 
+// What fstat() became in code that was built before glibc 2.33. ThreadSanitizer still calls these.
+// NOLINTBEGIN(readability-identifier-naming)
+IWARP_EXPORT int __fxstat(int /*version*/, int fd, struct stat* status) noexcept {
+  return stat_file(next_fstat, fd, status);
+}
+
+IWARP_EXPORT int __fxstat64(int /*version*/, int fd, struct stat64* status) noexcept {
+  return stat_file(next_fstat64, fd, status);
+}
+// NOLINTEND(readability-identifier-naming)
+
 IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
   const Bytes bytes{static_cast<const std::byte*>(data), size};
   // No command is as short as what is written to an eventfd of the program's own. A well-formed one
@@ -185,7 +196,14 @@ IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
   return -1;
 }
 
+#ifdef __SANITIZE_THREAD__
+extern "C" void __sanitizer_syscall_pre_impl_close(long fd);
+#endif
+
 IWARP_EXPORT int close(int fd) {
+#ifdef __SANITIZE_THREAD__
+  __sanitizer_syscall_pre_impl_close(fd);  // this library's own calls do not pass TSan's stand-in
+#endif
   if (is_channel(fd)) forget_channel(fd);
   return next_close.get()(fd);
 }

@@ -4,7 +4,6 @@
 
 #include <chrono>
 #include <fstream>
-#include <thread>
 #include <utility>
 
 namespace iwarp::dropin {
@@ -15,6 +14,7 @@ using namespace std::chrono_literals;
 // The way back is a few microseconds of work, but a busy machine may put it off for long.
 constexpr auto kCpuTimeToReturn = 1ms;
 constexpr auto kLongestWait = 1s;
+constexpr timespec kPause{.tv_nsec = 100'000};
 
 std::chrono::nanoseconds read_clock(clockid_t clock) {
   timespec time{};
@@ -49,7 +49,8 @@ void EventThread::let_return_to(const Readiness& channel) const {
   const auto time_limit = read_clock(CLOCK_MONOTONIC) + kLongestWait;
   while (!channel.has_waiter() && is_busy(id_) && read_clock(cpu_clock_) < cpu_limit &&
          read_clock(CLOCK_MONOTONIC) < time_limit) {
-    std::this_thread::sleep_for(100us);
+    // Not nanosleep: LTTng may hold its descriptors' lock here, and TSan's stand-in then deadlocks.
+    ::clock_nanosleep(CLOCK_MONOTONIC, 0, &kPause, nullptr);
   }
 }
 

@@ -61,7 +61,7 @@ void CmId::resolve_address(const Address& local, Address remote) {
   require(stage_ == Stage::bound ? Stage::bound : Stage::idle);
   require_ip(remote);
   // As for a socket, no address in particular means this host.
-  if (link::is_wildcard(remote)) remote = link::loopback_like(remote);
+  if (is_wildcard(remote)) remote = loopback_like(remote);
   // The port is kept, but a wildcard must become the address that the route gives.
   const Address source = stage_ == Stage::bound ? subject_.local : local;
   subject_.local = source;

@@ -113,13 +113,16 @@ IWARP_EXPORT ibv_device** ibv_get_device_list(int* count) {
   if (count != nullptr) *count = 0;
   return null_on_error([&] {
     const bool is_there = !device_is_removed();
-    auto* list = new ibv_device*[2]{is_there ? &the_device : nullptr, nullptr};
+    // qperf gives the list to free().
+    auto* list = static_cast<ibv_device**>(std::calloc(2, sizeof(void*)));
+    if (list == nullptr) throw std::bad_alloc{};
+    list[0] = is_there ? &the_device : nullptr;
     if (count != nullptr) *count = is_there ? 1 : 0;
     return list;
   });
 }
 
-IWARP_EXPORT void ibv_free_device_list(ibv_device** list) { delete[] list; }
+IWARP_EXPORT void ibv_free_device_list(ibv_device** list) { std::free(static_cast<void*>(list)); }
 
 IWARP_EXPORT const char* ibv_get_device_name(ibv_device* device) { return device->name; }
 

@@ -210,6 +210,8 @@ IWARP_EXPORT int ibv_query_qp_data_in_order(ibv_qp* /*qp*/, ibv_wr_opcode /*opco
 }
 
 IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
+  // rdma_destroy_qp passes null for an id that has no queue pair.
+  if (handle == nullptr) return errno = EINVAL;
   return error_of([&] {
     Qp& qp = self(handle);
     QueuePairs()->erase(handle->qp_num);

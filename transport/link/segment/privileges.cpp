@@ -4,7 +4,7 @@
 #include <netinet/tcp.h>
 #include <sys/socket.h>
 
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::link {
 namespace {

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "cm/segment.hpp"
-#include "transport/link/descriptor.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::link {
 

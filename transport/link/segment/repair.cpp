@@ -2,6 +2,8 @@
 
 #include <netinet/tcp.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <algorithm>
 
@@ -111,7 +113,10 @@ void Restoration::finish() const {
   set_tcp(socket_, TCP_REPAIR, int{missed_an_ack_ ? TCP_REPAIR_OFF : TCP_REPAIR_OFF_NO_WP});
   socket_.set(SOL_SOCKET, SO_REUSEADDR, 1);  // as Socket::connect() and accept() leave it
   if (read_already_ != 0) {
-    checked(static_cast<int>(::recv(socket_.fd(), nullptr, read_already_, MSG_TRUNC)), "recv");
+    // A sanitizer's recv would take the dropped bytes for a write to address 0.
+    const long dropped =
+        ::syscall(SYS_recvfrom, socket_.fd(), nullptr, read_already_, MSG_TRUNC, nullptr, nullptr);
+    checked(static_cast<int>(dropped), "recv");
   }
 }
 

@@ -23,8 +23,12 @@ SegmentListener::SegmentListener(const Socket& socket, const Switchboards& switc
 std::optional<Socket::Accepted> SegmentListener::accept() {
   lines_.splice(lines_.end(), lines_, lines_.begin());  // the families take turns
   for (Line& line : lines_) {
-    while (const std::optional<Packet> packet = line.take()) {
-      if (auto accepted = hold(*packet)) return accepted;
+    for (;;) {
+      if (!next_) next_ = line.take();
+      if (!next_) break;
+      auto accepted = hold(*next_);
+      next_.reset();
+      if (accepted) return accepted;
     }
   }
   return std::nullopt;

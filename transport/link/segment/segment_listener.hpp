@@ -17,7 +17,7 @@ class SegmentListener {
   SegmentListener(const Socket& socket, const Switchboards& switchboards,
                   const std::function<void()>& wake);
 
-  // A held socket and its SYN. Empty if nobody is waiting.
+  // A held socket and its SYN. Empty if nobody is waiting. If it throws, the SYN is kept.
   std::optional<Socket::Accepted> accept();
 
  private:
@@ -25,6 +25,7 @@ class SegmentListener {
 
   std::uint8_t tos_;
   std::list<Line> lines_;  // two for a dual-stack listener
+  std::optional<Packet> next_;
 };
 
 }  // namespace iwarp::link

@@ -249,7 +249,7 @@ void SegmentTcp::hand_over() {
   pass_on(late);
   restoration.finish();
 
-  kernel_.emplace(user_, std::move(socket_));
+  kernel_.emplace(user_, std::move(socket_), vigil_);
   is_handed_over_ = true;
   line_->wake();  // the socket announces neither the bytes that it was given nor its room
   line_.reset();

@@ -14,8 +14,8 @@ namespace iwarp::link {
 class SegmentTcp final : public Tcp, private ByteStream {
  public:
   // `socket` is an initiator's bound one, or a held one from a SegmentListener.
-  SegmentTcp(User& user, Socket socket, cm::Duration patience)
-      : user_{user}, socket_{std::move(socket)}, patience_{patience} {}
+  SegmentTcp(User& user, Socket socket, cm::Duration patience, Vigil vigil)
+      : user_{user}, socket_{std::move(socket)}, patience_{patience}, vigil_{vigil} {}
 
   void open_actively(const SocketOptions& /*options*/) override { tos_ = socket_.tos(); }
   void open_passively(const std::optional<cm::TcpSegment>& syn) override;
@@ -61,6 +61,7 @@ class SegmentTcp final : public Tcp, private ByteStream {
   User& user_;
   Socket socket_;  // keeps the kernel from answering the peer
   cm::Duration patience_;
+  Vigil vigil_;  // for the KernelTcp
   std::uint8_t tos_ = 0;
   std::optional<int> failure_;
   std::optional<cm::TcpSegment> first_syn_;  // a responder's, until the node has had it

@@ -41,4 +41,5 @@ addEventListener("keydown", (event) => {
 
 drawVerdict();
 drawFindings((group) => table.listOnly(group));
+drawRds();
 followFragment();

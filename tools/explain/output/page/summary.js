@@ -1,4 +1,4 @@
-// The verdict, the groups of failures, and the latency percentiles.
+// The verdict, the groups of failures, the RDS nodes, and the latency percentiles.
 
 const FINDINGS_AT_FIRST = 4;
 const FINDINGS_AT_A_TIME = 50;
@@ -49,6 +49,17 @@ function drawFindings(onGroupChosen) {
   more.closest("section").hidden = waiting.length === 0;
   more.addEventListener("click", () => show(FINDINGS_AT_A_TIME));
   show(FINDINGS_AT_FIRST);
+}
+
+function rdsLine([text, numbers, more]) {
+  const links = numbers.flatMap((number) => [" ", html("a", { href: `#${number}` }, `#${number}`)]);
+  return html("p", {}, textAt(text), links, more > 0 ? ` and ${numberText(more)} more` : null);
+}
+
+function drawRds() {
+  byId("rds").closest("section").hidden = data.rds.length === 0;
+  byId("rds").append(...data.rds.map(([title, ...lines]) =>
+    html("li", {}, html("b", {}, textAt(title)), lines.map(rdsLine))));
 }
 
 // By nearest rank, so that each is a time that was measured.

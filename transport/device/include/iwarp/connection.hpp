@@ -35,8 +35,10 @@ struct ConnectParameters {
 /// A connection could not be made.
 class IWARP_API ConnectError : public std::runtime_error {
  public:
+  /// The library throws these; programs only catch them.
   ConnectError(const std::string& message, Outcome outcome, std::vector<std::byte> private_data);
 
+  /// How the attempt ended.
   Outcome outcome() const { return outcome_; }
   /// What came with a reject.
   std::span<const std::byte> private_data() const { return private_data_; }
@@ -53,6 +55,7 @@ class Connection : public detail::Handle<device::BlockingConnection> {
   IWARP_API static Connection connect(QueuePair& queue_pair, const Address& remote,
                                       const ConnectParameters& parameters = {});
 
+  /// The two ends of the TCP connection.
   IWARP_API Address local() const;
   IWARP_API Address remote() const;
   /// The peer's.
@@ -71,11 +74,13 @@ class Connection : public detail::Handle<device::BlockingConnection> {
 /// A peer that waits for an answer. Destroying it unanswered rejects the peer.
 class ConnectRequest : public detail::Handle<device::BlockingConnection> {
  public:
+  /// Who asks, and what came with the MPA request.
   IWARP_API Address remote() const;
   IWARP_API std::span<const std::byte> private_data() const;
 
   /// Throws ConnectError if the peer has gone or never becomes ready.
   IWARP_API Connection accept(QueuePair& queue_pair, const ConnectParameters& parameters = {});
+  /// Throws std::system_error with EINVAL if the request has been answered.
   IWARP_API void reject(std::span<const std::byte> private_data = {});
 
  private:
@@ -91,6 +96,7 @@ class Listener : public detail::Handle<device::BlockingListener> {
   /// TCP.
   IWARP_API Listener(const Device& device, const Address& local, std::size_t backlog = 128);
 
+  /// With the port that was picked, if 0 was asked for.
   IWARP_API Address local() const;
   /// Returns nothing if the time runs out.
   IWARP_API std::optional<ConnectRequest> next_request(std::chrono::milliseconds timeout);

@@ -67,13 +67,14 @@ class MemoryRegion : public detail::Handle<device::Region> {
 
   /// Throws std::out_of_range unless the stretch is inside the region.
   IWARP_API Slice slice(std::size_t offset, std::size_t length) const;
-  /// What a peer needs to read or write from `offset` on.
+  /// What a peer needs to read or write from `offset` on. Throws std::out_of_range likewise.
   IWARP_API RemoteAddress remote(std::size_t offset = 0) const;
 };
 
 /// Where finished requests are reported. If it overflows, the queue pairs that use it fail.
 class CompletionQueue : public detail::Handle<device::CompletionQueue> {
  public:
+  /// Holds `depth` completions: from 1 to 4,194,304.
   IWARP_API CompletionQueue(const Device& device, std::size_t depth);
 
   /// Takes what is ready and returns the count. Never blocks; when there is nothing, the caller's
@@ -89,11 +90,13 @@ class QueuePair : public detail::Handle<device::QueuePair> {
   IWARP_API QueuePair(const ProtectionDomain& domain, const CompletionQueue& send_completions,
                       const CompletionQueue& receive_completions, const QueueSizes& sizes = {});
 
-  /// Needs a connection. After it has ended, the request completes as flushed.
+  /// Both fail with ENOMEM if their queue is full.
+  /// This one needs a connection. After it has ended, the request completes as flushed.
   IWARP_API void post(const SendRequest& request);
   /// Best done before connecting or accepting.
   IWARP_API void post(const ReceiveRequest& request);
 
+  /// Names the queue pair in completions and traces.
   IWARP_API std::uint32_t number() const;
 };
 

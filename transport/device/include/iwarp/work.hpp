@@ -34,6 +34,7 @@ struct RemoteAddress {
   Stag stag{};
 };
 
+/// What a request does, in RDMAP's terms.
 enum class Operation : std::uint8_t {
   send,
   send_with_invalidate,  ///< Also revokes `remote.stag` at the peer.
@@ -72,6 +73,7 @@ struct ReceiveRequest {
   std::span<const Slice> local;
 };
 
+/// How a request ended.
 enum class Status : std::uint8_t {
   success,
   flushed,                 ///< The connection ended first.
@@ -101,11 +103,11 @@ struct Completion {
 
 /// The sizes of a queue pair.
 struct QueueSizes {
-  std::uint32_t sends = 64;
-  std::uint32_t receives = 64;
-  std::uint32_t send_slices = 1;
-  std::uint32_t receive_slices = 1;
-  std::uint32_t inline_bytes = 0;
+  std::uint32_t sends = 64;          ///< Requests posted and not yet completed; at most 32,768.
+  std::uint32_t receives = 64;       ///< Likewise.
+  std::uint32_t send_slices = 1;     ///< In one request; at most 16.
+  std::uint32_t receive_slices = 1;  ///< Likewise.
+  std::uint32_t inline_bytes = 0;    ///< The longest inlined request; at most 512.
 };
 
 }  // namespace iwarp

@@ -1,0 +1,26 @@
+// TSan knows a thread by the address of its stack, and aborts when glibc gives a forked child's
+// thread the stack of one that stayed in the parent. Those are too small if the child wants more.
+#include <pthread.h>
+
+#include <cstddef>
+
+namespace iwarp::test {
+namespace {
+
+void ask_for_larger_stacks() {
+  constexpr std::size_t kMore = 64 << 10;
+  pthread_attr_t attributes;
+  std::size_t size = 0;
+  pthread_getattr_default_np(&attributes);
+  pthread_attr_getstacksize(&attributes, &size);
+  pthread_attr_setstacksize(&attributes, size + kMore);
+  pthread_setattr_default_np(&attributes);
+  pthread_attr_destroy(&attributes);
+}
+
+[[gnu::constructor]] void watch_for_forks() {
+  pthread_atfork(nullptr, nullptr, ask_for_larger_stacks);
+}
+
+}  // namespace
+}  // namespace iwarp::test

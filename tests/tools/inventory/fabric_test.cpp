@@ -1,0 +1,129 @@
+// --fabric, on the packaged simulator and subnet manager.
+#include "tests/tools/helpers.hpp"
+#include "tests/tools/inventory/samples.hpp"
+#include "tests/tools/inventory/simulator.hpp"
+
+namespace iwarp::test {
+namespace {
+
+using testing::AllOf;
+using testing::ContainsRegex;
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+
+Result validated(const Simulator& fabric, const std::string& file, const Arguments& options = {}) {
+  return fabric.inventory(Arguments{"validate", "--fabric", file} + options);
+}
+
+TEST(SimulatedFabric, PassesOsmtestsFileAndOurOwn) {
+  Simulator fabric;
+  fabric.start_manager();
+  const Result theirs = validated(fabric, sample_path("osmtest/small.dat"));
+  EXPECT_TRUE(theirs.succeeded()) << theirs;
+  EXPECT_THAT(theirs.out, testing::EndsWith("Checked: 4 nodes, 10 ports, 6 links, 16 paths\n"));
+
+  EXPECT_EQ(fabric.inventory({"create", "--fabric", "ports.dat"}).out,
+            "Recorded 4 nodes, 10 ports, 6 links in ports.dat\n");
+  const Result ours = validated(fabric, "ports.dat", {"--device", "ibsim0", "--port", "1"});
+  EXPECT_TRUE(ours.succeeded()) << ours;
+  EXPECT_THAT(ours.out, HasSubstr("Not checked: paths (none in ports.dat)"));
+
+  ASSERT_TRUE(fabric.inventory({"create", "--fabric", "--paths", "all.dat"}).succeeded());
+  EXPECT_TRUE(validated(fabric, "all.dat").succeeded());
+  EXPECT_THAT(report_on(sample(), read_file(fabric.directory() / "all.dat")),
+              AllOf(testing::StartsWith("No differences"), Not(HasSubstr("Not checked"))));
+}
+
+TEST(SimulatedFabric, NamesTheNarrowedLinkAndTheMissingHost) {
+  Simulator fabric{small_topology(1)};
+  fabric.start_manager();
+  fabric.tell(R"(Unlink "leaf"[3])");
+  const Result result = validated(fabric, sample_path("osmtest/small.dat"));
+  EXPECT_EQ(result.exit_code, 1) << result;
+  EXPECT_THAT(result.out, AllOf(HasSubstr("missing  carol"),
+                                ContainsRegex("bravo port 1 [^\n]* link_width_active +4X -> 1X")));
+  EXPECT_EQ(differences_in(validated(fabric, sample_path("osmtest/small.dat"), {"--json"}).out),
+            known_changes());
+  EXPECT_TRUE(validated(fabric, sample_path("osmtest/small-changed.dat")).succeeded());
+}
+
+TEST(SimulatedFabric, AsksForThePathsOfARenumberedHostByItsNewLid) {
+  Simulator fabric;
+  fabric.start_manager();
+  write_file(fabric.directory() / "x.dat", with_lids_swapped(sample(), 3, 9));
+  EXPECT_THAT(differences_in(validated(fabric, "x.dat", {"--json"}).out),
+              ElementsAre("changed node 9 lid 9>3"));
+}
+
+TEST(SimulatedFabric, MissesThePathsThatAPartitionTakesAway) {
+  Simulator fabric;
+  write_file(fabric.directory() / "partitions", "Default=0x7fff : ALL=limited, SELF=full ;\n");
+  fabric.start_manager({"-P", "partitions"});
+  EXPECT_THAT(differences_in(validated(fabric, sample_path("osmtest/small.dat"), {"--json"}).out),
+              testing::Contains("removed path 3-4"));
+}
+
+TEST(SimulatedFabric, DoesNotPassPathsWithoutAManager) {
+  Simulator fabric;
+  fabric.start_manager();
+  fabric.stop_manager();
+  const std::string file = sample_path("osmtest/small.dat");
+  const Result result = validated(fabric, file, {"--ignore", "capability_mask"});
+  EXPECT_EQ(result.exit_code, 2) << result;
+  EXPECT_THAT(result.out, testing::StartsWith("Incomplete comparison"));
+  EXPECT_THAT(result.err, HasSubstr("the subnet manager at LID 1 does not answer"));
+  EXPECT_TRUE(validated(fabric, file, {"--ignore", "capability_mask,paths"}).succeeded());
+}
+
+TEST(SimulatedFabric, IsRecordedBeforeItHasLidsAndWithBothPortsOfAnAdapter) {
+  const Simulator fabric{R"(Switch 2 "leaf"
+[1] "alpha"[1]
+[2] "spine"[1]
+
+Switch 3 "spine"
+[1] "leaf"[2]
+[2] "bravo"[1]
+[3] "bravo"[2]
+
+Hca 1 "alpha"
+[1] "leaf"[1]
+
+Hca 2 "bravo"
+[1] "spine"[2]
+[2] "spine"[3]
+)"};
+  EXPECT_EQ(fabric.inventory({"create", "--fabric", "x.dat"}).out,
+            "Recorded 5 nodes, 10 ports, 8 links in x.dat\n");
+  EXPECT_TRUE(validated(fabric, "x.dat").succeeded());
+  fabric.tell(R"(Unlink "spine"[2])");
+  EXPECT_THAT(
+      validated(fabric, "x.dat").out,
+      ContainsRegex("^missing  bravo .*was on spine port 2\n +and with it 1 port, 2 links\n"));
+}
+
+// osmtest goes on to fail, since the simulator cuts its replies short. By then it has parsed the
+// file.
+TEST(SimulatedFabric, OsmtestReadsWhatWeWrite) {
+  Simulator fabric;
+  fabric.start_manager();
+  ASSERT_TRUE(fabric.inventory({"create", "--fabric", "--paths", "fabric.dat"}).succeeded());
+  ASSERT_TRUE(run_iwarp({"run", "--", iwarp_command(), "inventory", "create",
+                         fabric.directory() / "iwarp0.dat"})
+                  .succeeded());
+  const std::string ours =
+      read_file(fabric.directory() / "fabric.dat") + read_file(fabric.directory() / "iwarp0.dat");
+  const auto verdict_on = [&](const std::string& text) {
+    write_file(fabric.directory() / "x.dat", text);
+    std::filesystem::remove(fabric.directory() / "x.log");
+    fabric.run({"osmtest", "-f", "v", "-i", "x.dat", "-l", "x.log"});
+    return read_file(fabric.directory() / "x.log");
+  };
+  EXPECT_THAT(verdict_on(ours), AllOf(HasSubstr("Missing node 0x0269776172700000"),
+                                      Not(HasSubstr("token")), Not(HasSubstr("osmtest_parse"))));
+  EXPECT_THAT(verdict_on(replaced(ours, "guid_cap", "gid_cap")),
+              HasSubstr("unknown token: gid_cap"));
+}
+
+}  // namespace
+}  // namespace iwarp::test

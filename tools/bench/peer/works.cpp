@@ -1,0 +1,10 @@
+#include "tools/bench/peer/works.hpp"
+
+namespace iwarp::tools::bench {
+
+std::vector<Work> works() {
+  return {{"tcp-polled", tcp_polled}, {"tcp-blocking", tcp_blocking}, {"tcp-stream", tcp_stream},
+          {"tcp-cycles", tcp_cycles}, {"rdma-cycles", rdma_cycles},   {"rdma-crowd", rdma_crowd}};
+}
+
+}  // namespace iwarp::tools::bench

@@ -1,0 +1,31 @@
+#include "tools/common/temporary_directory.hpp"
+
+#include <cstdlib>
+
+#include "transport/system/descriptor.hpp"
+
+namespace iwarp::tools {
+namespace {
+
+std::string make_in(const std::string& parent, const std::string& prefix, const char* advice) {
+  std::string name = parent + '/' + prefix + "-XXXXXX";
+  if (mkdtemp(name.data()) == nullptr) {
+    throw_error(errno, "cannot make a directory in " + parent + advice);
+  }
+  return name;
+}
+
+}  // namespace
+
+std::filesystem::path make_temporary_directory(const std::string& prefix,
+                                               const std::string& parent) {
+  return make_in(parent, prefix, "");
+}
+
+std::filesystem::path make_temporary_directory(const std::string& prefix) {
+  const char* chosen = std::getenv("TMPDIR");
+  return make_in(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp", prefix,
+                 " (TMPDIR chooses another)");
+}
+
+}  // namespace iwarp::tools

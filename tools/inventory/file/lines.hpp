@@ -1,0 +1,51 @@
+// Cuts bytes into lines, however they were saved and however they arrive.
+#pragma once
+
+#include <iconv.h>
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace iwarp::tools::inventory {
+
+// What is wrong with the current line. Whoever knows the file's name adds that and the number.
+class BadLine : public std::runtime_error {
+ public:
+  using runtime_error::runtime_error;
+};
+
+// Takes LF, CRLF and CR, and UTF-8 or, after its byte-order mark, UTF-16. Throws BadLine.
+class LineCutter {
+ public:
+  explicit LineCutter(std::function<void(std::string_view)> take) : take_{std::move(take)} {}
+
+  // The first piece must hold the whole of a byte-order mark.
+  void feed(std::string_view bytes);
+  void finish();
+
+  // Of the line that is being cut or taken, from 1.
+  std::uint32_t number() const { return number_; }
+
+ private:
+  struct CloseConverter {
+    void operator()(iconv_t converter) const { iconv_close(converter); }
+  };
+
+  void convert(std::string_view bytes);
+  void cut(std::string_view text);
+  void deliver(std::string_view line);
+
+  std::function<void(std::string_view)> take_;
+  std::unique_ptr<void, CloseConverter> from_utf16_;
+  std::string unconverted_;  // half a character
+  std::string begun_;        // a line that the last piece left open
+  bool after_return_ = false;
+  std::uint64_t size_ = 0;
+  std::uint32_t number_ = 1;
+};
+
+}  // namespace iwarp::tools::inventory

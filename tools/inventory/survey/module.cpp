@@ -1,0 +1,8 @@
+#include "tools/inventory/survey/module.hpp"
+
+namespace iwarp::tools::inventory {
+
+extern "C" [[gnu::visibility("default")]] const Surveyor iwarp_surveyor{
+    survey_devices, survey_fabric, survey_paths};
+
+}  // namespace iwarp::tools::inventory

@@ -1,0 +1,35 @@
+// Writes a snapshot to each caller and hangs up. It reads nothing and never blocks.
+#pragma once
+
+#include <deque>
+#include <functional>
+#include <vector>
+
+#include "transport/rds/waiting.hpp"
+
+namespace iwarp::rds {
+
+class InfoServer {
+ public:
+  // If someone else has the name, the node runs without one.
+  explicit InfoServer(const Address& node);
+
+  void add_sources(std::vector<pollfd>& sources) const;
+  // With what add_sources() added, after the poll.
+  void serve(std::span<const pollfd> sources, const std::function<Snapshot()>& take_snapshot);
+
+ private:
+  struct Caller {
+    Descriptor connection;
+    std::vector<std::byte> answer;
+    std::size_t sent = 0;
+  };
+
+  // False once there is no more to do.
+  static bool write_some(Caller& caller);
+
+  Descriptor listener_;
+  std::deque<Caller> callers_;
+};
+
+}  // namespace iwarp::rds

@@ -1,0 +1,352 @@
+#include "transport/rds/peer.hpp"
+
+#include "trace/format.hpp"
+
+namespace iwarp::rds {
+namespace {
+
+using namespace std::chrono_literals;
+
+// How long an ack that nobody demanded waits for a message to ride on.
+constexpr auto kAckDelay = 20ms;
+// A flush says only that something went wrong. The rdma_cm event that says what is given this long.
+constexpr auto kEventGrace = 50ms;
+// The winner's request is on its way.
+constexpr auto kWaitForTheWinner = 20ms;
+// A connection that carried nothing counts as a success once it has lasted this long.
+constexpr auto kLastingConnection = 1s;
+// A silent peer is probed this often before it has timed out.
+constexpr unsigned kChecksPerTimeout = 10;
+
+constexpr Peer::Cause orderly(const char* name) { return {"orderly", name}; }
+
+}  // namespace
+
+Peer::Peer(Surroundings& surroundings, const Address& address)
+    : around_{surroundings},
+      address_{address},
+      session_{surroundings.host, address, std::random_device{}()},
+      back_off_{std::random_device{}()} {}
+
+Peer::~Peer() {
+  end_connection(orderly(leaving_because_ != nullptr ? leaving_because_ : "closed"));
+}
+
+trace::RdsSubject Peer::subject() const {
+  return {around_.host.address, address_, connection_ ? connection_->subject() : trace::Subject{}};
+}
+
+void Peer::start_timer(Time& timer, Clock::duration delay) {
+  if (timer != kNever) return;
+  timer = deadline_after(delay);
+  around_.alarm.set(timer);
+}
+
+void Peer::plan_check() {
+  start_timer(check_at_,
+              Clock::duration{around_.fabric.options().peer_timeout} / kChecksPerTimeout);
+}
+
+// Coming up
+
+void Peer::adopt(CmId id, Connection::Number number, Role role) {
+  connection_ = std::make_shared<Connection>(std::move(id), number);
+  around_.by_connection.emplace(number, this);
+  role_ = role;
+  state_ = role == Role::initiator ? State::connecting : State::accepting;
+  retry_at_ = kNever;
+  has_heard_ = false;
+  silent_checks_ = 0;
+  plan_check();
+  trace::rds::connecting(subject(), name_of(role));
+}
+
+void Peer::dial() {
+  retry_at_ = kNever;
+  try {
+    adopt(around_.fabric.make_id(), trace::next_node_number(), Role::initiator);
+    connection_->resolve_address(around_.host.address, address_);
+  } catch (const CallFailed& failure) {
+    if (connection_) return drop(failure);
+    trace::rds::connecting(subject(), name_of(Role::initiator));
+    trace::rds::down(subject(), "connecting", {"call", failure.call(), failure.code().value()});
+    plan_retry();
+  }
+}
+
+std::optional<Rejection> Peer::judge(const Greeting& request) {
+  if (state_ == State::connecting) {
+    ++around_.host.counters.ib_connect_raced;
+    if (wins_race(around_.host.address, address_, silent_checks_ != 0)) return Rejection::lost_race;
+  }
+  if (session_.is_withdrawn(request)) return Rejection::lost_race;
+  return std::nullopt;
+}
+
+// A peer that asks again has seen the connection fail, even if we have not.
+void Peer::accept(CmId id, Connection::Number number, const Greeting& request) {
+  if (state_ == State::connecting) {
+    end_connection(orderly("lost_race"));
+  } else if (connection_) {
+    ++around_.host.counters.ib_listen_closed_stale;
+    drop(Cause{"local", "replaced"});
+  }
+  adopt(std::move(id), number, Role::responder);
+  std::uint32_t receives = 0;
+  try {
+    receives = connection_->equip(around_.fabric.device_for(connection_->context()));
+    connection_->accept(session_.accept(request, receives));
+  } catch (const CallFailed& failure) {
+    if (receives == 0) connection_->reject(Rejection::unavailable);
+    drop(failure);
+  }
+}
+
+std::optional<Peer::Call> Peer::on_event(const CmEvent& event) {
+  trace::rds::cm_event(subject(), event.type, event.status);
+  try {
+    return react(event);
+  } catch (const CallFailed& failure) {
+    drop(failure);
+    return std::nullopt;
+  }
+}
+
+std::optional<Peer::Call> Peer::react(const CmEvent& event) {
+  switch (event.type) {
+    case RDMA_CM_EVENT_ADDR_RESOLVED: connection_->resolve_route(); break;
+    case RDMA_CM_EVENT_ROUTE_RESOLVED: {
+      const auto receives = connection_->equip(around_.fabric.device_for(connection_->context()));
+      return Call{connection_, session_.request(receives)};
+    }
+    case RDMA_CM_EVENT_ESTABLISHED:
+      // A responder is up with the first frame, which may come before this or after.
+      if (state_ != State::connecting) break;
+      if (const auto verdict =
+              session_.accepted(event.private_data, connection_->receive_depth())) {
+        drop(*verdict);
+      } else {
+        come_up();
+        advance();
+      }
+      break;
+    case RDMA_CM_EVENT_REJECTED: on_rejection(event); break;
+    case RDMA_CM_EVENT_ADDR_ERROR:
+    case RDMA_CM_EVENT_ROUTE_ERROR:
+    case RDMA_CM_EVENT_CONNECT_ERROR:
+    case RDMA_CM_EVENT_UNREACHABLE:
+    case RDMA_CM_EVENT_DISCONNECTED:
+    case RDMA_CM_EVENT_DEVICE_REMOVAL:
+    case RDMA_CM_EVENT_ADDR_CHANGE:
+    case RDMA_CM_EVENT_TIMEWAIT_EXIT:
+      drop(Cause{"cm_event", trace::parse_rdma_cm_event(event.type), event.type, event.status});
+      break;
+    // These cannot come to a connected id with a queue pair of its own. The trace has them.
+    case RDMA_CM_EVENT_CONNECT_REQUEST:
+    case RDMA_CM_EVENT_CONNECT_RESPONSE:
+    case RDMA_CM_EVENT_MULTICAST_JOIN:
+    case RDMA_CM_EVENT_MULTICAST_ERROR:
+    default: break;
+  }
+  return std::nullopt;
+}
+
+// The status differs between devices, so only the data tells a rejection from a reset.
+void Peer::on_rejection(const CmEvent& event) {
+  const std::optional<Rejection> rejection = parse_rejection(event.private_data);
+  if (rejection == Rejection::lost_race) {
+    ++around_.host.counters.ib_connect_raced;
+    end_connection(orderly("lost_race"));
+    plan_retry(kWaitForTheWinner);
+  } else if (rejection) {
+    drop(Cause{"rejected", name_of(*rejection), static_cast<int>(*rejection), event.status});
+  } else {
+    drop(Cause{"cm_event", trace::parse_rdma_cm_event(event.type), event.type, event.status});
+  }
+}
+
+void Peer::come_up() {
+  state_ = State::up;
+  up_since_ = last_active_ = Clock::now();
+  silent_checks_ = 0;
+  const Session::Resumption& resumption = session_.resumption();
+  if (resumption.peer_restarted) trace::rds::peer_restarted(subject(), resumption.in_doubt);
+  trace::rds::up(subject(), name_of(role_), times_up_++, resumption.resent);
+}
+
+// While up
+
+void Peer::on_completion(const ibv_wc& completion) {
+  Counters& counters = around_.host.counters;
+  if (completion.status != IBV_WC_SUCCESS) {
+    on_failed_completion(completion);
+  } else if (Connection::is_send(completion)) {
+    ++counters.ib_tx_cq_event;
+    connection_->send_completed();
+  } else {
+    ++counters.ib_rx_cq_event;
+    on_frame(connection_->receive_completed(completion));
+  }
+}
+
+void Peer::on_frame(Bytes frame) {
+  has_heard_ = true;
+  const Session::Verdict verdict = session_.receive(frame);
+  if (state_ == State::accepting && session_.is_up()) come_up();
+  if (verdict) {
+    drop(*verdict);
+  } else if (session_.has_heard_goodbye()) {
+    end_connection(orderly("peer_closed"));
+    session_.forget_congestion();
+    if (session_.has_messages()) plan_retry();
+  }
+}
+
+void Peer::on_failed_completion(const ibv_wc& completion) {
+  const bool is_flush = completion.status == IBV_WC_WR_FLUSH_ERR;
+  // A failure before the connection is up has its event, and one after the first is no news.
+  if (is_flush &&
+      (state_ != State::up || leaving_because_ != nullptr || flushed_until_ != kNever)) {
+    return;
+  }
+  trace::rds::completion_error(subject(), Connection::is_send(completion) ? "send" : "receive",
+                               completion.status, completion.vendor_err);
+  if (is_flush) return start_timer(flushed_until_, kEventGrace);
+  if (completion.status == IBV_WC_LOC_LEN_ERR) ++around_.host.counters.recv_drop_bad_length;
+  drop(Cause{"completion", trace::parse_wc_status(completion.status), completion.status});
+}
+
+void Peer::advance() {
+  if (state_ == State::up && flushed_until_ == kNever) {
+    try {
+      exchange_frames();
+    } catch (const CallFailed& failure) {
+      drop(failure);
+    }
+  } else if (state_ == State::down && session_.has_messages()) {
+    start_timer(retry_at_, {});
+  }
+}
+
+void Peer::exchange_frames() {
+  Counters& counters = around_.host.counters;
+  if (const std::uint32_t receives = connection_->refill()) {
+    ++counters.ib_rx_refill_from_cq;
+    session_.reposted(receives);
+  }
+  if (!connection_->transmit(session_)) ++counters.ib_tx_ring_full;
+  if (session_.owes_ack()) start_timer(ack_at_, kAckDelay);
+  plan_check();
+}
+
+void Peer::on_time(Time now) {
+  const auto take_if_due = [now](Time& timer) {
+    return timer <= now && std::exchange(timer, kNever) != kNever;
+  };
+  if (take_if_due(flushed_until_)) {
+    drop(Cause{"completion", trace::parse_wc_status(IBV_WC_WR_FLUSH_ERR), IBV_WC_WR_FLUSH_ERR});
+  }
+  if (take_if_due(ack_at_) && session_.owes_ack()) {
+    session_.acknowledge_now();
+    advance();
+  }
+  if (take_if_due(check_at_)) check_for_life();
+  if (take_if_due(retry_at_)) dial();
+  around_.alarm.set(std::min({flushed_until_, ack_at_, check_at_, retry_at_}));
+}
+
+// TCP notices a dead peer only while it has bytes to deliver, and we may be waiting for an ack, for
+// credits or for a map. The checks stop on a connection where nothing happens and nothing is owed.
+void Peer::check_for_life() {
+  const bool has_heard = std::exchange(has_heard_, false);
+  if (has_heard) last_active_ = Clock::now();
+  if (has_heard || !session_.awaits_peer()) {
+    silent_checks_ = 0;
+    if (!has_heard) return;
+  } else if (++silent_checks_ == kChecksPerTimeout) {
+    ++around_.host.counters.conn_timed_out;
+    return drop(Cause{"local", "timed_out"});
+  } else {
+    session_.probe();
+  }
+  plan_check();
+  advance();
+}
+
+// Going down
+
+void Peer::drop(const CallFailed& failure) {
+  drop(Cause{"call", failure.call(), failure.code().value()});
+}
+
+void Peer::drop(Violation violation) { drop(Cause{"protocol", name_of(violation)}); }
+
+void Peer::drop(const Cause& cause) {
+  if (!connection_) return;
+  if (leaving_because_ != nullptr) return end_connection(orderly(leaving_because_));
+  ++around_.host.counters.conn_reset;
+  end_connection(cause);
+  plan_retry();
+}
+
+// Its requests are flushed, but nobody owns its number any more, so those completions are ignored.
+void Peer::end_connection(const Cause& cause) {
+  if (!connection_) return;
+  const bool was_up = state_ == State::up;
+  const char* opening = role_ == Role::initiator ? "connecting" : "accepting";
+  trace::rds::down(subject(), was_up ? "up" : opening, cause);
+  if (was_up) {
+    if (session_.has_progressed() || Clock::now() - up_since_ > kLastingConnection)
+      back_off_.reset();
+    connection_->disconnect();
+  }
+  around_.by_connection.erase(connection_->number());
+  connection_.reset();
+  session_.disconnected();
+  state_ = State::down;
+  ack_at_ = check_at_ = flushed_until_ = kNever;
+}
+
+// With nothing to send we still try for a while, since the peer may not know of the failure.
+void Peer::plan_retry(std::chrono::microseconds at_least) {
+  if (!session_.has_messages() && (times_up_ == 0 || back_off_.is_at_ceiling())) {
+    session_.forget_congestion();
+    return;
+  }
+  const std::chrono::microseconds delay = at_least + back_off_.next();
+  trace::rds::back_off(subject(), back_off_.failures(), delay);
+  start_timer(retry_at_, delay);
+}
+
+void Peer::retry_now() {
+  back_off_.reset();
+  if (std::exchange(retry_at_, kNever) != kNever) start_timer(retry_at_, {});
+}
+
+void Peer::leave(const char* reason) {
+  leaving_because_ = reason;
+  retry_at_ = kNever;
+  if (state_ != State::up) return end_connection(orderly(reason));
+  session_.say_goodbye();
+  advance();
+}
+
+bool Peer::can_be_forgotten(Time now) const {
+  if (session_.has_messages()) return false;
+  return times_up_ == 0 || now - last_active_ >= around_.fabric.options().peer_timeout ||
+         (state_ == State::down && retry_at_ == kNever);
+}
+
+void Peer::describe(Snapshot& snapshot) const {
+  const auto opening = connection_ ? Snapshot::State::connecting : Snapshot::State::down;
+  snapshot.connections.push_back({.peer = address_,
+                                  .state = state_ == State::up ? Snapshot::State::up : opening,
+                                  .initiator = connection_ && role_ == Role::initiator,
+                                  .sending = session_.has_unsent(),
+                                  .next_tx = session_.next_tx(),
+                                  .next_rx = session_.next_rx(),
+                                  .reconnects = times_up_ == 0 ? 0 : times_up_ - 1});
+  session_.describe_queues(snapshot);
+}
+
+}  // namespace iwarp::rds

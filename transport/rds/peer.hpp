@@ -1,0 +1,103 @@
+// Keeps a session supplied with a connection: makes one when it is needed, ends it when anything
+// fails, and tries again. Used under the node's lock, by whichever thread has that.
+#pragma once
+
+#include <unordered_map>
+
+#include "trace/rds_events.hpp"
+#include "transport/rds/protocol/policy.hpp"
+#include "transport/rds/rdma/connection.hpp"
+#include "transport/rds/rdma/fabric.hpp"
+
+namespace iwarp::rds {
+
+class Peer {
+ public:
+  using Cause = trace::rds::Cause;
+
+  // What the peers of a node share.
+  struct Surroundings {
+    Host& host;
+    Fabric& fabric;
+    Alarm& alarm;
+    std::unordered_map<Connection::Number, Peer*> by_connection;
+  };
+
+  // An rdma_connect for the caller to make, without the lock since it may block.
+  struct Call {
+    std::shared_ptr<Connection> connection;
+    Greeting request;
+  };
+
+  Peer(Surroundings& surroundings, const Address& address);
+  Peer(const Peer&) = delete;
+  Peer& operator=(const Peer&) = delete;
+  ~Peer();
+
+  Session& session() { return session_; }
+  const Session& session() const { return session_; }
+  // After anything that may have given the session something to send.
+  void advance();
+
+  // Nothing if the request should be accepted.
+  std::optional<Rejection> judge(const Greeting& request);
+  void accept(CmId id, Connection::Number number, const Greeting& request);
+  [[nodiscard]] std::optional<Call> on_event(const CmEvent& event);
+  // advance() must follow, once the batch is through.
+  void on_completion(const ibv_wc& completion);
+  void on_time(Time now);
+  // Ends the connection, if there is one, and plans the next.
+  void drop(const Cause& cause);
+  void drop(const CallFailed& failure);
+  // What it was waiting for may have come back.
+  void retry_now();
+  // For good. The peer is told, and hangs up.
+  void leave(const char* reason);
+
+  bool can_be_forgotten(Time now) const;
+  // Lower for one whose loss costs less.
+  std::pair<bool, Time> worth() const { return {times_up_ != 0, last_active_}; }
+  void describe(Snapshot& snapshot) const;
+
+ private:
+  enum class State : std::uint8_t { down, connecting, accepting, up };
+
+  void dial();
+  void adopt(CmId id, Connection::Number number, Role role);
+  std::optional<Call> react(const CmEvent& event);
+  void on_rejection(const CmEvent& event);
+  void on_frame(Bytes frame);
+  void on_failed_completion(const ibv_wc& completion);
+  void come_up();
+  void exchange_frames();
+  void check_for_life();
+  void drop(Violation violation);
+  void end_connection(const Cause& cause);
+  void plan_retry(std::chrono::microseconds at_least = {});
+  void plan_check();
+  // Unless it is running.
+  void start_timer(Time& timer, Clock::duration delay);
+  trace::RdsSubject subject() const;
+
+  Surroundings& around_;
+  Address address_;
+  Session session_;
+  BackOff back_off_;
+
+  State state_ = State::down;
+  Role role_ = Role::initiator;
+  std::shared_ptr<Connection> connection_;
+  const char* leaving_because_ = nullptr;
+  std::uint64_t times_up_ = 0;
+  Time up_since_;
+  Time last_active_ = Clock::now();
+  bool has_heard_ = false;  // since the last check
+  unsigned silent_checks_ = 0;
+
+  Time retry_at_ = kNever;
+  Time ack_at_ = kNever;
+  Time check_at_ = kNever;
+  Time flushed_until_ = kNever;
+};
+
+}  // namespace iwarp::rds

@@ -1,0 +1,179 @@
+#include "transport/rds/peer_table.hpp"
+
+#include "trace/format.hpp"
+
+namespace iwarp::rds {
+namespace {
+
+constexpr std::size_t kCompletionsPerBatch = 64;
+
+Peer::Cause cause_of(const CallFailed& failure) {
+  return {"call", failure.call(), failure.code().value()};
+}
+
+}  // namespace
+
+Peer* PeerTable::find(const Address& address) {
+  const auto found = peers_.find(address);
+  return found != peers_.end() ? &found->second : nullptr;
+}
+
+Peer* PeerTable::find_or_add(const Address& address) {
+  if (Peer* known = find(address)) return known;
+  if (peers_.size() >= around_.fabric.options().max_peers && !forget_one()) {
+    ++around_.host.counters.conn_too_many_peers;
+    return nullptr;
+  }
+  return &peers_.try_emplace(address, around_, address).first->second;
+}
+
+// To that peer it will seem that we have restarted.
+bool PeerTable::forget_one() {
+  const Time now = Clock::now();
+  auto cheapest = peers_.end();
+  for (auto each = peers_.begin(); each != peers_.end(); ++each) {
+    if (each->second.can_be_forgotten(now) &&
+        (cheapest == peers_.end() || each->second.worth() < cheapest->second.worth())) {
+      cheapest = each;
+    }
+  }
+  if (cheapest == peers_.end()) return false;
+  ++around_.host.counters.conn_evicted;
+  cheapest->second.leave("evicted");
+  peers_.erase(cheapest);
+  return true;
+}
+
+Peer* PeerTable::owner_of(Connection::Number number) const {
+  const auto found = around_.by_connection.find(number);
+  return found != around_.by_connection.end() ? found->second : nullptr;
+}
+
+// Completions
+
+bool PeerTable::reap() try {
+  const Device* device = around_.fabric.device();
+  if (device == nullptr) return false;
+  std::array<ibv_wc, kCompletionsPerBatch> room;
+  const std::span<ibv_wc> batch = device->poll(room);
+
+  std::array<Peer*, kCompletionsPerBatch> touched;
+  auto touched_end = touched.begin();
+  for (const ibv_wc& completion : batch) {
+    Peer* peer = owner_of(Connection::number_in(completion));
+    if (peer == nullptr) continue;
+    if (std::find(touched.begin(), touched_end, peer) == touched_end) *touched_end++ = peer;
+    peer->on_completion(completion);
+  }
+  std::for_each(touched.begin(), touched_end, [](Peer* peer) { peer->advance(); });
+  return !batch.empty();
+} catch (const CallFailed& failure) {
+  lose_device(cause_of(failure));
+  return true;
+}
+
+void PeerTable::arm() try {
+  if (const Device* device = around_.fabric.device()) device->arm();
+} catch (const CallFailed& failure) {
+  lose_device(cause_of(failure));
+}
+
+// rdma_cm
+
+std::optional<Peer::Call> PeerTable::on_event(const CmEvent& event) {
+  if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) {
+    on_request(event);
+    return std::nullopt;
+  }
+  if (around_.fabric.is_listener(event.id)) {
+    on_listener_event(event);
+    return std::nullopt;
+  }
+  const Connection::Number number = Connection::number_in(*event.id);
+  // What arrived before the end still counts: it may be a last ack, or a goodbye.
+  if (event.type == RDMA_CM_EVENT_DISCONNECTED) {
+    const NodeOptions& options = around_.fabric.options();
+    std::size_t batches = around_.by_connection.size() *
+                          ((options.send_depth + options.receive_depth) / kCompletionsPerBatch + 1);
+    while (batches-- != 0 && reap()) continue;
+  }
+  const bool is_removal = event.type == RDMA_CM_EVENT_DEVICE_REMOVAL;
+  if (is_removal) around_.fabric.release_device();
+  Peer* peer = owner_of(number);
+  std::optional<Peer::Call> call = peer != nullptr ? peer->on_event(event) : std::nullopt;
+  if (is_removal) lose_device({"cm_event", trace::parse_rdma_cm_event(event.type), event.type});
+  return call;
+}
+
+void PeerTable::on_failed_call(Connection::Number number, const CallFailed& failure) {
+  if (Peer* peer = owner_of(number)) peer->drop(failure);
+}
+
+void PeerTable::on_request(const CmEvent& event) {
+  CmId id{event.id};
+  const Connection::Number number = trace::next_node_number();
+  trace::RdsSubject subject{.local_node = around_.host.address,
+                            .connection = subject_of(*id, number)};
+  const std::optional<Greeting> request = greeting_in(event, subject.connection.remote);
+  if (request) subject.peer_node = request->sender;
+  trace::rds::cm_event(subject, event.type, event.status);
+
+  std::optional<Rejection> rejection;
+  if (!request) {
+    ++around_.host.counters.conn_bad_version;
+    rejection = Rejection::incompatible;
+  } else if (Peer* peer = find_or_add(request->sender)) {
+    rejection = peer->judge(*request);
+    if (!rejection) return peer->accept(std::move(id), number, *request);
+  } else {
+    rejection = Rejection::too_many_peers;
+  }
+  trace::rds::reject(subject, name_of(*rejection));
+  reject_request(*id, *rejection);
+}
+
+// A caller may not pose as a node on another host, which we would then go and call.
+std::optional<Greeting> PeerTable::greeting_in(const CmEvent& request,
+                                               const Address& source) const {
+  const Address& own = around_.host.address;
+  std::optional<Greeting> greeting = Greeting::parse(request.private_data, own.family);
+  if (!greeting) return std::nullopt;
+  greeting->sender.scope = own.scope;
+  if (greeting->sender.ip != source.ip || greeting->sender == own) return std::nullopt;
+  return greeting;
+}
+
+void PeerTable::on_listener_event(const CmEvent& event) {
+  trace::rds::cm_event({around_.host.address}, event.type, event.status);
+  if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL) {
+    lose_device({"cm_event", trace::parse_rdma_cm_event(event.type), event.type});
+  }
+  if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL || event.type == RDMA_CM_EVENT_ADDR_CHANGE) {
+    around_.fabric.listen_anew();
+  }
+}
+
+// The device
+
+// A port that goes down needs nothing: its connections fail by themselves, or outlast a short gap.
+void PeerTable::on_device_events() {
+  while (const Device* device = around_.fabric.device()) {
+    const std::optional<ibv_event_type> event = device->next_event();
+    if (!event) return;
+    trace::rds::async_event({around_.host.address}, device->name().c_str(), *event);
+    if (event == IBV_EVENT_DEVICE_FATAL) lose_device({"local", "device_lost"});
+    if (event == IBV_EVENT_PORT_ACTIVE) for_each([](Peer& peer) { peer.retry_now(); });
+  }
+}
+
+// The next connection opens whatever device serves the address then.
+void PeerTable::lose_device(const Peer::Cause& cause) {
+  around_.fabric.release_device();
+  for_each([&cause](Peer& peer) { peer.drop(cause); });
+}
+
+void PeerTable::on_time(Time now) {
+  for_each([now](Peer& peer) { peer.on_time(now); });
+}
+
+}  // namespace iwarp::rds

@@ -1,0 +1,117 @@
+#include "transport/rds/progress.hpp"
+
+#include <array>
+
+namespace iwarp::rds {
+namespace {
+
+// Of the waits that would spin in vain, one in this many still does.
+constexpr unsigned kWorstPenalty = 64;
+// The node's thread has other work too.
+constexpr int kBatchesPerTurn = 16;
+
+}  // namespace
+
+bool Progress::wait(Time deadline, const Condition& is_ready) {
+  Waiter self{is_ready};
+  waiters_.push_back(&self);
+  do {
+    has_vacancy() ? lead(self, deadline) : follow(self, deadline);
+  } while (!is_ready() && Clock::now() < deadline);
+  std::erase(waiters_, &self);
+  if (has_vacancy() && !waiters_.empty()) wake(*waiters_.front());
+  return is_ready();
+}
+
+void Progress::follow(Waiter& self, Time deadline) {
+  std::condition_variable_any signal;
+  self.behind_leader = &signal;
+  signal.wait_until(mutex_, deadline);
+  self.behind_leader = nullptr;
+}
+
+void Progress::lead(Waiter& self, Time deadline) {
+  leader_ = &self;
+  if (!spin(self, deadline)) sleep_on_device(self, deadline);
+  leader_ = nullptr;
+  sign_off();
+}
+
+bool Progress::spin(const Waiter& self, Time deadline) {
+  if (spins_to_skip_ != 0) {
+    --spins_to_skip_;
+    work_.reap();
+    return self.is_ready();
+  }
+  const Time end = std::min(deadline, deadline_after(spin_));
+  bool had_work = false;
+  do {
+    had_work |= work_.reap();
+    mutex_.give_way();
+  } while (!self.is_ready() && Clock::now() < end);
+  const bool was_in_vain = !had_work && !self.is_ready();
+  spins_to_skip_ = was_in_vain ? penalty_ : 0;
+  penalty_ = was_in_vain ? std::min(2 * penalty_ + 1, kWorstPenalty) : 0;
+  return self.is_ready();
+}
+
+// Returns after one sleep. If that was not enough, more is likely to follow at once.
+void Progress::sleep_on_device(Waiter& self, Time deadline) {
+  work_.arm();
+  if (work_.reap() || self.is_ready() || descriptors_ != 0) return;
+  std::array watched{pollfd{work_.fd, POLLIN}, pollfd{leader_bell_.fd(), POLLIN}};
+  self.sleeps_on_device = true;
+  mutex_.unlock();
+  poll_until(watched, deadline);
+  mutex_.lock();
+  self.sleeps_on_device = false;
+  if (watched[1].revents != 0) leader_bell_.silence();
+  work_.reap();
+}
+
+void Progress::lend_a_hand() {
+  if (has_vacancy()) {
+    work_.reap();
+    sign_off();
+  }
+  mutex_.give_way();
+}
+
+// We may never come back, so the node's thread must be there to notice.
+void Progress::sign_off() {
+  was_here_.store(true, std::memory_order_relaxed);
+  if (!std::exchange(thread_ticks_, true)) thread_bell_.ring();
+}
+
+void Progress::wake(Waiter& waiter) const {
+  if (waiter.behind_leader != nullptr) waiter.behind_leader->notify_one();
+  if (std::exchange(waiter.sleeps_on_device, false)) leader_bell_.ring();
+}
+
+void Progress::wake_the_ready() {
+  for (Waiter* waiter : waiters_) {
+    const bool is_asleep = waiter->behind_leader != nullptr || waiter->sleeps_on_device;
+    if (is_asleep && waiter->is_ready()) wake(*waiter);
+  }
+}
+
+void Progress::count_descriptors(int change) {
+  descriptors_ += change;
+  if (leader_ != nullptr) wake(*leader_);
+  thread_bell_.ring();
+}
+
+Progress::Duty Progress::thread_turn() {
+  const bool is_leader_awake = leader_ != nullptr && !leader_->sleeps_on_device;
+  thread_ticks_ = (application_was_here() && descriptors_ == 0) || is_leader_awake;
+  if (thread_ticks_) return Duty::tick;
+  if (leader_ != nullptr) return Duty::stand_by;
+  for (int batch = 0; batch < kBatchesPerTurn; ++batch) {
+    if (work_.reap()) continue;
+    work_.arm();
+    if (!work_.reap()) return Duty::watch;
+  }
+  return Duty::reap_on;
+}
+
+}  // namespace iwarp::rds
