@@ -239,7 +239,7 @@ TEST_F(RdsPeer, ForgetsAQuietPeerForANewOneAndBothGoOn) {
   std::array nodes{rds::Node{on_loopback()}, rds::Node{on_loopback()}};
   std::array senders{nodes[0].bind(), nodes[1].bind()};
   for (const std::uint64_t count : {0, 1, 2}) {
-    // What a node sends before it has heard that it is forgotten is in doubt.
+    // A message that crosses the goodbye can draw a reset that overtakes it, and is then in doubt.
     ASSERT_TRUE(wait_until([&] {
       return std::ranges::none_of(nodes.at(count % 2).snapshot().connections, [](const auto& each) {
         return each.state == rds::Snapshot::State::up;

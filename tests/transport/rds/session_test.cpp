@@ -258,5 +258,23 @@ TEST_F(RdsSession, SaysGoodbyeWithItsLastAck) {
   EXPECT_EQ(from.unacknowledged, 0);
 }
 
+TEST_F(RdsSession, AMessageThatCrossesAGoodbyeGoesToTheSuccessorAlone) {
+  send(1);
+  talk();
+  b.session.say_goodbye();
+  ASSERT_TRUE(b.emit());
+  send(2);
+  ASSERT_TRUE(a.emit());
+  talk();
+  EXPECT_THAT(read_all(b, to), ElementsAre(1));
+
+  Side successor{kB, kA, 3, 16};
+  Port& again = successor.host.bind(20, {});
+  connect(a, successor);
+  EXPECT_EQ(converse(a, successor), std::nullopt);
+  EXPECT_THAT(read_all(successor, again), ElementsAre(2));
+  EXPECT_THAT(a.host.take_in_doubt(from), IsEmpty());
+}
+
 }  // namespace
 }  // namespace iwarp::rds

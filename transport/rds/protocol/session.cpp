@@ -45,6 +45,12 @@ Session::Verdict Session::accepted(Bytes reply, std::uint32_t receives) {
   return counted(resume(theirs->incarnation, theirs->ack));
 }
 
+// A peer takes nothing after its goodbye, so what that did not acknowledge is in no doubt.
+void Session::disconnected() {
+  if (has_heard_goodbye()) outbox_.rewind();
+  link_.reset();
+}
+
 bool Session::is_withdrawn(const Greeting& request) const {
   return link_ && request.incarnation == link_->theirs.incarnation &&
          request.attempt == link_->theirs.attempt;

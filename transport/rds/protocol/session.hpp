@@ -51,7 +51,7 @@ class Session {
   Greeting request(std::uint32_t receives);
   Greeting accept(const Greeting& request, std::uint32_t receives);
   [[nodiscard]] Verdict accepted(Bytes reply, std::uint32_t receives);
-  void disconnected() { link_.reset(); }
+  void disconnected();
   // Whether the peer gave this request up when it agreed to the present connection.
   bool is_withdrawn(const Greeting& request) const;
 

@@ -91,6 +91,7 @@ Session::Verdict Session::take_fragment(const Header& header, Bytes fragment) {
 // Linux drops a duplicate only if it is flagged as retransmitted, because it cannot tell that a
 // peer has restarted. We can.
 Session::Verdict Session::take_message(const Header& header, Payload payload) {
+  if (link_->has_said_goodbye) return std::nullopt;  // its ack was final
   Counters& counters = host_.counters;
   if (header.ack_required) {
     ++counters.recv_ack_required;
