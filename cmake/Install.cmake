@@ -10,6 +10,9 @@ include(CMakePackageConfigHelpers)
 
 set(staging ${PROJECT_BINARY_DIR}/packaging)
 
+# Raised when a program has to be rebuilt: tests/packaging/abi says when.
+set(IWARP_SOVERSION 0)
+
 # Each directory is absolute, or relative to the prefix.
 function(iwarp_path_between result from to)
   cmake_path(ABSOLUTE_PATH from BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
@@ -35,7 +38,7 @@ endfunction()
 # Installs `target` as iwarp::`name`, with the headers of its public include directories.
 function(iwarp_install_library target name)
   set_target_properties(${target} PROPERTIES
-    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+    EXPORT_NAME ${name} VERSION ${PROJECT_VERSION} SOVERSION ${IWARP_SOVERSION})
   get_target_property(directories ${target} INTERFACE_INCLUDE_DIRECTORIES)
   if(directories)
     set_property(TARGET ${target} PROPERTY INTERFACE_INCLUDE_DIRECTORIES
@@ -66,8 +69,8 @@ iwarp_install_pkg_config(iwarp-rds "Reliable datagrams over RDMA connections")
 iwarp_install_pkg_config(iwarp-dropin "The software device iwarp0 for programs written for rdma-core"
                          librdmacm libibverbs)
 
-# Until 1.0 a minor release may change the size of a public struct.
-write_basic_package_version_file(${staging}/iwarp-config-version.cmake COMPATIBILITY SameMinorVersion)
+# What was written against one release builds against every later one.
+write_basic_package_version_file(${staging}/iwarp-config-version.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES ${staging}/iwarp-config-version.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/iwarp)
 install(EXPORT iwarp NAMESPACE iwarp:: FILE iwarp-config.cmake
         DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/iwarp)

@@ -1,6 +1,13 @@
+set(environment BUILD=${PROJECT_BINARY_DIR} VERSION=${PROJECT_VERSION} SOVERSION=${IWARP_SOVERSION}
+                CXX=${CMAKE_CXX_COMPILER})
+
 # Each installs this build tree into a scratch directory, except the one that fetches the sources.
-foreach(check command_line consumers deb exports fetch_content prefix)
+foreach(check abi command_line consumers deb exports fetch_content prefix)
   add_test(NAME Packaging.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${check})
   set_tests_properties(Packaging.${check} PROPERTIES LABELS packaging TIMEOUT 1800
-    ENVIRONMENT "BUILD=${PROJECT_BINARY_DIR};VERSION=${PROJECT_VERSION};CXX=${CMAKE_CXX_COMPILER}")
+    ENVIRONMENT "${environment}")
 endforeach()
+
+# The build knows of this for the linter's sake.
+add_library(public_layouts OBJECT EXCLUDE_FROM_ALL layouts.cpp)
+target_link_libraries(public_layouts PRIVATE iwarp::iwarp iwarp::rds Boost::headers)

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Sourced by the packaging tests, which ctest gives BUILD, VERSION and CXX.
+# Sourced by the packaging tests, which ctest gives BUILD, VERSION, SOVERSION and CXX.
 set -euo pipefail
 
 sources=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
