@@ -1,9 +1,11 @@
 // Bytes written the way RFCs and packet dumps write them.
 #pragma once
 
+#include <algorithm>
 #include <charconv>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -49,7 +51,11 @@ inline Buffer ascii(std::string_view text) { return copy_of(std::as_bytes(std::s
 // Its period is prime, so bytes that slip by a word or a marker interval do not compare equal.
 inline Buffer pattern(std::size_t size) {
   Buffer bytes(size);
-  for (std::size_t i = 0; i < size; ++i) bytes[i] = static_cast<std::byte>(1 + i % 251);
+  std::size_t done = 0;
+  for (; done < size && done < 251; ++done) bytes[done] = static_cast<std::byte>(1 + done);
+  // Under a sanitizer, megabytes take seconds one byte at a time.
+  for (; done < size; done *= 2)
+    std::memcpy(&bytes[done], bytes.data(), std::min(done, size - done));
   return bytes;
 }
 
