@@ -1,6 +1,7 @@
 // iwarp run stands in for its program, with and without a recording.
 #include <csignal>
 
+#include "tests/support/sanitizer.hpp"
 #include "tests/tools/helpers.hpp"
 
 namespace iwarp::test {
@@ -98,9 +99,9 @@ TEST(Run, KeepsWhatIsPreloadedAndAddsItsLibraryOnce) {
   const fs::path library = fs::canonical(build_directory()) / "lib/libiwarp-dropin.so";
   const bool named_in_full = library.native().find(' ') == std::string::npos;
   // A sanitized build puts its runtime first.
-  EXPECT_THAT(nested.out,
-              testing::EndsWith(
-                  "libm.so.6:" + (named_in_full ? library : library.filename()).string() + '\n'));
+  const std::size_t after_runtime = is_sanitized() ? nested.out.find(':') + 1 : 0;
+  EXPECT_EQ(nested.out.substr(after_runtime),
+            "libm.so.6:" + (named_in_full ? library : library.filename()).string() + '\n');
   EXPECT_EQ(nested.out.find("libiwarp"), nested.out.rfind("libiwarp"));
 }
 
