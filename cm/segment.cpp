@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cm/internet_checksum.hpp"
+
 namespace iwarp::cm {
 namespace {
 
@@ -73,14 +75,6 @@ void emit_options(const TcpSegment& segment, std::vector<std::byte>& out) {
     store_be<std::uint32_t>(value, 0, segment.timestamps->value);
     store_be<std::uint32_t>(value, 4, segment.timestamps->echo);
   }
-}
-
-// RFC 1071.
-std::uint16_t ones_complement_sum(Bytes bytes, std::uint64_t sum) {
-  for (; bytes.size() >= 2; bytes = bytes.subspan(2)) sum += load_be<std::uint16_t>(bytes, 0);
-  if (!bytes.empty()) sum += std::uint64_t{load_be<std::uint8_t>(bytes, 0)} << 8;
-  while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
-  return static_cast<std::uint16_t>(sum);
 }
 
 // The two families' pseudo-headers differ only in zeros.

@@ -4,14 +4,15 @@
 #include <stdexcept>
 #include <string>
 
+#include "tools/common/environment.hpp"
+
 namespace iwarp::tools {
 namespace {
 
 namespace fs = std::filesystem;
 
 void add_to_list(const char* variable, const std::string& item, const std::string& ahead_of = {}) {
-  const char* current = std::getenv(variable);
-  std::string list = current != nullptr ? current : "";
+  std::string list = environment_variable(variable);
   if ((':' + list + ':').find(':' + item + ':') != std::string::npos) return;
   const std::size_t rival = ahead_of.empty() ? std::string::npos : list.find(ahead_of);
   if (rival == std::string::npos) {
@@ -27,8 +28,7 @@ void add_to_list(const char* variable, const std::string& item, const std::strin
 void preload_sanitizer() {
   const char* runtime = IWARP_SANITIZER_RUNTIME;
   if (*runtime == '\0') return;
-  const char* others = std::getenv("LD_PRELOAD");
-  add_to_list("LD_PRELOAD", runtime, others != nullptr ? others : "");
+  add_to_list("LD_PRELOAD", runtime, environment_variable("LD_PRELOAD"));
   add_to_list("ASAN_OPTIONS", "detect_leaks=0");
 }
 

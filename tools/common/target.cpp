@@ -7,10 +7,10 @@
 #include <charconv>
 #include <cstdint>
 #include <cstring>
-#include <memory>
 #include <stdexcept>
 
 #include "tools/common/terminal.hpp"
+#include "transport/system/owned.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -65,7 +65,7 @@ Target Target::resolve(const std::string& text) {
     throw wrong((hints.ai_flags & AI_NUMERICHOST) != 0 ? "the IP address is malformed"
                                                        : ::gai_strerror(error));
   }
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{found, ::freeaddrinfo};
+  const Owned<addrinfo, ::freeaddrinfo> owner{found};
   const addrinfo& entry = *preferred(found);
   Target target{.size = entry.ai_addrlen, .text = numeric_text(entry)};
   std::memcpy(&target.address, entry.ai_addr, entry.ai_addrlen);

@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "tools/common/environment.hpp"
 #include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
@@ -23,9 +24,8 @@ std::filesystem::path make_temporary_directory(const std::string& prefix,
 }
 
 std::filesystem::path make_temporary_directory(const std::string& prefix) {
-  const char* chosen = std::getenv("TMPDIR");
-  return make_in(chosen != nullptr && *chosen != '\0' ? chosen : "/tmp", prefix,
-                 " (TMPDIR chooses another)");
+  const std::string chosen = environment_variable("TMPDIR");
+  return make_in(chosen.empty() ? "/tmp" : chosen, prefix, " (TMPDIR chooses another)");
 }
 
 }  // namespace iwarp::tools

@@ -3,17 +3,14 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
-#include <cstdlib>
+#include "tools/common/environment.hpp"
 
 namespace iwarp::tools {
 namespace {
 
 bool wants_colour() {
-  const auto variable = [](const char* name) -> std::string_view {
-    const char* value = std::getenv(name);
-    return value != nullptr ? value : "";
-  };
-  return isatty(STDOUT_FILENO) != 0 && variable("NO_COLOR").empty() && variable("TERM") != "dumb";
+  return isatty(STDOUT_FILENO) != 0 && environment_variable("NO_COLOR").empty() &&
+         environment_variable("TERM") != "dumb";
 }
 
 const char* code_of(Style style) {

@@ -1,10 +1,10 @@
 #include "tools/rds/launch.hpp"
 
-#include <cstdlib>
 #include <filesystem>
 #include <stdexcept>
 #include <string>
 
+#include "tools/common/environment.hpp"
 #include "tools/common/errors.hpp"
 #include "tools/common/installation.hpp"
 #include "tools/rds/request.hpp"
@@ -14,17 +14,12 @@
 namespace iwarp::tools::rds {
 namespace {
 
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value != nullptr ? value : "";
-}
-
 int launch_on_hardware(const Arguments& helper, const std::optional<std::string>& trace) {
   const std::string drop_in = std::filesystem::path{kDropInLibrary}.filename();
-  if (variable("LD_PRELOAD").find(drop_in) != std::string::npos) {
+  if (environment_variable("LD_PRELOAD").find(drop_in) != std::string::npos) {
     throw std::invalid_argument{"--hardware cannot work inside iwarp run, which hides the devices"};
   }
-  const std::string directory = trace.value_or(variable(kTraceVariable));
+  const std::string directory = trace.value_or(environment_variable(kTraceVariable));
   if (directory.empty() && trace) throw std::invalid_argument{"--trace needs a directory"};
   if (directory.empty()) exec(helper);
   return trace_program({.program = helper, .directory = directory});

@@ -7,11 +7,12 @@
 #include <bit>
 #include <chrono>
 #include <cstdlib>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 #include <thread>
+
+#include "transport/system/owned.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -34,8 +35,8 @@ constexpr std::chrono::microseconds kBlockingLimit = std::chrono::seconds{10};
 constexpr std::chrono::microseconds kEventsWrittenEvery = std::chrono::seconds{1};
 constexpr std::chrono::microseconds kMetadataWrittenEvery = std::chrono::milliseconds{100};
 
-using Handle = std::unique_ptr<lttng_handle, decltype(&lttng_destroy_handle)>;
-using Channel = std::unique_ptr<lttng_channel, decltype(&lttng_channel_destroy)>;
+using Handle = Owned<lttng_handle, lttng_destroy_handle>;
+using Channel = Owned<lttng_channel, lttng_channel_destroy>;
 
 int require(int result, const char* step) {
   if (result < 0) {
@@ -47,14 +48,14 @@ int require(int result, const char* step) {
 // Buffers per user outlive a program that crashes or is killed.
 Handle open_handle() {
   lttng_domain domain{.type = LTTNG_DOMAIN_UST, .buf_type = LTTNG_BUFFER_PER_UID};
-  Handle handle{lttng_create_handle(kSession, &domain), lttng_destroy_handle};
+  Handle handle{lttng_create_handle(kSession, &domain)};
   if (!handle) throw std::bad_alloc{};
   return handle;
 }
 
 Channel describe_channel(lttng_handle& handle, std::string_view name,
                          std::chrono::microseconds written_every) {
-  Channel channel{lttng_channel_create(&handle.domain), lttng_channel_destroy};
+  Channel channel{lttng_channel_create(&handle.domain)};
   if (!channel) throw std::bad_alloc{};
   name.copy(channel->name, sizeof channel->name - 1);
   channel->attr.overwrite = 0;

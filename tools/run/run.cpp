@@ -5,6 +5,7 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "tools/common/environment.hpp"
 #include "tools/common/installation.hpp"
 #include "tools/run/launch.hpp"
 #include "transport/link/segment/privileges.hpp"
@@ -31,8 +32,7 @@ void export_device_options(const RunRequest& request) {
 // The variable is not handed down: a run inside this one would start a recording of its own, and
 // be missing from ours.
 std::string take_variable(const char* name) {
-  const char* found = std::getenv(name);
-  std::string value = found != nullptr ? found : "";
+  std::string value = environment_variable(name);
   unsetenv(name);
   return value;
 }

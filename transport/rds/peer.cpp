@@ -1,6 +1,6 @@
 #include "transport/rds/peer.hpp"
 
-#include "trace/format.hpp"
+#include "transport/rds/causes.hpp"
 
 namespace iwarp::rds {
 namespace {
@@ -69,7 +69,7 @@ void Peer::dial() {
   } catch (const CallFailed& failure) {
     if (connection_) return drop(failure);
     trace::rds::connecting(subject(), name_of(Role::initiator));
-    trace::rds::down(subject(), "connecting", {"call", failure.call(), failure.code().value()});
+    trace::rds::down(subject(), "connecting", cause_of(failure));
     plan_retry();
   }
 }
@@ -138,9 +138,7 @@ std::optional<Peer::Call> Peer::react(const CmEvent& event) {
     case RDMA_CM_EVENT_DISCONNECTED:
     case RDMA_CM_EVENT_DEVICE_REMOVAL:
     case RDMA_CM_EVENT_ADDR_CHANGE:
-    case RDMA_CM_EVENT_TIMEWAIT_EXIT:
-      drop(Cause{"cm_event", trace::parse_rdma_cm_event(event.type), event.type, event.status});
-      break;
+    case RDMA_CM_EVENT_TIMEWAIT_EXIT: drop(cause_of(event.type, event.status)); break;
     // These cannot come to a connected id with a queue pair of its own. The trace has them.
     case RDMA_CM_EVENT_CONNECT_REQUEST:
     case RDMA_CM_EVENT_CONNECT_RESPONSE:
@@ -161,7 +159,7 @@ void Peer::on_rejection(const CmEvent& event) {
   } else if (rejection) {
     drop(Cause{"rejected", name_of(*rejection), static_cast<int>(*rejection), event.status});
   } else {
-    drop(Cause{"cm_event", trace::parse_rdma_cm_event(event.type), event.type, event.status});
+    drop(cause_of(event.type, event.status));
   }
 }
 
@@ -213,7 +211,7 @@ void Peer::on_failed_completion(const ibv_wc& completion) {
                                completion.status, completion.vendor_err);
   if (is_flush) return start_timer(flushed_until_, kEventGrace);
   if (completion.status == IBV_WC_LOC_LEN_ERR) ++around_.host.counters.recv_drop_bad_length;
-  drop(Cause{"completion", trace::parse_wc_status(completion.status), completion.status});
+  drop(cause_of(completion.status));
 }
 
 void Peer::advance() {
@@ -244,7 +242,7 @@ void Peer::on_time(Time now) {
     return timer <= now && std::exchange(timer, kNever) != kNever;
   };
   if (take_if_due(flushed_until_)) {
-    drop(Cause{"completion", trace::parse_wc_status(IBV_WC_WR_FLUSH_ERR), IBV_WC_WR_FLUSH_ERR});
+    drop(cause_of(IBV_WC_WR_FLUSH_ERR));
   }
   if (take_if_due(ack_at_) && session_.owes_ack()) {
     session_.acknowledge_now();
@@ -275,9 +273,7 @@ void Peer::check_for_life() {
 
 // Going down
 
-void Peer::drop(const CallFailed& failure) {
-  drop(Cause{"call", failure.call(), failure.code().value()});
-}
+void Peer::drop(const CallFailed& failure) { drop(cause_of(failure)); }
 
 void Peer::drop(Violation violation) { drop(Cause{"protocol", name_of(violation)}); }
 

@@ -1,15 +1,11 @@
 #include "transport/rds/peer_table.hpp"
 
-#include "trace/format.hpp"
+#include "transport/rds/causes.hpp"
 
 namespace iwarp::rds {
 namespace {
 
 constexpr std::size_t kCompletionsPerBatch = 64;
-
-Peer::Cause cause_of(const CallFailed& failure) {
-  return {"call", failure.call(), failure.code().value()};
-}
 
 }  // namespace
 
@@ -101,7 +97,7 @@ std::optional<Peer::Call> PeerTable::on_event(const CmEvent& event) {
   if (is_removal) around_.fabric.release_device();
   Peer* peer = owner_of(number);
   std::optional<Peer::Call> call = peer != nullptr ? peer->on_event(event) : std::nullopt;
-  if (is_removal) lose_device({"cm_event", trace::parse_rdma_cm_event(event.type), event.type});
+  if (is_removal) lose_device(cause_of(event.type));
   return call;
 }
 
@@ -146,7 +142,7 @@ std::optional<Greeting> PeerTable::greeting_in(const CmEvent& request,
 void PeerTable::on_listener_event(const CmEvent& event) {
   trace::rds::cm_event({around_.host.address}, event.type, event.status);
   if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL) {
-    lose_device({"cm_event", trace::parse_rdma_cm_event(event.type), event.type});
+    lose_device(cause_of(event.type));
   }
   if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL || event.type == RDMA_CM_EVENT_ADDR_CHANGE) {
     around_.fabric.listen_anew();

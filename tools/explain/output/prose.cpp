@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "tools/common/environment.hpp"
 #include "tools/common/terminal.hpp"
 
 namespace iwarp::tools {
@@ -13,8 +14,7 @@ namespace iwarp::tools {
 std::size_t output_width() {
   constexpr std::size_t narrowest = 40;
   constexpr std::size_t widest = 100;
-  const char* variable = std::getenv("COLUMNS");
-  std::size_t columns = variable != nullptr ? std::strtoul(variable, nullptr, 10) : 0;
+  std::size_t columns = std::strtoul(environment_variable("COLUMNS").c_str(), nullptr, 10);
   if (winsize size{}; columns == 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
     columns = size.ws_col;
   }

@@ -10,16 +10,16 @@
 namespace iwarp::tools {
 namespace {
 
-using Graph = Reference<bt_graph, bt_graph_put_ref>;
-using Plugin = Reference<const bt_plugin, bt_plugin_put_ref>;
-using SinkClass = Reference<bt_component_class_sink, bt_component_class_sink_put_ref>;
-using Value = Reference<bt_value, bt_value_put_ref>;
+using Graph = Owned<bt_graph, bt_graph_put_ref>;
+using Plugin = Owned<const bt_plugin, bt_plugin_put_ref>;
+using SinkClass = Owned<bt_component_class_sink, bt_component_class_sink_put_ref>;
+using Value = Owned<bt_value, bt_value_put_ref>;
 
 constexpr const char* kNoReason = "no reason given";
 
 // The first cause is the deepest. What follows ": " in it is a dump of the library's variables.
 std::optional<std::string> take_error() {
-  const Reference<const bt_error, bt_error_release> error{bt_current_thread_take_error()};
+  const Owned<const bt_error, bt_error_release> error{bt_current_thread_take_error()};
   if (!error || bt_error_get_cause_count(error.get()) == 0) return std::nullopt;
   const std::string message =
       bt_error_cause_get_message(bt_error_borrow_cause_by_index(error.get(), 0));

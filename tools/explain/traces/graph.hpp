@@ -5,18 +5,16 @@
 
 #include <filesystem>
 #include <functional>
-#include <memory>
 #include <optional>
 #include <span>
 #include <stdexcept>
 #include <string>
 
+#include "transport/system/owned.hpp"
+
 namespace iwarp::tools {
 
-template <typename Object, auto release>
-using Reference = std::unique_ptr<Object, std::integral_constant<decltype(release), release>>;
-
-using Message = Reference<const bt_message, bt_message_put_ref>;
+using Message = Owned<const bt_message, bt_message_put_ref>;
 
 // Its text is the deepest cause that the library gave.
 class BabeltraceError : public std::runtime_error {
@@ -42,7 +40,7 @@ class Port {
  private:
   void fetch();
 
-  Reference<bt_message_iterator, bt_message_iterator_put_ref> iterator_;
+  Owned<bt_message_iterator, bt_message_iterator_put_ref> iterator_;
   std::span<const bt_message*> batch_;
   std::optional<std::string> failure_;  // comes after the batch
   bool ended_ = false;

@@ -45,7 +45,7 @@ class Interruption {
  private:
   static inline bt_interrupter* current = nullptr;
 
-  Reference<bt_interrupter, bt_interrupter_put_ref> interrupter_{bt_interrupter_create()};
+  Owned<bt_interrupter, bt_interrupter_put_ref> interrupter_{bt_interrupter_create()};
   struct sigaction previous_{};
 };
 

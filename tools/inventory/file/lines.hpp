@@ -5,10 +5,11 @@
 
 #include <cstdint>
 #include <functional>
-#include <memory>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+
+#include "transport/system/owned.hpp"
 
 namespace iwarp::tools::inventory {
 
@@ -31,16 +32,12 @@ class LineCutter {
   std::uint32_t number() const { return number_; }
 
  private:
-  struct CloseConverter {
-    void operator()(iconv_t converter) const { iconv_close(converter); }
-  };
-
   void convert(std::string_view bytes);
   void cut(std::string_view text);
   void deliver(std::string_view line);
 
   std::function<void(std::string_view)> take_;
-  std::unique_ptr<void, CloseConverter> from_utf16_;
+  Owned<void, iconv_close> from_utf16_;
   std::string unconverted_;  // half a character
   std::string begun_;        // a line that the last piece left open
   bool after_return_ = false;

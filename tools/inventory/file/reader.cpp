@@ -13,6 +13,7 @@
 #include "tools/inventory/records/ordering.hpp"
 #include "tools/inventory/records/spelling.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/owned.hpp"
 
 namespace iwarp::tools::inventory {
 namespace {
@@ -190,15 +191,11 @@ class Parser {
   std::string name_;
 };
 
-struct CloseFile {
-  void operator()(std::FILE* file) const { std::fclose(file); }
-};
-
 }  // namespace
 
 Inventory read_inventory(const std::filesystem::path& path) {
   const std::string failure = "cannot read " + escaped(path.string());
-  const std::unique_ptr<std::FILE, CloseFile> file{std::fopen(path.c_str(), "rbe")};
+  const Owned<std::FILE, std::fclose> file{std::fopen(path.c_str(), "rbe")};
   if (!file) throw_error(errno, failure);
   std::string buffer(std::size_t{1} << 16, '\0');
   return Parser{path}.parse([&] {

@@ -1,22 +1,14 @@
 // The local devices, through verbs.
-#include <memory>
-
 #include "tools/inventory/survey/module.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/owned.hpp"
 
 namespace iwarp::tools::inventory {
 namespace {
 
-struct FreeDeviceList {
-  void operator()(ibv_device** list) const { ibv_free_device_list(list); }
-};
-struct CloseDevice {
-  void operator()(ibv_context* context) const { ibv_close_device(context); }
-};
-
 void add_ports_of(ibv_device* device, std::vector<LocalPort>& ports) {
   LocalPort local{.device_name = ibv_get_device_name(device), .node_type = device->node_type};
-  const std::unique_ptr<ibv_context, CloseDevice> context{ibv_open_device(device)};
+  const Owned<ibv_context, ibv_close_device> context{ibv_open_device(device)};
   if (!context) throw_error(errno, "cannot open " + local.device_name);
   const auto require = [&](int result) {
     if (result != 0) throw_error(result > 0 ? result : errno, "cannot query " + local.device_name);
@@ -37,12 +29,12 @@ void add_ports_of(ibv_device* device, std::vector<LocalPort>& ports) {
 
 Survey survey_devices() {
   int count = 0;
-  const std::unique_ptr<ibv_device* [], FreeDeviceList> list { ibv_get_device_list(&count) };
+  const Owned<ibv_device*, ibv_free_device_list> list{ibv_get_device_list(&count)};
   // ENOSYS: the kernel has no RDMA modules loaded.
   if (!list && errno != ENOSYS) throw_error(errno, "cannot list the RDMA devices");
 
   std::vector<LocalPort> ports;
-  for (int i = 0; list && i < count; ++i) add_ports_of(list[i], ports);
+  for (int i = 0; list && i < count; ++i) add_ports_of(list.get()[i], ports);
   if (ports.empty()) {
     throw std::runtime_error{
         "found no RDMA device; for the software device iwarp0, put `iwarp run --` before this "

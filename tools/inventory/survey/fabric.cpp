@@ -7,21 +7,14 @@
 
 #include <cstring>
 #include <map>
-#include <memory>
 
 #include "tools/common/terminal.hpp"
 #include "tools/inventory/survey/module.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/owned.hpp"
 
 namespace iwarp::tools::inventory {
 namespace {
-
-struct DestroyFabric {
-  void operator()(ibnd_fabric_t* fabric) const { ibnd_destroy_fabric(fabric); }
-};
-struct CloseMadPort {
-  void operator()(ibmad_port* port) const { mad_rpc_close_port(port); }
-};
 
 // With the blanks filled in. Finding out here gives a better message than the libraries' own.
 Entrance resolved(const Entrance& wanted) {
@@ -175,7 +168,7 @@ std::optional<Record> ask_for_path(const ibmad_port* port, ib_portid_t manager, 
 Survey survey_fabric(const Entrance& entrance) {
   Entrance here = resolved(entrance);
   ibnd_config_t config{};
-  const std::unique_ptr<ibnd_fabric_t, DestroyFabric> fabric{
+  const Owned<ibnd_fabric_t, ibnd_destroy_fabric> fabric{
       ibnd_discover_fabric(here.device.data(), here.port, nullptr, &config)};
   if (!fabric || fabric->nodes == nullptr) {
     throw std::runtime_error{
@@ -187,7 +180,7 @@ Survey survey_fabric(const Entrance& entrance) {
 void survey_paths(const Entrance& entrance, std::span<const Route> routes, Survey& survey) {
   Entrance here = resolved(entrance);
   std::array classes{int{IB_SMI_CLASS}, int{IB_SMI_DIRECT_CLASS}, int{IB_SA_CLASS}};
-  const std::unique_ptr<ibmad_port, CloseMadPort> port{
+  const Owned<ibmad_port, mad_rpc_close_port> port{
       mad_rpc_open_port(here.device.data(), here.port, classes.data(), classes.size())};
   if (!port) throw_error(errno, "cannot ask for paths through " + here.device);
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cm/internet_checksum.hpp"
+
 namespace iwarp::rds {
 namespace {
 
@@ -12,19 +14,11 @@ constexpr std::uint8_t kAckRequiredFlag = 0x02;
 constexpr std::uint8_t kRetransmittedFlag = 0x04;
 constexpr std::uint8_t kClosingFlag = 0x80;
 
-// RFC 1071.
-std::uint16_t ones_complement_sum(Bytes frame) {
-  std::uint64_t sum = 0;
-  for (std::size_t at = 0; at < kHeaderSize; at += 4) sum += load_be<std::uint32_t>(frame, at);
-  while (sum > 0xFFFF) sum = (sum & 0xFFFF) + (sum >> 16);
-  return static_cast<std::uint16_t>(sum);
-}
-
 }  // namespace
 
 bool Header::has_good_checksum(Bytes frame) {
   const bool is_unchecked = load_be<std::uint16_t>(frame, kChecksumOffset) == 0;
-  return is_unchecked || ones_complement_sum(frame) == 0xFFFF;
+  return is_unchecked || ones_complement_sum(frame.first<kHeaderSize>()) == 0xFFFF;
 }
 
 Header Header::parse(Bytes frame) {
@@ -53,8 +47,9 @@ void Header::emit(MutableBytes frame) const {
       bit_if(congestion_map, kCongestionMapFlag) | bit_if(ack_required, kAckRequiredFlag) |
           bit_if(retransmitted, kRetransmittedFlag) | bit_if(closing, kClosingFlag));
   store_be<std::uint8_t>(frame, 25, credits);
-  store_be<std::uint16_t>(frame, kChecksumOffset,
-                          static_cast<std::uint16_t>(~ones_complement_sum(frame)));
+  store_be<std::uint16_t>(
+      frame, kChecksumOffset,
+      static_cast<std::uint16_t>(~ones_complement_sum(frame.first<kHeaderSize>())));
 }
 
 }  // namespace iwarp::rds

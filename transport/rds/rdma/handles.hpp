@@ -4,20 +4,11 @@
 #include <fcntl.h>
 #include <rdma/rdma_cma.h>
 
-#include <memory>
-
 #include "cm/socket_address.hpp"
 #include "transport/rds/call_failed.hpp"
+#include "transport/system/owned.hpp"
 
 namespace iwarp::rds {
-
-template <auto destroy>
-struct DestroyWith {
-  void operator()(auto* object) const { destroy(object); }
-};
-
-template <typename Object, auto destroy>
-using Owned = std::unique_ptr<Object, DestroyWith<destroy>>;
 
 using CmId = Owned<rdma_cm_id, rdma_destroy_id>;
 
