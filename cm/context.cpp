@@ -24,6 +24,10 @@ void Context::enter(State state) {
     case State::inited: deadline = retry_at; break;
     case State::mpareq_rcvd:
     case State::listener_destroyed: deadline = now + settings.answer_timeout; break;
+    case State::mpareq_sent:
+    case State::accepting:
+      deadline = now + settings.reply_timeout.value_or(settings.peer_timeout);
+      break;
     case State::time_wait: deadline = now + settings.time_wait; break;
     default: deadline = now + settings.peer_timeout; break;
   }

@@ -16,6 +16,8 @@ using Duration = std::chrono::steady_clock::duration;
 struct Settings {
   MpaPolicy mpa;
   Duration peer_timeout = std::chrono::seconds{10};
+  // In its place, for the MPA reply and the ready-to-receive message.
+  std::optional<Duration> reply_timeout;
   // For the local application's accept or reject.
   Duration answer_timeout = std::chrono::seconds{60};
   Duration time_wait = std::chrono::milliseconds{100};

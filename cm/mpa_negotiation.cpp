@@ -21,9 +21,10 @@ Rtr common_rtr(const Enhancement& request, const Enhancement& reply) {
 }
 
 Enhancement answer(const MpaPolicy& policy, const Enhancement& request, const Offer& offer) {
-  Enhancement reply{.peer_to_peer = request.peer_to_peer,
-                    .ird = std::max(offer.ird, std::min(request.ord, policy.max_ird)),
-                    .ord = std::min(offer.ord, request.ird)};
+  Enhancement reply{
+      .peer_to_peer = request.peer_to_peer,
+      .ird = std::max({offer.ird, policy.least_ird, std::min(request.ord, policy.max_ird)}),
+      .ord = std::min(offer.ord, request.ird)};
   if (request.peer_to_peer) {
     // With no type in common a responder marks one of its own.
     reply.rtr = as_types(request.rtr.any() ? preferred_rtr(request.rtr) : Rtr::write);

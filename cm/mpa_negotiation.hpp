@@ -18,6 +18,7 @@ struct MpaPolicy {
   bool markers = false;
   RtrTypes rtr{.write = true, .read = true};  // offered as initiator; a responder takes any
   std::uint16_t max_ird = 128;
+  std::uint16_t least_ird = 0;  // in a reply
 };
 
 // What the application wants of one connection.

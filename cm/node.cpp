@@ -43,6 +43,11 @@ Step Node::handle_data(Bytes& data, Time now) {
   return handle(input_for(context_.reader), now);
 }
 
+void Node::restart_timer(Time now) {
+  context_.now = now;
+  context_.enter(state());
+}
+
 bool Node::awaits_frame() const {
   return state() == State::established || state() == State::mpareq_sent;
 }

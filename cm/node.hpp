@@ -31,6 +31,8 @@ class Node {
   State state() const { return state_; }
   // When to give it Input::timeout.
   std::optional<Time> deadline() const { return context_.deadline; }
+  // The peer is making progress, so the state's time begins anew.
+  void restart_timer(Time now);
   bool awaits_frame() const;
 
   Role role() const { return context_.role; }

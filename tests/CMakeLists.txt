@@ -58,5 +58,5 @@ endif()
 add_subdirectory(transport)
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)
-iwarp_omit_race_checks(benchmarks faults_test iwarp_test_application rds_protocol_test
+iwarp_omit_race_checks(benchmarks core_tests faults_test iwarp_test_application rds_protocol_test
   simulation_tests stock_programs_test two_hosts_test wire_tests)

@@ -49,7 +49,7 @@ add_executable(iwarp_command
   states/text.cpp
   trace/trace.cpp)
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
-target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_device iwarp_format CLI11::CLI11)
+target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_connect iwarp_format CLI11::CLI11)
 target_link_libraries(iwarp_command PRIVATE iwarp_bench iwarp_probe)
 target_link_libraries(iwarp_command PRIVATE iwarp_inventory)
 add_dependencies(iwarp_command iwarp-survey)

@@ -37,7 +37,7 @@ std::string with_variable(const std::string& help, const char* variable) {
 }
 
 // The last mention of an option counts, so that a wrapper's choice can be overridden.
-void add_device_option(CLI::App& command, const device::OptionSpec& spec, RunRequest& request) {
+void add_device_option(CLI::App& command, const connect::OptionSpec& spec, RunRequest& request) {
   const std::string name = spec.flag;
   const std::string help = with_variable(spec.help, spec.variable);
   const auto set = [&request, &spec](const std::string& value) {
@@ -81,7 +81,7 @@ void add_run(CLI::App& app, RunRequest& request, int& exit_code) {
       ->type_name("DIR");
   command->add_flag("--trace-messages", request.trace_messages,
                     with_variable("Record every post and completion too", kTraceMessagesVariable));
-  for (const device::OptionSpec& spec : device::option_table()) {
+  for (const connect::OptionSpec& spec : connect::option_table()) {
     add_device_option(*command, spec, request);
   }
   take_program(*command, "iwarp run", request.program, [&] { exit_code = run(request); });

@@ -56,6 +56,18 @@ NoteText text_of(Note note) {
       return {"domain_freed_before_region",
               "A protection domain was deallocated while it still had a region or a window. An "
               "adapter refuses with EBUSY."};
+    case Note::incomplete_attributes:
+      return {"incomplete_attributes",
+              "The attribute mask of an ibv_modify_qp lacked what that transition needs, or had "
+              "what it does not take. An adapter refuses with EINVAL."};
+    case Note::skipped_state:
+      return {"skipped_state",
+              "The queue pair skipped one of the states INIT, RTR and RTS, or was given a request "
+              "too early. An adapter refuses with EINVAL."};
+    case Note::send_queue_never_signaled:
+      return {"send_queue_never_signaled",
+              "More requests were posted than the send queue holds, with no signalled completion "
+              "polled in between. An adapter refuses with ENOMEM."};
     case Note::private_data_truncated:
       return {"private_data_truncated",
               "The peer sent more private data than the 255 bytes that an rdma_cm event holds."};

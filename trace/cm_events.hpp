@@ -22,6 +22,9 @@ enum class Note : std::uint8_t {
   send_with_immediate,
   connected_by_hand,
   domain_freed_before_region,
+  incomplete_attributes,
+  skipped_state,
+  send_queue_never_signaled,
   private_data_truncated,
   stream_cut_short,
 };

@@ -1,6 +1,12 @@
+# Each uses only those above it.
+add_subdirectory(system)
+add_subdirectory(progress)
 add_subdirectory(wire)
 add_subdirectory(faults)
+add_subdirectory(core)
 add_subdirectory(link)
-add_subdirectory(device)
+add_subdirectory(channels)
+add_subdirectory(connect)
+add_subdirectory(api)
 add_subdirectory(dropin)
 add_subdirectory(rds)

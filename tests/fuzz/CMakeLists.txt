@@ -1,7 +1,7 @@
 find_package(nlohmann_json REQUIRED)
 
 iwarp_add_layer(iwarp_test_application application.cpp guarded_memory.cpp)
-target_link_libraries(iwarp_test_application PUBLIC iwarp_device)
+target_link_libraries(iwarp_test_application PUBLIC iwarp_connect)
 
 # Other builds know of these for the linter's sake.
 add_library(iwarp_fuzz_targets OBJECT EXCLUDE_FROM_ALL

@@ -1,22 +1,31 @@
 #include "tests/fuzz/application.hpp"
 
 #include "tests/fuzz/property.hpp"
+#include "tests/support/fake_scheduler.hpp"
 
 namespace iwarp::fuzz {
 namespace {
 
 constexpr std::uint32_t kQueueDepth = 16;
 
-// Adapters are slow to make, and keep nothing from one use to the next.
-std::shared_ptr<device::Adapter> shared_adapter(bool strict) {
-  static const auto kForgiving = std::make_shared<device::Adapter>(Options{});
-  static const auto kStrict = std::make_shared<device::Adapter>(Options{.strict = true});
+// Its clock stands still, so that nothing depends on the real one.
+test::FakeScheduler& frozen_clock() {
+  static test::FakeScheduler scheduler;
+  return scheduler;
+}
+
+// Devices are slow to make, and keep nothing from one use to the next.
+std::shared_ptr<core::Device> shared_device(bool strict) {
+  static const auto kForgiving =
+      std::make_shared<core::Device>(core::profile_for(false), frozen_clock());
+  static const auto kStrict =
+      std::make_shared<core::Device>(core::profile_for(true), frozen_clock());
   return strict ? kStrict : kForgiving;
 }
 
-device::Use use_of(Operation operation) {
-  if (device::is_atomic(operation)) return device::Use::remote_atomic;
-  return operation == Operation::read ? device::Use::remote_read : device::Use::remote_write;
+core::Use use_of(Operation operation) {
+  if (core::is_atomic(operation)) return core::Use::remote_atomic;
+  return operation == Operation::read ? core::Use::remote_read : core::Use::remote_write;
 }
 
 // In one slice or two.
@@ -28,7 +37,7 @@ std::vector<std::uint32_t> choose_lengths(Choices& choices, std::uint32_t size) 
 
 std::optional<Application::Message> message_of(const SendRequest& request) {
   const Operation operation = request.operation;
-  if (operation == Operation::write || device::awaits_response(operation)) return std::nullopt;
+  if (operation == Operation::write || core::awaits_response(operation)) return std::nullopt;
   if (operation == Operation::write_with_immediate) return {{.immediate = request.immediate}};
   Application::Message message;
   if (operation == Operation::send_with_immediate) message.immediate = request.immediate;
@@ -41,18 +50,31 @@ std::optional<Application::Message> message_of(const SendRequest& request) {
 }  // namespace
 
 Application::Application(bool strict)
-    : domain_{std::make_shared<device::Domain>(shared_adapter(strict))},
+    : domain_{std::make_shared<core::Domain>(shared_device(strict))},
       // With room for every request twice, so that a repeat is seen as one.
-      completions_{std::make_shared<device::CompletionQueue>(4 * kQueueDepth)},
-      queue_pair_{std::make_shared<device::QueuePair>(
-          device::QueuePair::Setup{.domain = domain_,
-                                   .send_completions = completions_,
-                                   .receive_completions = completions_,
-                                   .sizes = {kQueueDepth, kQueueDepth, 2, 2}})},
+      completions_{std::make_shared<core::CompletionQueue>(4 * kQueueDepth)},
+      queue_pair_{core::QueuePair::create(
+          core::QueuePair::Setup{.domain = domain_,
+                                 .send_completions = completions_,
+                                 .receive_completions = completions_,
+                                 .sizes = {kQueueDepth, kQueueDepth, 2, 2}})},
       memory_{domain_, {.domain = domain_.get(), .queue_pair = queue_pair_->number()}} {}
 
+Application::~Application() {
+  queue_pair_->destroy();
+  frozen_clock().forget_actions();
+}
+
+std::shared_ptr<channels::IwarpChannel> Application::attach() const {
+  auto channel =
+      channels::IwarpChannel::attach(*queue_pair_, core::QueuePair::Connected::by_manager);
+  channel->bind({.node = 1}, {});
+  return channel;
+}
+
 void Application::post_send(Choices& choices, const GuardedMemory& peer, std::size_t cases) {
-  if (queue_pair_->phase() == device::QueuePair::Phase::idle || queue_pair_->send_queue_room() == 0)
+  if (queue_pair_->connected() == core::QueuePair::Connected::no ||
+      queue_pair_->send_queue_room() == 0)
     return;
   SendRequest request{.id = next_id_++,
                       .operation = static_cast<Operation>(
@@ -65,15 +87,14 @@ void Application::post_send(Choices& choices, const GuardedMemory& peer, std::si
   if (request.operation == Operation::send_with_invalidate && !choices.one_in(cases / 4 + 1)) {
     request.operation = Operation::send;
   }
-  const std::uint32_t size = device::is_atomic(request.operation)
-                                 ? 8
-                                 : choices.among({4U, 0U, 1U, 32U, 128U, 600U, 1500U});
+  const std::uint32_t size =
+      core::is_atomic(request.operation) ? 8 : choices.among({4U, 0U, 1U, 32U, 128U, 600U, 1500U});
   request.remote = peer.choose_target(choices, use_of(request.operation), size, cases);
 
   Posted posted{.id = request.id, .signaled = request.signaled};
   if (request.operation == Operation::read && size != 0) posted.read_source = request.remote;
   std::vector<Slice> sources;
-  if (device::awaits_response(request.operation)) {
+  if (core::awaits_response(request.operation)) {
     const auto sinks = lend_sinks(choices, size);
     if (!sinks) return;
     request.local = posted.sinks = *sinks;
@@ -87,7 +108,7 @@ void Application::post_send(Choices& choices, const GuardedMemory& peer, std::si
   try {
     queue_pair_->post(request);
   } catch (const std::system_error&) {
-    require(domain_->adapter().options().strict, "only a strict device refuses a valid request");
+    require(is_strict(), "only a strict device refuses a valid request");
     take_back(posted);
     return;
   }

@@ -4,7 +4,7 @@
 #include <deque>
 
 #include "tests/fuzz/guarded_memory.hpp"
-#include "transport/device/queue_pair.hpp"
+#include "transport/channels/iwarp/channel.hpp"
 
 namespace iwarp::fuzz {
 
@@ -23,8 +23,13 @@ class Application {
   };
 
   explicit Application(bool strict);
+  Application(const Application&) = delete;
+  Application& operator=(const Application&) = delete;
+  ~Application();
 
-  device::QueuePair& queue_pair() const { return *queue_pair_; }
+  bool is_strict() const { return !domain_->device().profile().extends_iwarp; }
+  std::shared_ptr<channels::IwarpChannel> attach() const;
+  core::QueuePair& queue_pair() const { return *queue_pair_; }
   GuardedMemory& memory() { return memory_; }
 
   // Once in `cases` the request may name what `peer` does not grant.
@@ -53,9 +58,9 @@ class Application {
   void take_send_completion(const Completion& completion);
   void take_receive_completion(const Completion& completion);
 
-  std::shared_ptr<device::Domain> domain_;
-  std::shared_ptr<device::CompletionQueue> completions_;
-  std::shared_ptr<device::QueuePair> queue_pair_;
+  std::shared_ptr<core::Domain> domain_;
+  std::shared_ptr<core::CompletionQueue> completions_;
+  std::shared_ptr<core::QueuePair> queue_pair_;
   GuardedMemory memory_;
 
   std::uint64_t next_id_ = 0;

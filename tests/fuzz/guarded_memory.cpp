@@ -5,7 +5,7 @@
 namespace iwarp::fuzz {
 namespace {
 
-using device::Use;
+using core::Use;
 
 constexpr std::size_t kGuardSize = 32;
 constexpr std::size_t kSmallArea = 128;
@@ -32,8 +32,8 @@ bool lets_change(const Access& access) { return access.remote_write || access.re
 
 }  // namespace
 
-GuardedMemory::GuardedMemory(const std::shared_ptr<device::Domain>& domain,
-                             const device::Requester& stream) {
+GuardedMemory::GuardedMemory(const std::shared_ptr<core::Domain>& domain,
+                             const core::Accessor& stream) {
   add_area(domain, kLongestMessage, 0x100000, kEveryRight);
   add_area(domain, kSmallArea, 0, {.local_write = true, .remote_write = true});
   add_area(domain, kSmallArea, 0x1000, {.local_write = true, .remote_atomic = true});
@@ -46,8 +46,8 @@ GuardedMemory::GuardedMemory(const std::shared_ptr<device::Domain>& domain,
   sinks_ = &add_area(domain, kSinksSize, 0x20000, {.local_write = true});
 
   // The neighbour shares the adapter, and so the STags.
-  const std::shared_ptr<device::Adapter> adapter{domain, &domain->adapter()};
-  add_area(std::make_shared<device::Domain>(adapter), kSmallArea, 0x3000, kEveryRight);
+  const std::shared_ptr<core::Device> adapter{domain, &domain->device()};
+  add_area(std::make_shared<core::Domain>(adapter), kSmallArea, 0x3000, kEveryRight);
   decoys_.push_back(permits_.back());
   permits_.pop_back();
 
@@ -56,25 +56,25 @@ GuardedMemory::GuardedMemory(const std::shared_ptr<device::Domain>& domain,
   add_window(domain, {.domain = stream.domain, .queue_pair = stream.queue_pair + 1}, 64, false);
 }
 
-GuardedMemory::Area& GuardedMemory::add_area(const std::shared_ptr<device::Domain>& domain,
+GuardedMemory::Area& GuardedMemory::add_area(const std::shared_ptr<core::Domain>& domain,
                                              std::size_t size, std::uint64_t address,
                                              const Access& access) {
   Area& area = areas_.emplace_back();
   area.bytes = area.expected = test::copy_of(first_content(0, size + 2 * kGuardSize));
   area.address = address;
-  area.region.emplace(
-      domain, device::Registration{.memory = std::span{area.bytes}.subspan(kGuardSize, size),
-                                   .address = address,
-                                   .access = access,
-                                   .allows_windows = true});
+  area.region.emplace(domain,
+                      core::Registration{.memory = std::span{area.bytes}.subspan(kGuardSize, size),
+                                         .address = address,
+                                         .access = access,
+                                         .allows_windows = true});
   area.stag = area.region->stag();
   permits_.push_back({&area, area.stag, address, kGuardSize, size, access});
   return area;
 }
 
-void GuardedMemory::add_window(const std::shared_ptr<device::Domain>& domain,
-                               const device::Requester& stream, std::size_t offset, bool is_ours) {
-  device::Window& window = windows_.emplace_back(domain, true);
+void GuardedMemory::add_window(const std::shared_ptr<core::Domain>& domain,
+                               const core::Accessor& stream, std::size_t offset, bool is_ours) {
+  core::Window& window = windows_.emplace_back(domain, true);
   Access access{.remote_read = true, .remote_write = true};
   require(window.bind(stream, {.region = windowed_->stag,
                                .address = windowed_->address + offset,

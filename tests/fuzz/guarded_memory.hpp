@@ -6,7 +6,7 @@
 
 #include "tests/cm/hex.hpp"
 #include "tests/fuzz/choices.hpp"
-#include "transport/device/memory/region.hpp"
+#include "transport/core/memory/region.hpp"
 
 namespace iwarp::fuzz {
 
@@ -15,10 +15,10 @@ class GuardedMemory {
   // The longest FPDU fits.
   static constexpr std::uint32_t kLongestMessage = 66'000;
 
-  GuardedMemory(const std::shared_ptr<device::Domain>& domain, const device::Requester& stream);
+  GuardedMemory(const std::shared_ptr<core::Domain>& domain, const core::Accessor& stream);
 
   // For the peer to name. Once in `cases` it may be one that is not granted.
-  RemoteAddress choose_target(Choices& choices, device::Use use, std::uint32_t size,
+  RemoteAddress choose_target(Choices& choices, core::Use use, std::uint32_t size,
                               std::size_t cases) const;
   // Bytes to send. They stay the same while they are registered.
   Slice choose_source(Choices& choices, std::uint32_t size) const;
@@ -40,7 +40,7 @@ class GuardedMemory {
     test::Buffer bytes;  // with a guard at each end
     test::Buffer expected;
     std::uint64_t address = 0;
-    std::optional<device::Region> region;
+    std::optional<core::Region> region;
     Stag stag{};
   };
   // A right of the peer's.
@@ -54,14 +54,14 @@ class GuardedMemory {
     bool has_ended = false;
   };
 
-  Area& add_area(const std::shared_ptr<device::Domain>& domain, std::size_t size,
+  Area& add_area(const std::shared_ptr<core::Domain>& domain, std::size_t size,
                  std::uint64_t address, const Access& access);
-  void add_window(const std::shared_ptr<device::Domain>& domain, const device::Requester& stream,
+  void add_window(const std::shared_ptr<core::Domain>& domain, const core::Accessor& stream,
                   std::size_t offset, bool is_ours);
   static void excuse(Area& area, std::size_t offset, std::size_t size);
 
   std::deque<Area> areas_;
-  std::deque<device::Window> windows_;
+  std::deque<core::Window> windows_;
   std::vector<Permit> permits_;
   std::vector<Permit> decoys_;  // what the peer may think it has
   Area* sources_ = nullptr;

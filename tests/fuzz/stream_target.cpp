@@ -12,7 +12,7 @@
 namespace iwarp::fuzz {
 namespace {
 
-using device::Use;
+using core::Use;
 using test::Buffer;
 using wire::Opcode;
 
@@ -78,10 +78,12 @@ class StreamTrial {
     const cm::Terms terms = choose_terms(choices);
     stream_.in.framing = {.crc = terms.crc, .markers = terms.receive_markers};
     stream_.out.framing = {.crc = terms.crc, .markers = terms.send_markers};
-    // A peer on loopback is sent no RTR again, which would depend on the real clock.
-    static const Address kPeer = Address::parse("127.0.0.1:7174");
-    queue_pair().attach({.node = kNode, .remote = kPeer}, {});
-    queue_pair().start(kNode, stream_, terms);
+    const auto peer = application_.is_strict() ? channels::Peer::other
+                                               : static_cast<channels::Peer>(choices.up_to(2));
+    channel_->start(stream_,
+                    {.terms = terms,
+                     .peer = peer,
+                     .greets = peer != channels::Peer::other && terms.role == cm::Role::initiator});
   }
 
   bool is_over() const { return stream_.in.bytes.size() + stream_.out.bytes.size() > kMostBytes; }
@@ -95,6 +97,7 @@ class StreamTrial {
       case 4: is_congested_ = !is_congested_; break;
       case 5: append(choices_.bytes(choices_.up_to(63))); break;
       case 6: send_ulpdu(test::copy_of(choices_.bytes(choices_.up_to(127)))); break;
+      case 7: send_ulpdu(choose_control()); break;
       default: send_ulpdu(choose_ulpdu()); break;
     }
     application_.audit();
@@ -106,14 +109,13 @@ class StreamTrial {
     stream_.has_ended = true;
     stream_.piece_size = SIZE_MAX;
     run_device();
-    queue_pair().detach(kNode, true);
+    channel_->detach(channels::IwarpChannel::Parting::drop_queued);
     application_.audit();
     application_.require_all_complete();
     check_disclosures();
   }
 
  private:
-  static constexpr std::uint64_t kNode = 1;
   static constexpr std::size_t kMostBytes = 600'000;  // the receiver's buffer wraps before that
   static constexpr std::size_t kRarely = 16;
 
@@ -122,8 +124,6 @@ class StreamTrial {
     wire::ReadRequest read;
     std::uint32_t atomic_id = 0;
   };
-
-  device::QueuePair& queue_pair() { return application_.queue_pair(); }
 
   void append(Bytes bytes) {
     stream_.in.bytes.insert(stream_.in.bytes.end(), bytes.begin(), bytes.end());
@@ -179,6 +179,15 @@ class StreamTrial {
     Buffer ulpdu(bytes.size() + payload.size());
     std::ranges::copy(payload, std::ranges::copy(bytes, ulpdu.begin()).out);
     return ulpdu;
+  }
+
+  Buffer choose_control() {
+    using Kind = wire::Control::Kind;
+    const Kind kind = choices_.among({Kind::acknowledgement, Kind::greeting, Kind::not_ready,
+                                      Kind::ready, Kind::immediate_follows, Kind::stopped});
+    const std::uint64_t value = kind == Kind::greeting ? wire::kGreeting : choices_.up_to(31);
+    wire::SegmentHeader::Buffer buffer;
+    return test::copy_of(wire::Control{kind, choices_.usually(value, kRarely)}.emit().emit(buffer));
   }
 
   Buffer choose_payload(wire::SegmentHeader& header) {
@@ -259,7 +268,7 @@ class StreamTrial {
     // Small pieces leave a long message for later turns.
     for (int reads = 0; reads < 64; ++reads) {
       const std::size_t before = stream_.taken;
-      const bool more = queue_pair().progress(kNode, stream_.has_ended).more;
+      const bool more = channel_->run(stream_.has_ended).more;
       if (!more && stream_.taken == before) break;
     }
     application_.audit();
@@ -311,6 +320,7 @@ class StreamTrial {
   Choices& choices_;
   MemoryStream stream_;
   Application application_;
+  std::shared_ptr<channels::IwarpChannel> channel_ = application_.attach();
   bool is_congested_ = false;
 
   // The peer's view.

@@ -78,7 +78,7 @@ TEST(Explain, MergesTheEndsOfTwoTracesAndGuessesNothingFromOne) {
 void expect_mishaps(const json& connections, std::size_t first) {
   const json& terminated = connections.at(first);
   EXPECT_EQ(terminated.at("terminate").at("from"), "responder");
-  EXPECT_THAT(terminated.at("summary").get<std::string>(), HasSubstr("sent Terminate 0/1/2"));
+  EXPECT_THAT(terminated.at("summary").get<std::string>(), HasSubstr("sent Terminate 1/1/0"));
   const json& rejected = connections.at(first + 1);
   EXPECT_EQ(rejected.at("mpa").at("request_private_data"), "68656c6c6f");
   EXPECT_EQ(rejected.at("mpa").at("reply_private_data"), "1b5b324aff");

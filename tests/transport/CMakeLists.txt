@@ -1,4 +1,5 @@
-add_subdirectory(device)
+add_subdirectory(core)
+add_subdirectory(api)
 add_subdirectory(wire)
 add_subdirectory(link)
 add_subdirectory(dropin)

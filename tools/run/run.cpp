@@ -25,7 +25,7 @@ void export_device_options(const RunRequest& request) {
   }
   // A bad variable is better reported here than from inside the program.
   const Options options = Options::from_environment();
-  device::validate(options);
+  connect::validate(options);
   if (options.handshake == Handshake::segment) link::require_segment_privileges();
 }
 

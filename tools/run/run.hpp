@@ -6,7 +6,7 @@
 #include <string>
 
 #include "tools/common/child.hpp"
-#include "transport/device/option_table.hpp"
+#include "transport/connect/option_table.hpp"
 
 namespace iwarp::tools {
 
@@ -19,7 +19,7 @@ struct RunRequest {
   Arguments program;
   std::optional<std::string> trace_directory;
   bool trace_messages = false;
-  std::map<const device::OptionSpec*, std::string> device_options;
+  std::map<const connect::OptionSpec*, std::string> device_options;
 };
 
 // Returns an exit code only if the program could not be started.

@@ -1,9 +1,6 @@
 # libiwarp-dropin: preload it, or link it ahead of librdmacm and libibverbs. It lives inside other
 # people's programs, so it is self-contained and exports only what it interposes.
 add_library(iwarp-dropin SHARED
-  by_hand/identity.cpp
-  by_hand/rendezvous.cpp
-  by_hand/same_user.cpp
   cm/acknowledgements.cpp
   cm/commands.cpp
   cm/device_file.cpp
@@ -20,6 +17,7 @@ add_library(iwarp-dropin SHARED
   verbs/memory.cpp
   verbs/posting.cpp
   verbs/queue_pairs.cpp
+  verbs/resources.cpp
   verbs/shared_receives.cpp
   verbs/unsupported.cpp
   verbs/work_builder.cpp)
@@ -29,7 +27,7 @@ target_compile_definitions(iwarp-dropin PRIVATE IWARP_VERSION="${PROJECT_VERSION
 # stand beside the kernel's.
 set_source_files_properties(cm/device_file.cpp cm/acknowledgements.cpp cm/event_types.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
-target_link_libraries(iwarp-dropin PRIVATE iwarp_device)
+target_link_libraries(iwarp-dropin PRIVATE iwarp_connect)
 # Our own calls of `close` must not pass LTTng's, whose lock is taken before ours.
 target_link_options(iwarp-dropin PRIVATE
   LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions

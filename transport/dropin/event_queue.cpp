@@ -7,8 +7,8 @@
 #include <utility>
 
 #include "trace/call_events.hpp"
-#include "transport/device/progress.hpp"
 #include "transport/dropin/front.hpp"
+#include "transport/progress/progress.hpp"
 #include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::dropin {
@@ -62,17 +62,17 @@ int Readiness::spin() {
   const CancellationOff off;
   if (waits_until_spin_ > 0) {
     --waits_until_spin_;
-    device::Progress::stop_spinning();
+    progress::stop_spinning();
     return EAGAIN;
   }
   // A handler that ran now could not interrupt the sleep that follows.
   const SignalsBlocked blocked;
   count_spinner(1);
-  device::Progress::catch_up(device::kAllEngines);
-  const auto give_up_at = std::chrono::steady_clock::now() + longest_spin_;
-  while (!raised_ && std::chrono::steady_clock::now() < give_up_at) {
-    device::Progress::poll(device::kAllEngines, true);
-    if (!raised_) device::Progress::share_core();
+  progress::catch_up(progress::kAllEngines);
+  const auto give_up_at = progress::now() + longest_spin_;
+  while (!raised_ && progress::now() < give_up_at) {
+    progress::poll(progress::kAllEngines, true);
+    if (!raised_) progress::share_core();
   }
   count_spinner(-1);
   if (raised_) {
@@ -82,7 +82,7 @@ int Readiness::spin() {
   }
   spins_in_vain_ = std::min(spins_in_vain_ + 1, kMostSpinsInVain);
   waits_until_spin_ = (1 << spins_in_vain_) / 2 - 1;
-  device::Progress::stop_spinning();
+  progress::stop_spinning();
   return blocked.hides_an_interruption() ? EINTR : EAGAIN;
 }
 
@@ -92,7 +92,9 @@ void Readiness::count_spinner(int change) {
 }
 
 Descriptor Readiness::release_descriptor() {
-  const std::scoped_lock lock{mutex_};
+  // In a forked child, the lock may be held by a thread that is not there.
+  std::unique_lock lock{mutex_, std::defer_lock};
+  if (generation_ == fork_generation()) lock.lock();
   was_non_blocking_ = is_non_blocking();
   return std::move(fd_);
 }

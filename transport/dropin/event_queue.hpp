@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "transport/system/descriptor.hpp"
+#include "transport/system/fork.hpp"
 
 namespace iwarp::dropin {
 
@@ -30,6 +31,17 @@ class Readiness {
   // Returns 0 once there is an event, which another thread may yet take; or EAGAIN or EINTR.
   // A cancellation point. `call` is what the trace says the program is blocked in.
   int wait(const char* call);
+  // Waits until `pop` gives an event. Sets errno if there is none.
+  template <typename Pop>
+  auto next(const char* call, Pop pop) -> decltype(pop()) {
+    for (;;) {
+      if (const int error = wait(call)) {
+        errno = error;
+        return std::nullopt;
+      }
+      if (auto event = pop()) return event;
+    }
+  }
   // For a thread that asks for events: true if it is likely to wait for them in wait(), and spin.
   static bool expects_to_spin();
   bool has_waiter() const { return waiters_ != 0; }
@@ -52,6 +64,7 @@ class Readiness {
   void count_spinner(int change);
 
   std::chrono::microseconds longest_spin_;
+  unsigned generation_ = fork_generation();
   Descriptor fd_;
   bool is_readable_ = false;
   int spinners_ = 0;
@@ -99,18 +112,6 @@ class EventQueue : public Readiness {
     events_.erase(std::remove_if(events_.begin(), events_.end(), matches), events_.end());
     if (events_.empty() && !extracted.empty()) lower();
     return extracted;
-  }
-
-  // Waits for an event and takes it. Sets errno if there is none.
-  template <typename Taken>
-  std::optional<Event> next(const char* call, Taken taken) {
-    for (;;) {
-      if (const int error = wait(call)) {
-        errno = error;
-        return std::nullopt;
-      }
-      if (auto event = pop(taken)) return event;
-    }
   }
 
  private:

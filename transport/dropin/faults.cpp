@@ -7,7 +7,7 @@
 namespace iwarp::dropin {
 namespace {
 
-faults::Plan* the_plan() { return the_adapter()->link_settings().faults.get(); }
+faults::Plan* the_plan() { return the_adapter()->settings().link.faults.get(); }
 
 // What a program has already must stay usable, for it to wind down.
 bool needs_the_device(Verb verb) {
@@ -74,7 +74,7 @@ bool device_is_removed() {
 }
 
 void announce_outage(const faults::Fault& cause, bool begins) {
-  if (const auto event = device::event_of(cause, begins)) raise_in_every_context(*event);
+  if (const auto event = connect::event_of(cause, begins)) raise_in_every_context(*event);
   if (begins && cause.action == faults::Action::remove) tell_ids_of_removal();
 }
 

@@ -10,20 +10,17 @@
 #include <system_error>
 
 #include "trace/subject.hpp"
-#include "transport/device/adapter.hpp"
+#include "transport/connect/network_device.hpp"
 
 #define IWARP_EXPORT extern "C" __attribute__((visibility("default")))
 
 namespace iwarp::dropin {
 
 // The one software device, set up from the IWARP_* variables. Throws if they are wrong.
-const std::shared_ptr<device::Adapter>& the_adapter();
+const std::shared_ptr<connect::NetworkDevice>& the_adapter();
 
 // In network order. It is locally administered, and belongs to no vendor.
 std::uint64_t device_guid();
-
-// getpid(), without the system call.
-pid_t process_id();
 
 // Traces the attempt and throws EOPNOTSUPP.
 [[noreturn]] void unsupported(const char* what, const trace::Subject& subject = {});
@@ -74,7 +71,7 @@ auto null_on_error(Body&& body) {
 }
 
 // The process-wide tables, in the order in which their locks are taken. fork() takes them all.
-enum class Table : std::uint8_t { cm_ids, queue_pairs, rendezvous, contexts };
+enum class Table : std::uint8_t { cm_ids, contexts };
 std::mutex& mutex_of(Table table);
 
 // Access to a table that the program's threads may use until the process is gone.
@@ -82,7 +79,7 @@ template <typename Contents, Table table>
 class Locked {
  public:
   Contents* operator->() const {
-    static auto* const never_destroyed = new Contents;
+    static auto* const never_destroyed = new Contents{};
     return never_destroyed;
   }
   Contents& operator*() const { return *operator->(); }

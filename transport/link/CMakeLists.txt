@@ -15,7 +15,7 @@ iwarp_add_layer(iwarp_link
   spent_ports.cpp
   tcp_stream.cpp
   vigil.cpp)
-target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_trace iwarp_wire)
+target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_progress iwarp_wire)
 
 # The command links this file alone.
 set_source_files_properties(segment/privileges.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

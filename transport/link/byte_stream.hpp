@@ -29,6 +29,11 @@ class ByteStream {
   // The most that one segment of the underlying transport carries.
   virtual std::size_t segment_size() const = 0;
 
+  // How many of the bytes that were written or enqueued have not left this host.
+  std::size_t unsent() const {
+    return unsent_of_written() + (backlog_ ? backlog_->size() - flushed_ : 0);
+  }
+
   // Keeps bytes that must go out before any others, such as the rest of an FPDU.
   void enqueue(Bytes bytes) {
     if (!backlog_) {
@@ -51,6 +56,8 @@ class ByteStream {
   }
 
  protected:
+  virtual std::size_t unsent_of_written() const { return 0; }
+
   void move_backlog_to(ByteStream& other) {
     if (backlog_) other.enqueue(Bytes{*backlog_}.subspan(flushed_));
     backlog_.reset();

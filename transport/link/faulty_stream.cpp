@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "transport/wire/ddp.hpp"
+#include "transport/wire/control.hpp"
 
 namespace iwarp::link {
 
@@ -60,6 +60,11 @@ std::size_t FaultyStream::write(std::span<const iovec> pieces) {
   return taken;
 }
 
+std::size_t FaultyStream::unsent_of_written() const {
+  const std::scoped_lock lock{mutex_};
+  return outgoing_.bytes.size() + tcp_.unsent();
+}
+
 void FaultyStream::pass_outgoing() {
   if (!is_open()) return;
   for (MutableBytes fpdu; is_open() && !(fpdu = pass_fpdu(outgoing_)).empty();) {
@@ -85,9 +90,10 @@ MutableBytes FaultyStream::pass_fpdu(Direction& direction) {
   direction.passed += fpdu.size;
   direction.framing.offset += fpdu.size;
 
+  const wire::Segment segment = wire::parse_segment(fpdu.ulpdu);
+  if (wire::is_control(segment)) return rest.first(fpdu.size);
   awaits_rtr_ = false;
   if (!std::exchange(direction.begins_with_rtr, false)) {
-    const wire::Segment segment = wire::parse_segment(fpdu.ulpdu);
     messages_ += segment.header.last ? 1 : 0;
     bytes_ += segment.payload.size();
   }

@@ -44,6 +44,7 @@ class FaultyStream final : public ByteStream {
     bool begins_with_rtr = false;
   };
 
+  std::size_t unsent_of_written() const override;
   bool is_open() const { return !muted_ && !stopped_; }
   void pass_outgoing();
   void pass_incoming();
@@ -54,7 +55,7 @@ class FaultyStream final : public ByteStream {
   ByteStream& tcp_;
   std::function<void()> wake_;
 
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::vector<const faults::Fault*> counted_;
   std::vector<const faults::Fault*> due_;
   Direction outgoing_;

@@ -5,6 +5,7 @@
 
 #include "trace/cm_events.hpp"
 #include "transport/link/link.hpp"
+#include "transport/progress/clock.hpp"
 
 namespace iwarp::link {
 namespace {
@@ -58,7 +59,7 @@ void Injector::observe(const cm::Step& step) {
     muted_until_.reset();
     held_.clear();
   }
-  if (step.to == cm::State::offloaded) established_at_ = std::chrono::steady_clock::now();
+  if (step.to == cm::State::offloaded) established_at_ = progress::now();
   for (const Fault* fault : extract(waiting_, [&](const Fault* candidate) {
          const auto* state = std::get_if<cm::State>(&candidate->trigger);
          return state != nullptr && *state == step.to;
@@ -71,7 +72,7 @@ void Injector::observe(const cm::Step& step) {
 void Injector::trigger(const Fault& fault) {
   if (fault.action == Action::delay || fault.action == Action::silence) {
     record(fault);
-    const cm::Time now = std::chrono::steady_clock::now();
+    const cm::Time now = progress::now();
     mute(fault.duration ? std::optional{now + *fault.duration} : std::nullopt);
   } else if (fault.hits_the_device()) {
     mute(std::nullopt);
@@ -155,7 +156,7 @@ void Injector::collect_due(cm::Time now) {
 bool Injector::act() {
   if (state() == cm::State::closed) return false;
   if (follow_outage()) return true;
-  const cm::Time now = std::chrono::steady_clock::now();
+  const cm::Time now = progress::now();
   collect_due(now);
   // Injecting makes steps, which may add to the list.
   for (std::size_t index = 0; index < due_.size(); ++index) {
@@ -201,7 +202,7 @@ bool Injector::reject(const Fault& fault) {
   frame.private_data.clear();
   const std::vector<std::byte> bytes = frame.emit();
   Bytes data = bytes;
-  link_.apply(link_.node_.handle_data(data, std::chrono::steady_clock::now()));
+  link_.apply(link_.node_.handle_data(data, progress::now()));
   return true;
 }
 

@@ -2,6 +2,8 @@
 
 #include <netinet/tcp.h>
 
+#include "transport/progress/clock.hpp"
+
 namespace iwarp::link {
 
 using cm::Input;
@@ -46,6 +48,11 @@ bool KernelTcp::skip_to_end() {
 }
 
 bool KernelTcp::peer_has_hung_up() const { return stream_ && stream_->socket().has_hung_up(); }
+
+bool KernelTcp::is_draining() {
+  const std::size_t left = stream_ ? stream_->socket().unacknowledged() : 0;
+  return std::exchange(unacknowledged_, left) != left && left > 1;  // the FIN counts as one
+}
 
 // Every attempt is from the same port, so that the node keeps its addresses.
 void KernelTcp::send_syn() {
@@ -98,7 +105,7 @@ bool KernelTcp::advance_connecting() {
 
 bool KernelTcp::advance_offloaded() {
   const Socket& socket = stream_->socket();
-  if (!vigil_.peer_has_vanished(socket, std::chrono::steady_clock::now())) return false;
+  if (!vigil_.peer_has_vanished(socket, progress::now())) return false;
   socket.reset_when_closed();  // or the kernel would go on sending what it holds
   return user_.feed_error(ETIMEDOUT);
 }
@@ -128,8 +135,9 @@ bool KernelTcp::advance_closing() {
 }
 
 // A peer that waits for a receive to be posted never gets to our FIN, so its program is never told.
+// A reset loses nothing that has completed: only what has not left this host.
 bool KernelTcp::peer_has_stopped_reading() {
-  const cm::Time now = std::chrono::steady_clock::now();
+  const cm::Time now = progress::now();
   if (look_again_at_ && now < *look_again_at_) return false;
   const std::optional<std::size_t> unsent =
       look_again_at_ ? stream_->socket().held_up_by_peer() : std::nullopt;

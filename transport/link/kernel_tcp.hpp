@@ -23,9 +23,11 @@ class KernelTcp final : public Tcp {
   std::optional<cm::Time> deadline() const override;
   bool skip_to_end() override;
   bool peer_has_hung_up() const override;
+  bool is_draining() override;
 
   ByteStream& stream() override { return *stream_; }
   std::size_t segment_size() const { return stream_->segment_size(); }
+  std::size_t unsent() const { return stream_ ? stream_->unsent() : 0; }
   void unread(Bytes bytes) override { stream_->unread(bytes); }
 
   void send_syn() override;
@@ -55,6 +57,7 @@ class KernelTcp final : public Tcp {
   bool attempted_ = false;  // the socket has been used for a connect
   std::optional<cm::Time> look_again_at_;
   std::optional<std::size_t> held_up_;  // at the last look
+  std::size_t unacknowledged_ = 0;      // when is_draining() was last called
   bool closed_first_ = false;           // no FIN had been read when ours left
   bool fin_is_due_ = false;             // it waits for the bytes before it
 };

@@ -5,6 +5,7 @@
 #include "trace/cm_events.hpp"
 #include "transport/link/kernel_tcp.hpp"
 #include "transport/link/segment/segment_tcp.hpp"
+#include "transport/progress/clock.hpp"
 #include "transport/wire/fpdu_batch.hpp"
 #include "transport/wire/terminate.hpp"
 
@@ -15,7 +16,7 @@ using cm::Command;
 using cm::Input;
 using cm::State;
 
-cm::Time now() { return std::chrono::steady_clock::now(); }
+using progress::now;
 
 // The kernel keeps the real TIME_WAIT, so the node need not.
 cm::Settings without_time_wait(cm::Settings settings) {
@@ -90,7 +91,12 @@ bool Link::advance_once() {
   const bool may_read = !is_muted() || node_.state() == State::listening;
   if (may_read && (read_frame() || tcp_->advance())) return true;
   const auto deadline = node_deadline();
-  return deadline && *deadline <= now() && feed(Input::timeout, Evidence::seen);
+  if (!deadline || now() < *deadline) return false;
+  if (node_.fate().outcome != Outcome::open && tcp_->is_draining()) {
+    node_.restart_timer(now());
+    return false;
+  }
+  return feed(Input::timeout, Evidence::seen);
 }
 
 bool Link::read_frame() {
@@ -115,6 +121,7 @@ bool Link::feed_error(int error) { return apply(node_.handle_link_error(error, n
 bool Link::apply(const cm::Step& step, Evidence evidence) {
   trace::step(subject_, node_, step, evidence == Evidence::inferred);
   if (injector_) injector_->observe(step);
+  if (step.cm_event == cm::CmEvent::mpa_connect) owner_.connected();
   for (const Command command : step.commands) execute(command);
   if (step.to != step.from) tcp_->follow(step);
   for (const cm::IwEvent event : step.iw_events) {

@@ -22,6 +22,8 @@ class Link final : private Tcp::User {
     virtual void watch(int fd) = 0;
     // For the segment link: a line for the subject's addresses, which has advance() called.
     virtual std::unique_ptr<Line> open_line() = 0;
+    // TCP has connected, and the MPA request is about to leave.
+    virtual void connected() = 0;
     // Between these two the stream is the owner's, and the link does not touch it.
     virtual void start_stream(ByteStream& stream, const cm::Terms& terms) = 0;
     virtual void stop_stream() = 0;

@@ -13,7 +13,6 @@ struct Settings {
   cm::Settings cm;
   Handshake handshake = Handshake::kernel;
   cm::Duration longest_silence = std::chrono::seconds{30};
-  unsigned progress_threads = 1;
   std::shared_ptr<faults::Plan> faults;  // null if there are none
 };
 

@@ -14,6 +14,7 @@
 #include "trace/cm_events.hpp"
 #include "transport/link/descriptor_room.hpp"
 #include "transport/link/spent_ports.hpp"
+#include "transport/progress/clock.hpp"
 #include "transport/system/local_address.hpp"
 
 namespace iwarp::link {
@@ -32,6 +33,12 @@ tcp_info info_of(int fd) {
   return info;
 }
 
+std::size_t queued(int fd, unsigned long request) {
+  int size = 0;
+  ::ioctl(fd, request, &size);
+  return size;
+}
+
 bool is_ready(int fd, short events) {
   pollfd question{.fd = fd, .events = events};
   return ::poll(&question, 1, 0) > 0;
@@ -45,9 +52,9 @@ Address recent_source_for(const Address& remote) {
   static constinit thread_local struct {
     Address remote;
     Address source;
-    std::chrono::steady_clock::time_point until;
+    progress::Time until;
   } last{};
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = progress::now();
   if (last.remote == remote && now < last.until) return last.source;
 
   const Address source = unmapped(source_for(remote));
@@ -185,11 +192,14 @@ bool Socket::has_hung_up() const { return is_ready(fd(), POLLRDHUP); }
 
 int Socket::tcp_state() const { return info_of(fd()).tcpi_state; }
 
+std::size_t Socket::unsent() const { return queued(fd(), SIOCOUTQNSD); }
+
+std::size_t Socket::unacknowledged() const { return queued(fd(), SIOCOUTQ); }
+
 std::optional<std::size_t> Socket::held_up_by_peer() const {
-  int unsent = 0;
-  if (::ioctl(fd(), SIOCOUTQNSD, &unsent) != 0 || unsent == 0 || info_of(fd()).tcpi_unacked != 0)
-    return std::nullopt;
-  return unsent;
+  const std::size_t size = unsent();
+  if (size == 0 || info_of(fd()).tcpi_unacked != 0) return std::nullopt;
+  return size;
 }
 
 std::size_t Socket::segment_size() const { return get(IPPROTO_TCP, TCP_MAXSEG); }

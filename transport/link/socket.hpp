@@ -56,6 +56,9 @@ class Socket {
   int connect(const Address& remote) const;
   // Lets later sockets bind the port, once this one no longer needs to keep them off it.
   void share_port();
+  // Of the bytes that were written: those that TCP has not sent, and has not had acknowledged.
+  std::size_t unsent() const;
+  std::size_t unacknowledged() const;
   // Whether all that is unsent waits for a peer that does not read, and how much that is.
   std::optional<std::size_t> held_up_by_peer() const;
   // The pending error, which this clears.

@@ -1,11 +1,12 @@
 #include "transport/link/spent_ports.hpp"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <chrono>
 #include <deque>
 #include <mutex>
+
+#include "transport/progress/clock.hpp"
+#include "transport/system/fork.hpp"
 
 namespace iwarp::link {
 namespace {
@@ -18,23 +19,21 @@ constexpr std::chrono::seconds kOursFor{30};
 struct SpentPorts {
   struct Entry {
     Address local;
-    std::chrono::steady_clock::time_point expires;
+    progress::Time expires;
   };
 
-  void drop_expired(std::chrono::steady_clock::time_point now) {
+  void drop_expired(progress::Time now) {
     while (!entries.empty() && entries.front().expires <= now) entries.pop_front();
   }
 
-  std::mutex mutex;
   std::deque<Entry> entries;
+  // A forked child starts afresh, or it would take the same ports as its parent.
+  ForkSafeMutex mutex{ForkStage::tables, [this] { entries.clear(); }};
 };
 
-// Never destroyed. A forked child starts afresh, or it would take the same ports as its parent.
+// Never destroyed, since connections close until the process is gone.
 SpentPorts& spent_ports() {
-  static SpentPorts* ports = [] {
-    ::pthread_atfork(nullptr, nullptr, [] { ports = new SpentPorts; });
-    return new SpentPorts;
-  }();
+  static auto* const ports = new SpentPorts;
   return *ports;
 }
 
@@ -42,7 +41,7 @@ SpentPorts& spent_ports() {
 
 void add_spent_port(const Address& local) {
   SpentPorts& ports = spent_ports();
-  const auto now = std::chrono::steady_clock::now();
+  const auto now = progress::now();
   const std::scoped_lock lock{ports.mutex};
   ports.drop_expired(now);
   ports.entries.push_back({local, now + kOursFor});
@@ -51,7 +50,7 @@ void add_spent_port(const Address& local) {
 std::optional<std::uint16_t> take_spent_port(const Address& local) {
   SpentPorts& ports = spent_ports();
   const std::scoped_lock lock{ports.mutex};
-  ports.drop_expired(std::chrono::steady_clock::now());
+  ports.drop_expired(progress::now());
   if (std::ssize(ports.entries) <= kPortsLeftAlone) return std::nullopt;
   const auto old_enough = ports.entries.end() - kPortsLeftAlone;
   const auto found = std::find_if(ports.entries.begin(), old_enough, [&](const auto& entry) {

@@ -51,6 +51,8 @@ class Tcp {
   // Throws away what has arrived, and feeds in the FIN, reset or error behind it, if there is one.
   virtual bool skip_to_end() = 0;
   virtual bool peer_has_hung_up() const = 0;
+  // Whether the peer still has data to take, and has taken some since the last call.
+  virtual bool is_draining() = 0;
 
   virtual ByteStream& stream() = 0;
   // Gives back bytes that came behind an MPA frame.

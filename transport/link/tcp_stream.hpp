@@ -30,6 +30,7 @@ class TcpStream final : public ByteStream {
   const Socket& socket() const { return socket_; }
 
  private:
+  std::size_t unsent_of_written() const override { return socket_.unsent(); }
   std::size_t receive(void* buffer, std::size_t size, int flags);
 
   Socket socket_;

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "transport/wire/crc32c.hpp"
+
 namespace iwarp::wire {
 namespace {
 
@@ -23,8 +25,7 @@ bool FpduBatch::has_room(std::size_t ulpdu_size, std::size_t borrows) const {
 
 void FpduBatch::begin(std::size_t ulpdu_size) {
   padding_ = padding_for(ulpdu_size);
-  summed_ = stored_;
-  crc_ = Crc32c{};
+  start_ = stored_;
   length_field_ = framing_.offset;
   mark_if_due();
   length_field_ = framing_.offset;
@@ -46,12 +47,11 @@ void FpduBatch::copy(Bytes bytes) {
 }
 
 void FpduBatch::borrow(Bytes bytes) {
-  if (framing_.markers || bytes.size() < kWorthBorrowing) {
+  // The program may change the bytes at any time, and the CRC must be of what is sent.
+  if (framing_.crc || framing_.markers || bytes.size() < kWorthBorrowing) {
     copy(bytes);
     return;
   }
-  sum_stored();
-  if (framing_.crc) crc_.add(bytes);
   add_piece(bytes);
 }
 
@@ -59,8 +59,11 @@ void FpduBatch::finish() {
   std::array<std::byte, kCrcSize> word{};
   copy(std::span{word}.first(padding_));
   mark_if_due();
-  sum_stored();
-  if (framing_.crc) store_be<std::uint32_t>(word, 0, boost::endian::endian_reverse(crc_.value()));
+  if (framing_.crc) {
+    Crc32c crc;
+    crc.add(storage_.subspan(start_, stored_ - start_));
+    store_be<std::uint32_t>(word, 0, boost::endian::endian_reverse(crc.value()));
+  }
   store(word);
 }
 
@@ -89,11 +92,6 @@ void FpduBatch::add_piece(Bytes bytes) {
     }
   }
   pieces_[piece_count_++] = {const_cast<std::byte*>(bytes.data()), bytes.size()};
-}
-
-void FpduBatch::sum_stored() {
-  if (framing_.crc) crc_.add(storage_.subspan(summed_, stored_ - summed_));
-  summed_ = stored_;
 }
 
 std::vector<std::byte> frame(const Framing& framing, Bytes ulpdu) {

@@ -1,5 +1,5 @@
-// Frames ULPDUs into a gather list, so that many FPDUs leave in one system call and large payloads
-// leave from where they are.
+// Frames ULPDUs into a gather list, so that many FPDUs leave in one system call and, without
+// CRCs, large payloads leave from where they are.
 #pragma once
 
 #include <sys/uio.h>
@@ -8,7 +8,6 @@
 #include <span>
 #include <vector>
 
-#include "transport/wire/crc32c.hpp"
 #include "transport/wire/fpdu.hpp"
 
 namespace iwarp::wire {
@@ -25,7 +24,7 @@ class FpduBatch {
   // An FPDU is begin(), then exactly `ulpdu_size` bytes, then finish().
   void begin(std::size_t ulpdu_size);
   void copy(Bytes bytes);
-  // Like copy(), but the bytes must stay as they are until the batch is sent.
+  // Like copy(), but the bytes must stay readable until the batch is sent.
   void borrow(Bytes bytes);
   void finish();
 
@@ -51,7 +50,6 @@ class FpduBatch {
   void mark_if_due();
   void store(Bytes bytes);
   void add_piece(Bytes bytes);
-  void sum_stored();
 
   Framing framing_;
   MutableBytes storage_;
@@ -63,8 +61,7 @@ class FpduBatch {
   // The FPDU being built.
   std::size_t padding_ = 0;
   std::uint64_t length_field_ = 0;  // its offset in the stream
-  std::size_t summed_ = 0;          // how much of the storage the CRC has seen
-  Crc32c crc_;
+  std::size_t start_ = 0;           // where it begins in the storage
 };
 
 // One FPDU, whole.

@@ -27,7 +27,7 @@ constexpr auto kMeanings = std::to_array<Meaning>({
     {kCannotInvalidate, "the STag cannot be invalidated"},
     {kMalformedMessage, "a malformed message, or an unspecified operation error"},
     {kSegmentTooShort, "DDP failed, as on a segment shorter than its header"},
-    {kSinkStagInvalid, "a Write or Read Response named an STag that is not valid"},
+    {kSinkStagInvalid, "a Write or Read Response named an STag that is not valid for writing"},
     {kSinkOutOfBounds, "a Write or Read Response reached outside its buffer"},
     {kSinkStagForeign, "a Write named an STag of another protection domain or stream"},
     {kSinkOffsetWraps, "a Write's offset and length wrap around"},

@@ -9,7 +9,6 @@ using cm::Command;
 using cm::Input;
 using cm::State;
 
-constexpr std::uint64_t kNodeNumber = 1;
 constexpr std::uint16_t kFirstInitiatorPort = 40000;
 
 }  // namespace
@@ -58,16 +57,11 @@ void End::handle(Input input) {
                                    : node_.handle(input, network_.now()));
 }
 
-// A peer on loopback is sent no RTR again, which would depend on the real clock.
-void End::attach() {
-  application_.queue_pair().attach(
-      {.node = kNodeNumber, .remote = Address::parse("127.0.0.1:7174")}, {});
-  is_attached_ = true;
-}
+void End::attach() { channel_ = application_.attach(); }
 
 void End::detach() {
   is_streaming_ = false;
-  application_.queue_pair().detach(kNodeNumber, true);
+  if (channel_) channel_->detach(channels::IwarpChannel::Parting::drop_queued);
 }
 
 bool End::receive(const cm::TcpSegment& segment) {
@@ -114,16 +108,16 @@ bool End::read_frame() {
 }
 
 bool End::run_data_path() {
-  using Ending = device::QueuePair::Report::End;
+  using Ending = channels::IwarpChannel::Report::End;
   has_moved_bytes_ = false;
   const bool hung_up = tcp_->waiting_fin().has_value();
-  const auto report = application_.queue_pair().progress(kNodeNumber, hung_up);
+  const auto report = channel_->run(hung_up);
   if (report.peer_has_sent && node_.state() == State::accepting) handle(Input::rtr);
   if (report.end == Ending::terminated) {
     handle(Input::terminate);
   } else if (report.end == Ending::closed_locally) {
     handle(Input::disconnect);
-  } else if (report.end == Ending::stream_ended || (report.stalled_at && hung_up)) {
+  } else if (report.end == Ending::stream_ended || (report.deadline && tcp_->is_at_end())) {
     detach();
   }
   return report.more || has_moved_bytes_ || !is_streaming_;
@@ -190,10 +184,18 @@ void End::execute(Command command) {
     case Command::send_rst: tcp_->send_rst(); break;
     case Command::start_stream:
       is_streaming_ = true;
-      application_.queue_pair().start(kNodeNumber, *this, node_.terms());
+      channel_->start(*this, opening());
       break;
     case Command::stop_stream: detach(); break;
   }
+}
+
+// As between two hosts, where neither end knows the other.
+channels::IwarpChannel::Opening End::opening() const {
+  if (application_.is_strict()) return {.terms = node_.terms()};
+  return {.terms = node_.terms(),
+          .peer = channels::Peer::unknown,
+          .greets = node_.role() == cm::Role::initiator};
 }
 
 void End::report(cm::IwEvent event) {
@@ -210,7 +212,7 @@ void End::report(cm::IwEvent event) {
 
 void End::finish() {
   // No connection ever had its receives.
-  if (!is_attached_) application_.queue_pair().fail();
+  if (!channel_) application_.queue_pair().modify({.qp_state = IBV_QPS_ERR}, IBV_QP_STATE);
   application_.audit();
   application_.require_all_complete();
 }

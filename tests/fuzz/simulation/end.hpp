@@ -1,5 +1,5 @@
 // One end of a simulated connection. Its node, its TCP and its queue pair are the product's; this
-// joins them as link::Link and device::Connection do, but with no socket, thread or real clock.
+// joins them as link::Link and connect::Connection do, but with no socket, thread or real clock.
 #pragma once
 
 #include <set>
@@ -60,6 +60,7 @@ class End final : private link::ByteStream {
   void transmit_due();
   void apply(const cm::Step& step);
   void execute(cm::Command command);
+  channels::IwarpChannel::Opening opening() const;
   void report(cm::IwEvent event);
 
   Network& network_;
@@ -68,7 +69,7 @@ class End final : private link::ByteStream {
   std::optional<cm::TcpEndpoint> tcp_;
   Application application_;
   std::uint16_t initiator_port_;
-  bool is_attached_ = false;
+  std::shared_ptr<channels::IwarpChannel> channel_;
   bool is_streaming_ = false;
   bool is_closing_ = false;
   bool has_moved_bytes_ = false;

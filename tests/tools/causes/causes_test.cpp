@@ -78,7 +78,7 @@ const Story kStories[] = {
   {"writes_out_of_bounds", "terminated", "terminated", true, "responder .* sent Terminate 1/1/1: a Write .* outside its buffer"},
   {"terminates_as_the_rfc_says", "terminated", "terminated", true, "responder sent Terminate 1/2/5: the message is longer"},
   {"terminates_as_siw_does", "terminated", "terminated", true, "responder sent Terminate 1/2/5: the message is longer"},
-  {"key_is_wrong", "work_failed", "terminated", true, "initiator .* got IBV_WC_LOC_PROT_ERR"},
+  {"key_is_wrong", "work_failed", "local_error", true, "initiator .* got IBV_WC_LOC_PROT_ERR"},
   {"crc_is_wrong", "bad_crc", "terminated", true, "from the responder had a wrong CRC"},
   {"marker_is_wrong", "bad_marker", "terminated", true, "from the responder had a marker", "", {"--markers", "--no-crc"}},
   {"sends_with_immediate", "closed", "closed", false, "in order", "immediate data"},

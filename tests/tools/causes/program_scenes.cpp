@@ -262,6 +262,8 @@ void key_is_wrong() {
   ibv_sge source = pair.client_queues.slice(0, 8);
   source.lkey ^= 0x5500;
   pair.client_queues.post({.sg_list = &source, .num_sge = 1, .opcode = IBV_WR_SEND});
+  pair.client_queues.next_completion();
+  must(rdma_disconnect(pair.client.id));
   pair.server.expect(RDMA_CM_EVENT_DISCONNECTED);
 }
 

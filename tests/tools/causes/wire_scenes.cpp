@@ -1,5 +1,5 @@
 #include "tests/tools/causes/scenes.hpp"
-#include "tests/transport/device/raw_peer.hpp"
+#include "tests/transport/api/raw_peer.hpp"
 #include "tests/transport/dropin/peers.hpp"
 
 namespace iwarp::test {

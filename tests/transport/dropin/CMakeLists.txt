@@ -2,7 +2,7 @@ iwarp_add_layer(iwarp_test_peers peers.cpp)
 target_link_libraries(iwarp_test_peers PUBLIC PkgConfig::Rdmacm PkgConfig::Ibverbs GTest::gtest)
 
 # Linked, not preloaded: the front comes ahead of rdma-core's libraries.
-iwarp_add_test(dropin_test by_hand_test.cpp rdma_cm_test.cpp verbs_test.cpp
+iwarp_add_test(dropin_test by_hand_test.cpp processes_test.cpp rdma_cm_test.cpp verbs_test.cpp
   LIBRARIES iwarp-dropin iwarp_test_peers iwarp_test_support)
 
 iwarp_add_test(stock_programs_test stock_programs.cpp stock_programs_test.cpp

@@ -9,34 +9,6 @@
 namespace iwarp::test {
 namespace {
 
-ibv_ah_attr by_gid() {
-  ibv_ah_attr address{.is_global = 1, .port_num = 1};
-  must(ibv_query_gid(the_context(), 1, 0, &address.grh.dgid));
-  return address;
-}
-
-ibv_ah_attr by_lid() {
-  ibv_port_attr port{};
-  must(ibv_query_port(the_context(), 1, &port));
-  return {.dlid = port.lid, .port_num = 1};
-}
-
-int point(const Queues& from, const Queues& to, const ibv_ah_attr& address = by_gid(),
-          unsigned access = IBV_ACCESS_REMOTE_WRITE) {
-  ibv_qp_attr attributes{.qp_state = IBV_QPS_INIT,
-                         .dest_qp_num = to.qp->qp_num,
-                         .qp_access_flags = access,
-                         .ah_attr = address,
-                         .port_num = 1};
-  must(ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
-  attributes.qp_state = IBV_QPS_RTR;
-  if (const int error =
-          ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE | IBV_QP_AV | IBV_QP_DEST_QPN))
-    return error;
-  attributes.qp_state = IBV_QPS_RTS;
-  return ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE);
-}
-
 // The queue pair made first has the lower number, and so is the one that calls.
 class ByHand : public testing::Test {
  protected:
@@ -157,6 +129,71 @@ TEST_F(ByHand, ShowsAPeersLeavingOnlyToASender) {
   caller.write("lost", callee.address(), callee.mr->rkey);
   EXPECT_EQ(caller.next_completion().status, IBV_WC_RETRY_EXC_ERR);
   EXPECT_EQ(caller.next_completion().status, IBV_WC_WR_FLUSH_ERR);
+}
+
+TEST_F(ByHand, ConnectsAQueuePairToItself) {
+  caller.receive(1, 8);
+  must(point(caller, caller));
+  caller.send("self", 2);
+  EXPECT_EQ(caller.next_completion().wr_id, 1);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_SUCCESS);
+  EXPECT_EQ(caller.text(8, 4), "self");
+}
+
+// Each waits for its retry time, so they wait together.
+TEST_F(ByHand, FailsARequestToAPeerThatIsAbsentNotReadyOrAnothers) {
+  Queues gone;
+  Queues to_gone;
+  const Queues to_taken;
+  must(point(caller, callee));
+  must(point(to_gone, gone));
+  must(ibv_destroy_qp(std::exchange(gone.qp, nullptr)));
+  must(point(stranger, stranger));
+  must(point(to_taken, stranger));
+  const auto senders = std::to_array<const Queues*>({&caller, &to_gone, &to_taken});
+  for (const Queues* sender : senders) sender->send("lost");
+  for (const Queues* sender : senders)
+    EXPECT_EQ(sender->next_completion().status, IBV_WC_RETRY_EXC_ERR);
+}
+
+TEST_F(ByHand, KeepsNothingOfAChangeWhosePeerIsNoIwarpDevice) {
+  ASSERT_EQ(point(caller, callee, {}), EINVAL);
+  ibv_qp_attr attributes{};
+  ibv_qp_init_attr made_with{};
+  must(ibv_query_qp(caller.qp, &attributes, IBV_QP_STATE, &made_with));
+  EXPECT_EQ(attributes.qp_state, IBV_QPS_INIT);
+  EXPECT_EQ(attributes.dest_qp_num, 0);
+}
+
+TEST_F(ByHand, LosesAPeerWhoseContextIsClosed) {
+  ibv_context* context = must(ibv_open_device(the_context()->device));
+  Queues owned{64, nullptr, context};
+  must(point(caller, owned));
+  must(point(owned, caller));
+  caller.write("data", owned.address(), owned.mr->rkey);
+  ASSERT_EQ(caller.next_completion().status, IBV_WC_SUCCESS);
+
+  must(ibv_close_device(context));
+  caller.write("late", owned.address(), owned.mr->rkey);
+  EXPECT_EQ(caller.next_completion().status, IBV_WC_RETRY_EXC_ERR);
+  EXPECT_EQ(owned.text(0, 4), "data");
+}
+
+TEST(ClosedContext, GivesItsKeysBack) {
+  ibv_device_attr limits{};
+  must(ibv_query_device(the_context(), &limits));
+  // A program's handles stay its own to free.
+  std::vector<ibv_mr*> regions;
+  std::vector<ibv_pd*> domains;
+  for (int round = 0; round < 2; ++round) {
+    ibv_context* context = must(ibv_open_device(the_context()->device));
+    domains.push_back(must(ibv_alloc_pd(context)));
+    for (int count = 0; count <= limits.max_mr / 2; ++count)
+      regions.push_back(must(ibv_reg_mr(domains.back(), nullptr, 0, 0)));
+    must(ibv_close_device(context));
+  }
+  for (ibv_mr* region : regions) ASSERT_EQ(ibv_dereg_mr(region), 0);
+  for (ibv_pd* domain : domains) EXPECT_EQ(ibv_dealloc_pd(domain), 0);
 }
 
 TEST_F(ByHand, ConnectsAgainAfterAReset) {

@@ -26,10 +26,10 @@ ibv_context* the_context() {
   return *contexts;
 }
 
-Queues::Queues(int completions, ibv_srq* shared_receives)
-    : pd{must(ibv_alloc_pd(the_context()))},
-      channel{must(ibv_create_comp_channel(the_context()))},
-      cq{must(ibv_create_cq(the_context(), completions, this, channel, 0))},
+Queues::Queues(int completions, ibv_srq* shared_receives, ibv_context* context)
+    : pd{must(ibv_alloc_pd(context))},
+      channel{must(ibv_create_comp_channel(context))},
+      cq{must(ibv_create_cq(context, completions, this, channel, 0))},
       mr{must(ibv_reg_mr(pd, buffer.data(), buffer.size(), kAllAccess))} {
   ibv_qp_init_attr_ex wanted{
       .send_cq = cq,
@@ -40,7 +40,7 @@ Queues::Queues(int completions, ibv_srq* shared_receives)
       .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
       .pd = pd,
       .send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM};
-  qp = must(ibv_create_qp_ex(the_context(), &wanted));
+  qp = must(ibv_create_qp_ex(context, &wanted));
 }
 
 Queues::~Queues() {
@@ -86,6 +86,33 @@ ibv_wc Queues::next_completion() const {
   if (!wait_until([&] { return ibv_poll_cq(cq, 1, &completion) == 1; }))
     throw std::runtime_error{"no completion came"};
   return completion;
+}
+
+ibv_ah_attr by_gid() {
+  ibv_ah_attr address{.is_global = 1, .port_num = 1};
+  must(ibv_query_gid(the_context(), 1, 0, &address.grh.dgid));
+  return address;
+}
+
+ibv_ah_attr by_lid() {
+  ibv_port_attr port{};
+  must(ibv_query_port(the_context(), 1, &port));
+  return {.dlid = port.lid, .port_num = 1};
+}
+
+int point(const Queues& from, std::uint32_t to, const ibv_ah_attr& address, unsigned access) {
+  ibv_qp_attr attributes{.qp_state = IBV_QPS_INIT,
+                         .dest_qp_num = to,
+                         .qp_access_flags = access,
+                         .ah_attr = address,
+                         .port_num = 1};
+  must(ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS));
+  attributes.qp_state = IBV_QPS_RTR;
+  if (const int error =
+          ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE | IBV_QP_AV | IBV_QP_DEST_QPN))
+    return error;
+  attributes.qp_state = IBV_QPS_RTS;
+  return ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE);
 }
 
 Channel::Channel() : channel{must(rdma_create_event_channel())} {

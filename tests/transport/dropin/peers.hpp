@@ -28,7 +28,8 @@ ibv_context* the_context();
 
 // A queue pair with all that it needs, and a registered buffer.
 struct Queues {
-  explicit Queues(int completions = 64, ibv_srq* shared_receives = nullptr);
+  explicit Queues(int completions = 64, ibv_srq* shared_receives = nullptr,
+                  ibv_context* context = the_context());
   Queues(const Queues&) = delete;
   Queues& operator=(const Queues&) = delete;
   ~Queues();
@@ -55,6 +56,17 @@ struct Queues {
   ibv_mr* mr;
   ibv_qp* qp;
 };
+
+// This process's address.
+ibv_ah_attr by_gid();
+ibv_ah_attr by_lid();
+// Takes a queue pair to RTS by hand, with short masks. Returns what the step to RTR does.
+int point(const Queues& from, std::uint32_t to, const ibv_ah_attr& address,
+          unsigned access = IBV_ACCESS_REMOTE_WRITE);
+inline int point(const Queues& from, const Queues& to, const ibv_ah_attr& address = by_gid(),
+                 unsigned access = IBV_ACCESS_REMOTE_WRITE) {
+  return point(from, to.qp->qp_num, address, access);
+}
 
 struct Event {
   rdma_cm_event_type type;

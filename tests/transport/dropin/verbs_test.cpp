@@ -93,8 +93,8 @@ TEST_F(Verbs, PostsNoneOfAListThatHasABadRequest) {
   ibv_wr_start(qp);
   ibv_wr_send(qp);
   ibv_wr_set_sge(qp, a.mr->lkey, a.address(), 1);
-  ibv_wr_atomic_fetch_add(qp, b.mr->rkey, b.address(), 1);
-  ibv_wr_set_sge(qp, a.mr->lkey, a.address(), 4);
+  ibv_wr_send(qp);
+  ibv_wr_set_sge(qp, a.mr->lkey, a.address(), 0x80000001);
   EXPECT_EQ(ibv_wr_complete(qp), EINVAL);
   a.send("first");
   EXPECT_EQ(b.next_completion().byte_len, 5);
@@ -117,6 +117,7 @@ TEST_F(Verbs, WakesForSolicitedEventsOnly) {
 }
 
 TEST_F(Verbs, ResizesACompletionQueueWithoutLosingCompletions) {
+  must(rdma_disconnect(client.id));
   for (std::uint64_t id = 1; id <= 3; ++id) a.post({.wr_id = id, .opcode = IBV_WR_RDMA_WRITE});
   EXPECT_EQ(ibv_resize_cq(a.cq, 2), EINVAL);
   must(ibv_resize_cq(a.cq, 3));
@@ -169,6 +170,19 @@ TEST_F(Verbs, InvalidatesAType2WindowFromEitherSide) {
   b.post({.opcode = IBV_WR_LOCAL_INV, .invalidate_rkey = key});
   EXPECT_EQ(b.next_completion().status, IBV_WC_SUCCESS);
   EXPECT_FALSE(write_lands(b.address(104), key));
+  must(ibv_dealloc_mw(window));
+}
+
+TEST_F(Verbs, TellsTheKeyOfAType2WindowOnlyToAProgramThatGaveAPart) {
+  ibv_mw* window = must(ibv_alloc_mw(b.pd, IBV_MW_TYPE_2));
+  const std::uint32_t unbound = window->rkey;
+  b.post({.opcode = IBV_WR_LOCAL_INV, .invalidate_rkey = bind_type_2(window)});
+  EXPECT_EQ(window->rkey, unbound);
+  b.next_completion();
+  b.post({.opcode = IBV_WR_BIND_MW, .bind_mw = {window, 0xBA, window_range()}});
+  b.next_completion();
+  EXPECT_EQ(window->rkey, (unbound & ~0xFFU) | 0xBA);
+  EXPECT_TRUE(write_lands(b.address(100), window->rkey));
   must(ibv_dealloc_mw(window));
 }
 

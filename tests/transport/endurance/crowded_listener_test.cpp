@@ -4,7 +4,7 @@
 
 #include <deque>
 
-#include "tests/transport/device/raw_peer.hpp"
+#include "tests/transport/api/raw_peer.hpp"
 #include "tests/transport/endurance/peer_process.hpp"
 
 namespace iwarp::test {

@@ -9,7 +9,7 @@
 #include <functional>
 
 #include "tests/support/sanitizer.hpp"
-#include "tests/transport/device/raw_peer.hpp"
+#include "tests/transport/api/raw_peer.hpp"
 #include "tests/transport/dropin/peers.hpp"
 #include "tests/transport/endurance/peer_process.hpp"
 

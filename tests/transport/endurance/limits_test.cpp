@@ -1,7 +1,7 @@
 // Each limit of docs/limits.md is reached, and a step beyond it is refused in words that name it.
 #include <gmock/gmock.h>
 
-#include "tests/transport/device/endpoint.hpp"
+#include "tests/transport/api/endpoint.hpp"
 
 namespace iwarp::test {
 namespace {

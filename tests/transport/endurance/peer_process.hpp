@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/support/process.hpp"
-#include "tests/transport/device/endpoint.hpp"
+#include "tests/transport/api/endpoint.hpp"
 
 namespace iwarp::test {
 

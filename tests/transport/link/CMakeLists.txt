@@ -2,6 +2,7 @@
 iwarp_add_test(segment_link_tests
   own_network.cpp
   plain_peer.cpp
+  recognition_test.cpp
   segment_link_test.cpp
   segment_programs_test.cpp
   transitions.cpp

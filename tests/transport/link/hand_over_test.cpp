@@ -24,6 +24,7 @@ class HandOver : public testing::Test, public Link::Owner {
     return std::make_unique<Line>(switchboard, link->subject().local, link->subject().remote,
                                   [] {});
   }
+  void connected() override {}
   void start_stream(ByteStream& started, const cm::Terms& /*terms*/) override {
     stream = &started;
     before_hand_over();

@@ -9,7 +9,7 @@
 
 #include "tests/support/files.hpp"
 #include "tests/support/process.hpp"
-#include "tests/transport/device/endpoint.hpp"
+#include "tests/transport/api/endpoint.hpp"
 #include "tests/transport/link/own_network.hpp"
 #include "tests/transport/link/plain_peer.hpp"
 

@@ -58,8 +58,8 @@ TEST(FpduBatch, CopiesSmallPayloadsIntoOnePiece) {
   EXPECT_EQ(b.gathered(), b.expected);
 }
 
-TEST(FpduBatch, SendsLargePayloadsFromWhereTheyAre) {
-  Batch b{{}};
+TEST(FpduBatch, SendsLargePayloadsFromWhereTheyAreWithoutCrcs) {
+  Batch b{{.crc = false}};
   b.add({kLarge});
   b.add({kLarge});
   ASSERT_EQ(b.batch.pieces().size(), 5U) << "a trailer and the next header share a piece";
@@ -76,13 +76,21 @@ TEST(FpduBatch, CopiesLargePayloadsThatNeedMarkers) {
 }
 
 TEST(FpduBatch, NeverBorrowsWhatItIsToldToCopy) {
-  Batch b{{}};
+  Batch b{{.crc = false}};
   Buffer payload = kLarge;
   b.batch.begin(payload.size());
   b.batch.copy(payload);
   b.batch.finish();
   payload.assign(payload.size(), std::byte{0});
-  EXPECT_EQ(b.gathered(), reference_fpdu({}, kLarge));
+  EXPECT_EQ(b.gathered(), reference_fpdu({.crc = false}, kLarge));
+}
+
+TEST(FpduBatch, KeepsItsCrcRightThoughThePayloadChanges) {
+  Batch b{{}};
+  Buffer payload = kLarge;
+  b.add({payload});
+  payload.assign(payload.size(), std::byte{0});
+  EXPECT_EQ(b.gathered(), b.expected);
 }
 
 TEST(FpduBatch, MixesCopiedAndBorrowedBytesUnderEveryFraming) {
@@ -110,19 +118,19 @@ TEST(FpduBatch, HasRoomUpToItsLastByte) {
 }
 
 TEST(FpduBatch, HasRoomUpToItsLastPiece) {
-  Batch b{{}, 65536, 5};
+  Batch b{{.crc = false}, 65536, 5};
   EXPECT_FALSE(b.batch.has_room(100, 3));
   b.add({kLarge, kSmall});
   EXPECT_FALSE(b.batch.has_room(100, 1));
 
-  Batch full{{}, 65536, 3};
+  Batch full{{.crc = false}, 65536, 3};
   full.add({kLarge});
   EXPECT_EQ(full.batch.pieces().size(), 3U);
 }
 
 // A short write leaves a remainder that must outlive the borrowed bytes.
 TEST(FpduBatch, ExtractsAnyRange) {
-  Batch b{{}};
+  Batch b{{.crc = false}};
   b.add({kLarge});
   const std::vector<std::size_t> cuts{0, 1, 19, 20, 21, 4020, 4021, 4022, b.expected.size()};
   for (const std::size_t begin : cuts) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "transport/wire/control.hpp"
+
 namespace iwarp::tools::captures {
 namespace {
 
@@ -171,6 +173,8 @@ void Side::start_scanner(Bytes first_bytes) {
 
 void Side::take_segment(const wire::Segment& segment) {
   const wire::SegmentHeader& header = segment.header;
+  // What two of our own ends tell each other is no message of the program's.
+  if (wire::is_control(segment)) return;
   sent_.stops_inside_message = !header.last;
   if (header.opcode != wire::Opcode::terminate) {
     if (sent_.fpdus++ == 0) act_once(Act::Kind::first_fpdu);

@@ -71,7 +71,14 @@ const char* meaning_of_failure(std::string_view name) {
   if (name == "IBV_EVENT_QP_ACCESS_ERR") return "the peer asked for memory that it may not use";
   if (name == "IBV_EVENT_QP_REQ_ERR") return "the peer sent a request that is not valid";
   if (name == "IBV_WC_RETRY_EXC_ERR") return "the peer was gone";
+  if (name == "IBV_WC_RNR_RETRY_EXC_ERR") return "the peer posted no receive in time";
+  if (name == "IBV_WC_MW_BIND_ERR") return "a memory window could not be bound or invalidated";
   return "its queue pair failed";
+}
+
+bool is_requesters_own(std::string_view failure) {
+  return failure.starts_with("IBV_WC_LOC_") || failure == "IBV_WC_MW_BIND_ERR" ||
+         failure == "IBV_WC_RNR_RETRY_EXC_ERR";
 }
 
 }  // namespace
@@ -104,18 +111,22 @@ Verdict terminated(const Case& c) {
 // A Terminate says more, unless all it says is that its sender failed.
 Verdict work_failed(const Case& c) {
   const Terminate* terminate = c.connection.find(&End::terminate);
-  if (c.outcome != "terminated" ||
-      (terminate != nullptr && terminate->violation != wire::kLocalFailure)) {
-    return std::nullopt;
-  }
+  if (terminate != nullptr && terminate->violation != wire::kLocalFailure) return std::nullopt;
+  const bool was_terminated = c.outcome == "terminated";
   for (const End* end : c.connection.ends()) {
     const ProgramEvent* failure = queue_pair_failure(*end);
     if (failure == nullptr || (terminate != nullptr && !failure->name.starts_with("IBV_WC_"))) {
       continue;
     }
+    // Between our own ends these need no Terminate, and the connection may close in order.
+    if (!was_terminated && (is_failure(c.outcome) || !is_requesters_own(failure->name))) continue;
     return Finding{
         fmt::format("{} got {}: {}", c.who(*end), failure->name, meaning_of_failure(failure->name)),
-        "Check the keys, addresses and lengths of that request. All later ones are only flushed."};
+        failure->name == "IBV_WC_RNR_RETRY_EXC_ERR"
+            ? "Post receives before the peer sends, or set rnr_retry to 7, which waits for ever."
+            : "Check the keys, addresses and lengths of that request. All later ones are only "
+              "flushed.",
+        was_terminated ? "" : "local_error"};
   }
   return std::nullopt;
 }

@@ -21,7 +21,7 @@ constexpr std::chrono::microseconds kStepOfASetUp{500};
 // A closed one stays in the table until its descriptor is reused, for the calls still inside it.
 struct Channel {
   std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>(kStepOfASetUp);
-  pid_t process = process_id();
+  unsigned generation = fork_generation();
   EventThread last_reader;
 };
 
@@ -34,7 +34,7 @@ struct Tables {
   Channel& channel(int fd) {
     const auto found = channels.find(fd);
     if (found == channels.end()) throw_error(EBADF, "not an event channel");
-    if (found->second.process != process_id())
+    if (found->second.generation != fork_generation())
       throw_error(EACCES, "the channel is the parent process's");
     return found->second;
   }
@@ -299,7 +299,7 @@ trace::Subject subject_of_request(const Address& local, const Address& remote) {
 void close_channel(int fd) {
   const Channel channel = LockedTables()->channels.at(fd);
   // A forked child leaves its parent's ids alone: their locks may be held by threads it lacks.
-  if (channel.process != process_id()) {
+  if (channel.generation != fork_generation()) {
     channel.events->abandon_descriptor();
     return;
   }

@@ -98,10 +98,11 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
   fail_if_due(Verb::connect, subject_);
   const auto queue_pair = claim_queue_pair(parameters.qp_num, ack_timeout_);
   // With a queue pair of its own, a program for InfiniBand expects to finish the set-up itself.
-  const bool finishes_itself = !owns_queue_pair(uid_) && !the_adapter()->options().strict;
+  const bool finishes_itself =
+      !owns_queue_pair(uid_) && the_adapter()->profile().reports_connect_response;
   stage_ = Stage::initiator;
-  connection_ = std::make_shared<device::Connection>(
-      the_adapter()->link_settings(), std::move(socket_), subject_.remote, subject_.node);
+  connection_ = std::make_shared<connect::Connection>(the_adapter()->settings(), std::move(socket_),
+                                                      subject_.remote, subject_.node);
   subject_ = connection_->subject();
   connection_->connect(*queue_pair, to_offer(parameters), options_,
                        observer(finishes_itself ? kConnectResponse : kEstablished));
@@ -111,8 +112,8 @@ void CmId::listen(std::uint32_t backlog) {
   if (stage_ == Stage::idle) bind({.family = Address::Family::ipv4});
   require(Stage::bound);
   fail_if_due(Verb::listen, subject_);
-  listener_ = device::Listener::start(
-      the_adapter()->link_settings(), socket_,
+  listener_ = connect::Listener::start(
+      the_adapter()->settings(), socket_,
       backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
       [this] { report(kConnectRequest); }, subject_.node);
   subject_ = listener_->subject();
@@ -185,20 +186,21 @@ void CmId::report(std::uint32_t type, int status, const rdma_ucm_conn_param& par
   if (!has_lost_device_) events_->push({handle_, type, status, parameters});
 }
 
-device::Connection::Observer CmId::observer(std::uint32_t established_as) {
-  return [this, established_as](const device::ConnectionEvent& event) {
-    using Kind = device::ConnectionEvent::Kind;
+connect::Connection::Observer CmId::observer(std::uint32_t established_as) {
+  return [this, established_as](const connect::ConnectionEvent& event) {
+    using Kind = connect::ConnectionEvent::Kind;
     const cm::Node& node = event.node;
     if (event.kind == Kind::ended) {
       report(kDisconnected);
       return;
     }
+    // The peer's own depths, not those that were settled on (RFC 6581 section 9.1).
     rdma_ucm_conn_param parameters{};
-    if (node.role() == cm::Role::initiator && node.peer_frame())
-      parameters = to_parameters(*node.peer_frame(), subject_);
+    if (node.peer_frame()) {
+      parameters = node.role() == cm::Role::initiator ? to_parameters(*node.peer_frame(), subject_)
+                                                      : to_depths(*node.peer_frame());
+    }
     if (event.kind == Kind::established) {
-      parameters.responder_resources = static_cast<std::uint8_t>(node.terms().ird);
-      parameters.initiator_depth = static_cast<std::uint8_t>(node.terms().ord);
       report(established_as, 0, parameters);
     } else {
       const FailureEvent failure = to_failure_event(node.fate(), node.role());

@@ -1,12 +1,13 @@
 // The kernel's half of an rdma_cm_id. Everything but its events runs under the commands' lock.
 #pragma once
 
+#include <netinet/in.h>  // ahead of the kernel's header, which then leaves its types alone
 #include <rdma/rdma_user_cm.h>
 
 #include <memory>
 #include <mutex>
 
-#include "transport/device/connections/listener.hpp"
+#include "transport/connect/listener.hpp"
 #include "transport/dropin/event_queue.hpp"
 
 namespace iwarp::dropin {
@@ -65,7 +66,7 @@ class CmId {
 
   void require(Stage stage) const;
   void report(std::uint32_t type, int status = 0, const rdma_ucm_conn_param& parameters = {});
-  device::Connection::Observer observer(std::uint32_t established_as);
+  connect::Connection::Observer observer(std::uint32_t established_as);
 
   std::uint32_t handle_;
   std::uint64_t uid_;
@@ -78,8 +79,8 @@ class CmId {
   link::SocketOptions options_;
   std::optional<std::uint8_t> ack_timeout_;
   link::Socket socket_;  // until a listener or a connection takes it
-  std::shared_ptr<device::Listener> listener_;
-  std::shared_ptr<device::Connection> connection_;
+  std::shared_ptr<connect::Listener> listener_;
+  std::shared_ptr<connect::Connection> connection_;
 };
 
 }  // namespace iwarp::dropin

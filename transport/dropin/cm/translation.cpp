@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "trace/cm_events.hpp"
-#include "transport/device/limits.hpp"
+#include "transport/core/limits.hpp"
 #include "transport/dropin/cm/event_types.hpp"
 
 namespace iwarp::dropin {
@@ -15,16 +15,20 @@ cm::Offer to_offer(const rdma_ucm_conn_param& parameters) {
           .ord = parameters.initiator_depth};
 }
 
-rdma_ucm_conn_param to_parameters(const cm::MpaFrame& peer_frame, const trace::Subject& subject) {
+rdma_ucm_conn_param to_depths(const cm::MpaFrame& peer_frame) {
   // Without the enhancement the peer says nothing. Showing 0 would leave a program that accepts
   // with the defaults unable to read.
   const auto depth = [&](std::uint16_t cm::MpaFrame::Enhancement::* field) {
     return static_cast<std::uint8_t>(
-        peer_frame.enhanced ? std::min(*peer_frame.enhanced.*field, device::kMaxReadDepth)
-                            : device::kMaxReadDepth);
+        peer_frame.enhanced ? std::min(*peer_frame.enhanced.*field, core::kMaxReadDepth)
+                            : core::kMaxReadDepth);
   };
-  rdma_ucm_conn_param parameters{.responder_resources = depth(&cm::MpaFrame::Enhancement::ord),
-                                 .initiator_depth = depth(&cm::MpaFrame::Enhancement::ird)};
+  return {.responder_resources = depth(&cm::MpaFrame::Enhancement::ord),
+          .initiator_depth = depth(&cm::MpaFrame::Enhancement::ird)};
+}
+
+rdma_ucm_conn_param to_parameters(const cm::MpaFrame& peer_frame, const trace::Subject& subject) {
+  rdma_ucm_conn_param parameters = to_depths(peer_frame);
   const std::size_t size = std::min<std::size_t>(peer_frame.private_data.size(), UINT8_MAX);
   if (size < peer_frame.private_data.size())
     trace::note(subject, trace::Note::private_data_truncated);

@@ -1,6 +1,7 @@
 // Between the device's view of a connection and rdma_cm's.
 #pragma once
 
+#include <netinet/in.h>  // ahead of the kernel's header, which then leaves its types alone
 #include <rdma/rdma_user_cm.h>
 
 #include "cm/node.hpp"
@@ -11,6 +12,8 @@ namespace iwarp::dropin {
 cm::Offer to_offer(const rdma_ucm_conn_param& parameters);
 
 // The peer's frame as an event shows it: the depths are crossed, to read as this side's.
+rdma_ucm_conn_param to_depths(const cm::MpaFrame& peer_frame);
+// With its private data.
 rdma_ucm_conn_param to_parameters(const cm::MpaFrame& peer_frame, const trace::Subject& subject);
 
 struct FailureEvent {

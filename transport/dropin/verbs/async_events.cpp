@@ -1,6 +1,7 @@
-// Asynchronous events: what befalls a queue outside any one request.
+#include "transport/dropin/verbs/async_events.hpp"
 
 #include "trace/async_source.hpp"
+#include "trace/call_events.hpp"
 #include "trace/format.hpp"
 #include "trace/unnoticed.hpp"
 #include "transport/dropin/verbs/objects.hpp"
@@ -12,7 +13,10 @@ EventSource* source_of(const ibv_async_event& event) {
   switch (event.event_type) {
     case IBV_EVENT_CQ_ERR: return &self(event.element.cq).events;
     case IBV_EVENT_SRQ_LIMIT_REACHED: return &self(event.element.srq).events;
+    case IBV_EVENT_COMM_EST:
+    case IBV_EVENT_SQ_DRAINED:
     case IBV_EVENT_QP_FATAL:
+    case IBV_EVENT_QP_REQ_ERR:
     case IBV_EVENT_QP_ACCESS_ERR:
     case IBV_EVENT_QP_LAST_WQE_REACHED: return &self(event.element.qp).events;
     default: return nullptr;
@@ -21,21 +25,58 @@ EventSource* source_of(const ibv_async_event& event) {
 
 }  // namespace
 
+void Acknowledgements::wait_for_all(const char* call) {
+  std::unique_lock lock{mutex_};
+  if (owed_ <= 0) return;
+  trace::Wait traced{call};
+  changed_.wait(lock, [this] { return owed_ <= 0; });
+  traced.ends_with(0);
+}
+
+void Acknowledgements::change(std::int64_t by) {
+  const std::scoped_lock lock{mutex_};
+  owed_ += by;
+  changed_.notify_all();
+}
+
+void AsyncEvents::push(const ibv_async_event& event, EventSource* source) {
+  const std::scoped_lock lock{mutex_};
+  events_.try_emplace(events_.end(), ++pushed_, event, source);
+  if (source != nullptr) source->queued_.push_back(pushed_);
+  raise();
+}
+
+std::optional<ibv_async_event> AsyncEvents::pop() {
+  const std::scoped_lock lock{mutex_};
+  if (events_.empty()) return std::nullopt;
+  const auto [event, source] = events_.extract(events_.begin()).mapped();
+  if (events_.empty()) lower();
+  if (source != nullptr) {
+    source->queued_.erase(source->queued_.begin());
+    source->acknowledgements.delivered();
+  }
+  return event;
+}
+
+void AsyncEvents::withdraw(EventSource& source) {
+  const std::scoped_lock lock{mutex_};
+  if (source.queued_.empty()) return;
+  for (const std::uint64_t serial : std::exchange(source.queued_, {})) events_.erase(serial);
+  if (events_.empty()) lower();
+}
+
 EventSource::EventSource(ibv_context* context) : queue_{self(context).async_events} {}
 
 void EventSource::retire(const char* call) {
-  queue_->extract(
-      [this](const AsyncEvent& queued) { return queued.acknowledgements == &acknowledgements; });
+  queue_->withdraw(*this);
   acknowledgements.wait_for_all(call);
 }
 
 IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* out) {
   const auto queue = self(context).async_events;  // the context may be closed during the wait
-  const auto taken = queue->next(__func__, [](const AsyncEvent& event) {
-    if (event.acknowledgements != nullptr) event.acknowledgements->delivered();
-  });
+  const auto taken = queue->next(__func__, [&] { return queue->pop(); });
   if (!taken) return -1;
-  *out = taken->event;
+  *out = *taken;
   return 0;
 }
 

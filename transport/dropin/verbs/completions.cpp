@@ -1,7 +1,7 @@
 // Completion queues, in the plain and the extended interface, and completion channels.
 
 #include "trace/rdma_events.hpp"
-#include "transport/device/queues/verbs_values.hpp"
+#include "transport/core/queues/verbs_values.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 
 namespace iwarp::dropin {
@@ -9,8 +9,8 @@ namespace {
 
 ibv_wc to_wc(const Completion& completion) {
   ibv_wc wc{.wr_id = completion.id,
-            .status = device::to_verbs(completion.status),
-            .opcode = device::to_verbs(completion.operation),
+            .status = core::to_verbs(completion.status),
+            .opcode = core::to_verbs(completion.operation),
             .byte_len = completion.length,
             .qp_num = completion.queue_pair};
   if (completion.immediate) {
@@ -37,9 +37,9 @@ int req_notify_cq(ibv_cq* cq, int solicited_only) {
     self(cq).core->arm(solicited_only != 0);
     // The program may sleep on the channel's descriptor next, where nothing tells us.
     if (Readiness::expects_to_spin()) {
-      device::Progress::catch_up(device::kAllEngines);
+      progress::catch_up(progress::kAllEngines);
     } else {
-      device::Progress::stop_spinning();
+      progress::stop_spinning();
     }
   });
 }
@@ -88,7 +88,7 @@ Cq* make_cq(ibv_context* context, std::int64_t depth, void* cq_context, ibv_comp
   if (vector < 0 || vector >= context->num_comp_vectors)
     throw_error(EINVAL, "no such completion vector");
   auto cq = std::make_unique<Cq>(context);
-  device::CompletionQueue::Callbacks callbacks{.overflowed = [cq = cq.get()] {
+  core::CompletionQueue::Callbacks callbacks{.overflowed = [cq = cq.get()] {
     trace::async_event({}, 0, IBV_EVENT_CQ_ERR);
     cq->events.raise({.element = {.cq = ibv_cq_ex_to_cq(cq)}, .event_type = IBV_EVENT_CQ_ERR});
   }};
@@ -96,7 +96,7 @@ Cq* make_cq(ibv_context* context, std::int64_t depth, void* cq_context, ibv_comp
     callbacks.notified = [cq = cq.get(), events = self(channel).events] { events->push(cq); };
     cq->channel_use = self(channel).users.add();
   }
-  cq->core = std::make_shared<device::CompletionQueue>(depth, std::move(callbacks));
+  cq->core = std::make_shared<core::CompletionQueue>(depth, std::move(callbacks));
   cq->channel = channel;
   cq->cq_context = cq_context;
   cq->cqe = static_cast<int>(depth);
@@ -141,6 +141,7 @@ IWARP_EXPORT int ibv_destroy_cq(ibv_cq* handle) {
   return error_of([&] {
     Cq& cq = self(handle);
     cq.users.require_none("a queue pair still uses the completion queue");
+    if (cq.resource.is_inherited()) return cq.channel_use.reset();
     if (cq.channel != nullptr)
       self(cq.channel).events->extract([&](const Cq* queued) { return queued == &cq; });
     cq.events.retire("ibv_destroy_cq");
@@ -168,8 +169,9 @@ IWARP_EXPORT int ibv_destroy_comp_channel(ibv_comp_channel* channel) {
 
 IWARP_EXPORT int ibv_get_cq_event(ibv_comp_channel* channel, ibv_cq** cq, void** cq_context) {
   const auto events = self(channel).events;  // the channel may be destroyed during the wait
-  const auto taken =
-      events->next(__func__, [](Cq* notified) { notified->events.acknowledgements.delivered(); });
+  const auto taken = events->next(__func__, [&] {
+    return events->pop([](Cq* notified) { notified->events.acknowledgements.delivered(); });
+  });
   if (!taken) return -1;
   *cq = ibv_cq_ex_to_cq(*taken);
   *cq_context = (*taken)->cq_context;

@@ -4,8 +4,7 @@
 #include <cstring>
 #include <set>
 
-#include "transport/device/limits.hpp"
-#include "transport/dropin/by_hand/rendezvous.hpp"
+#include "transport/core/limits.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 
 #undef ibv_query_port
@@ -13,14 +12,24 @@
 namespace iwarp::dropin {
 namespace {
 
-constexpr int kMaxObjects = 1 << 20;  // where only memory sets a limit
 constexpr std::uint16_t kDefaultPartition = 0xFFFF;
 
 using OpenContexts = Locked<std::set<Context*>, Table::contexts>;
 
 // There is no sysfs behind it, so its paths are empty.
-ibv_device the_device{
-    .node_type = IBV_NODE_RNIC, .transport_type = IBV_TRANSPORT_IWARP, .name = "iwarp0"};
+ibv_device* listed_device() {
+  static ibv_device device = [] {
+    const core::Profile& profile = the_adapter()->profile();
+    ibv_device listed{.node_type = profile.node_type, .transport_type = profile.transport};
+    std::string_view{profile.name}.copy(listed.name, sizeof listed.name - 1);
+    return listed;
+  }();
+  return &device;
+}
+
+// They reserve a TCP port, but nothing listens on it yet. A forked child gets new ones.
+ibv_gid own_gid() { return the_adapter()->rendezvous().identity().to_gid(); }
+std::uint16_t own_lid() { return the_adapter()->rendezvous().identity().listener.port; }
 
 ibv_device_attr device_attributes() {
   return {.fw_ver = IWARP_VERSION,
@@ -29,24 +38,24 @@ ibv_device_attr device_attributes() {
           .max_mr_size = UINT64_MAX,
           .page_size_cap = static_cast<std::uint64_t>(::sysconf(_SC_PAGESIZE)),
           .vendor_id = static_cast<std::uint32_t>(be64toh(device_guid()) >> 40),
-          .max_qp = kMaxObjects,
-          .max_qp_wr = device::kMaxQueueDepth,
+          .max_qp = core::kMaxQueuePairs,
+          .max_qp_wr = core::kMaxQueueDepth,
           .device_cap_flags = IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2B |
                               IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_SYS_IMAGE_GUID,
-          .max_sge = device::kMaxSlices,
-          .max_sge_rd = device::kMaxSlices,
-          .max_cq = kMaxObjects,
-          .max_cqe = device::kMaxCompletions,
-          .max_mr = device::kMaxStags,
-          .max_pd = kMaxObjects,
-          .max_qp_rd_atom = device::kMaxReadDepth,
-          .max_res_rd_atom = kMaxObjects * device::kMaxReadDepth,
-          .max_qp_init_rd_atom = device::kMaxReadDepth,
+          .max_sge = core::kMaxSlices,
+          .max_sge_rd = core::kMaxSlices,
+          .max_cq = kMaxResources,
+          .max_cqe = core::kMaxCompletions,
+          .max_mr = core::kMaxStags,
+          .max_pd = kMaxResources,
+          .max_qp_rd_atom = core::kMaxReadDepth,
+          .max_res_rd_atom = kMaxResources * core::kMaxReadDepth,
+          .max_qp_init_rd_atom = core::kMaxReadDepth,
           .atomic_cap = IBV_ATOMIC_GLOB,
-          .max_mw = device::kMaxStags,
-          .max_srq = kMaxObjects,
-          .max_srq_wr = device::kMaxQueueDepth,
-          .max_srq_sge = device::kMaxSlices,
+          .max_mw = core::kMaxStags,
+          .max_srq = kMaxResources,
+          .max_srq_wr = core::kMaxQueueDepth,
+          .max_srq_sge = core::kMaxSlices,
           .max_pkeys = 1,
           .phys_port_cnt = 1};
 }
@@ -86,7 +95,7 @@ int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, 
                            .active_mtu = IBV_MTU_4096,
                            .gid_tbl_len = 1,
                            .port_cap_flags = IBV_PORT_CM_SUP,
-                           .max_msg_sz = device::kMaxMessageSize,
+                           .max_msg_sz = core::kMaxMessageSize,
                            .pkey_tbl_len = 1,
                            .lid = own_lid(),
                            .max_vl_num = 1,
@@ -105,7 +114,7 @@ ibv_gid_entry gid_entry() { return {.gid = own_gid(), .port_num = 1, .gid_type =
 void raise_in_every_context(ibv_event_type type) {
   const OpenContexts contexts;
   for (const Context* context : *contexts) {
-    context->async_events->push({{.element = {.port_num = 1}, .event_type = type}, nullptr});
+    context->async_events->push({.element = {.port_num = 1}, .event_type = type}, nullptr);
   }
 }
 
@@ -116,7 +125,7 @@ IWARP_EXPORT ibv_device** ibv_get_device_list(int* count) {
     // qperf gives the list to free().
     auto* list = static_cast<ibv_device**>(std::calloc(2, sizeof(void*)));
     if (list == nullptr) throw std::bad_alloc{};
-    list[0] = is_there ? &the_device : nullptr;
+    list[0] = is_there ? listed_device() : nullptr;
     if (count != nullptr) *count = is_there ? 1 : 0;
     return list;
   });
@@ -160,6 +169,7 @@ IWARP_EXPORT int ibv_close_device(ibv_context* context) {
   return minus_one_on_error([&] {
     trace::device(context->device->name, trace::DeviceChange::closed);
     OpenContexts()->erase(&self(context));
+    self(context).resources.release_all();
     self(context).async_events->release_descriptor();
     delete &self(context);
   });

@@ -1,8 +1,8 @@
 // Protection domains, memory regions and memory windows.
 
-#include "transport/dropin/verbs/access.hpp"
+#include "transport/core/queues/verbs_values.hpp"
 #include "transport/dropin/verbs/objects.hpp"
-#include "transport/link/random.hpp"
+#include "transport/system/random.hpp"
 
 #undef ibv_reg_mr
 #undef ibv_reg_mr_iova
@@ -21,15 +21,15 @@ void register_as(Mr& mr, ibv_pd* pd, void* memory, std::size_t length, std::uint
                  unsigned access) {
   if ((access & IBV_ACCESS_ON_DEMAND) != 0) unsupported("on-demand paging");
   if ((access & ~kKnownAccess) != 0) throw_error(EINVAL, "unknown access flags");
-  const device::Registration registration{
+  const core::Registration registration{
       .memory = {static_cast<std::byte*>(memory), length},
       .address = (access & IBV_ACCESS_ZERO_BASED) != 0 ? 0 : address,
-      .access = to_access(access),
+      .access = core::to_access(access),
       .allows_windows = (access & IBV_ACCESS_MW_BIND) != 0};
   if (mr.core) {
     mr.core->change(self(pd).core, registration);
   } else {
-    mr.core = std::make_unique<device::Region>(self(pd).core, registration);
+    mr.core = std::make_unique<core::Region>(self(pd).core, registration);
   }
   const auto key = static_cast<std::uint32_t>(mr.core->stag());
   static_cast<ibv_mr&>(mr) = {
@@ -42,7 +42,7 @@ ibv_mw* alloc_mw(ibv_pd* pd, ibv_mw_type type) {
   return null_on_error([&]() -> ibv_mw* {
     if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
       throw_error(EINVAL, "unknown type of window");
-    auto core = std::make_unique<device::Window>(self(pd).core, type == IBV_MW_TYPE_2);
+    auto core = std::make_shared<core::Window>(self(pd).core, type == IBV_MW_TYPE_2);
     const auto key = static_cast<std::uint32_t>(core->stag(unpredictable<std::uint8_t>()));
     return new Mw{{.context = pd->context, .pd = pd, .rkey = key, .type = type},
                   std::move(core),
@@ -64,9 +64,8 @@ void add_memory_operations(verbs_context& context) {
 IWARP_EXPORT ibv_pd* ibv_alloc_pd(ibv_context* context) {
   return null_on_error([&]() -> ibv_pd* {
     fail_if_due(Verb::alloc_pd);
-    const auto pd = std::make_shared<Pd>();
-    pd->context = context;
-    pd->core = std::make_shared<device::Domain>(the_adapter());
+    const auto pd = std::make_shared<Pd>(context);
+    pd->core = std::make_shared<core::Domain>(the_adapter());
     pd->share = pd;
     return pd.get();
   });
@@ -76,10 +75,9 @@ IWARP_EXPORT int ibv_dealloc_pd(ibv_pd* pd) {
   return error_of([&] {
     self(pd).users.require_none("a queue still uses the protection domain");
     // With no queue pair left, nothing can reach a region that the program forgot.
-    if (self(pd).share.use_count() > 1) {
-      trace::note({}, trace::Note::domain_freed_before_region);
-      if (the_adapter()->options().strict)
-        throw_error(EBUSY, "the protection domain still has a region");
+    if (self(pd).share.use_count() > 1 &&
+        !the_adapter()->profile().allows(core::Habit::domain_freed_before_region)) {
+      throw_error(EBUSY, "the protection domain still has a region");
     }
     const auto last_share = std::move(self(pd).share);
   });
@@ -89,7 +87,7 @@ IWARP_EXPORT ibv_mr* ibv_reg_mr_iova2(ibv_pd* pd, void* memory, std::size_t leng
                                       std::uint64_t address, unsigned access) {
   return null_on_error([&]() -> ibv_mr* {
     fail_if_due(Verb::reg_mr);
-    auto mr = std::make_unique<Mr>();
+    auto mr = std::make_unique<Mr>(pd->context);
     register_as(*mr, pd, memory, length, address, access);
     return mr.release();
   });
@@ -126,7 +124,7 @@ IWARP_EXPORT int ibv_rereg_mr(ibv_mr* handle, int flags, ibv_pd* pd, void* memor
 
 IWARP_EXPORT int ibv_dereg_mr(ibv_mr* mr) {
   return error_of([&] {
-    self(mr).core->revoke();
+    if (self(mr).core) self(mr).core->revoke();
     delete &self(mr);
   });
 }

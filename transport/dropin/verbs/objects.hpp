@@ -4,44 +4,18 @@
 #include <infiniband/verbs.h>
 
 #include <atomic>
-#include <condition_variable>
 #include <memory>
 #include <mutex>
 
-#include "trace/call_events.hpp"
-#include "transport/device/memory/region.hpp"
-#include "transport/device/queue_pair.hpp"
+#include "transport/core/memory/region.hpp"
+#include "transport/core/queue_pair.hpp"
 #include "transport/dropin/event_queue.hpp"
 #include "transport/dropin/faults.hpp"
 #include "transport/dropin/front.hpp"
+#include "transport/dropin/verbs/async_events.hpp"
+#include "transport/dropin/verbs/resources.hpp"
 
 namespace iwarp::dropin {
-
-// An object may be destroyed only when the program has acknowledged the events that name it.
-class Acknowledgements {
- public:
-  void delivered() { change(1); }
-  void acknowledged(unsigned count) { change(-std::int64_t{count}); }
-  // Some programs acknowledge more than they got.
-  void wait_for_all(const char* call) {
-    std::unique_lock lock{mutex_};
-    if (owed_ <= 0) return;
-    trace::Wait traced{call};
-    changed_.wait(lock, [this] { return owed_ <= 0; });
-    traced.ends_with(0);
-  }
-
- private:
-  void change(std::int64_t by) {
-    const std::scoped_lock lock{mutex_};
-    owed_ += by;
-    changed_.notify_all();
-  }
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::int64_t owed_ = 0;
-};
 
 // Counts what was made from an object, which cannot be destroyed before those.
 class Users {
@@ -63,47 +37,34 @@ class Users {
   std::atomic<int> count_{0};
 };
 
-struct AsyncEvent {
-  ibv_async_event event;
-  Acknowledgements* acknowledgements;  // null if it is about the port or the device
-};
-using AsyncEvents = EventQueue<AsyncEvent>;
-
-// Where one object's asynchronous events go. It may outlive its context.
-class EventSource {
- public:
-  explicit EventSource(ibv_context* context);
-
-  void raise(const ibv_async_event& event) { queue_->push({event, &acknowledgements}); }
-  // Withdraws what the program has not taken, and waits for it to acknowledge the rest.
-  void retire(const char* call);
-
-  Acknowledgements acknowledgements;
-
- private:
-  std::shared_ptr<AsyncEvents> queue_;
-};
-
 struct Context : verbs_context {
   std::shared_ptr<AsyncEvents> async_events = std::make_shared<AsyncEvents>();
+  Resources resources;
 };
 
 struct Pd : ibv_pd {
-  std::shared_ptr<device::Domain> core;
+  explicit Pd(ibv_context* owner) : ibv_pd{.context = owner} {}
+
+  std::shared_ptr<core::Domain> core;
   Users users;  // its queues
   // The program's share. Its regions and windows have one each, and may outlive it.
   std::shared_ptr<Pd> share;
+  Resource resource{context, Resource::Kind::domain};
 };
 
 struct Mr : ibv_mr {
-  std::unique_ptr<device::Region> core;
+  explicit Mr(ibv_context* owner) : ibv_mr{.context = owner} {}
+
+  std::unique_ptr<core::Region> core;  // null once its context is closed
   std::shared_ptr<Pd> pd_share;
   unsigned access = 0;
+  Resource resource{context, Resource::Kind::region, [this] { core.reset(); }};
 };
 
 struct Mw : ibv_mw {
-  std::unique_ptr<device::Window> core;
+  std::shared_ptr<core::Window> core;  // a bind that is queued does not keep it
   std::shared_ptr<Pd> pd_share;
+  Resource resource{context, Resource::Kind::window, [this] { core.reset(); }};
 };
 
 struct Cq;
@@ -116,41 +77,45 @@ struct CompletionChannel : ibv_comp_channel {
 struct Cq : ibv_cq_ex {
   explicit Cq(ibv_context* owner) : ibv_cq_ex{.context = owner}, events{owner} {}
 
-  std::shared_ptr<device::CompletionQueue> core;
+  std::shared_ptr<core::CompletionQueue> core;
   Users::Use channel_use;
   Users users;
   EventSource events;
 
   std::mutex polling;  // from ibv_start_poll() to ibv_end_poll()
   ibv_wc current{};
+  Resource resource{context, Resource::Kind::completions};
 };
 
 struct Srq : ibv_srq {
   explicit Srq(ibv_context* owner) : ibv_srq{.context = owner}, events{owner} {}
 
-  std::shared_ptr<device::ReceiveQueue> core;
+  std::shared_ptr<core::ReceiveQueue> core;
   ibv_srq_attr attributes{};
   Users::Use pd_use;
   Users users;
   EventSource events;
+  Resource resource{context, Resource::Kind::receives};
 };
 
 class WorkBuilder;
-class HandConnection;
 
 // ibv_qp is the beginning of ibv_qp_ex.
 struct Qp : ibv_qp_ex {
   explicit Qp(ibv_context* owner) : ibv_qp_ex{.qp_base = {.context = owner}}, events{owner} {}
 
-  std::shared_ptr<device::QueuePair> core;
+  // Ends its connection and frees its number. Harmless if repeated.
+  void release();
+
+  std::shared_ptr<core::QueuePair> core;
+  ibv_qp_cap cap{};
   bool signals_all = false;
   std::vector<Users::Use> uses;
   EventSource events;
   std::shared_ptr<WorkBuilder> builder;  // if it was made for the ibv_wr_* calls
 
-  std::mutex mutex;  // for what follows
-  ibv_qp_attr attributes{};
-  std::shared_ptr<HandConnection> by_hand;
+  std::mutex mutex;  // held while it is modified
+  Resource resource{qp_base.context, Resource::Kind::queue_pair, [this] { release(); }};
 };
 
 inline Context& self(ibv_context* context) {

@@ -1,32 +1,36 @@
 #include "transport/dropin/verbs/posting.hpp"
 
-#include "transport/dropin/verbs/access.hpp"
+#include "transport/core/queues/verbs_values.hpp"
 
 namespace iwarp::dropin {
 namespace {
 
 void bind_window(Qp& qp, const SendRequest& request, ibv_mw* mw, std::uint32_t key,
                  const ibv_mw_bind_info& info) {
-  const device::Window::Binding binding{
+  const core::Window::Binding binding{
       .region = Stag{info.mr == nullptr ? 0 : info.mr->lkey},
       .address = info.addr,
       .length = info.length,
-      .access = to_access(info.mw_access_flags),
+      .access = core::to_access(info.mw_access_flags),
       .zero_based = (info.mw_access_flags & IBV_ACCESS_ZERO_BASED) != 0,
       .key = static_cast<std::uint8_t>(key)};
-  qp.core->post_local(request, [&](const device::Requester& requester) {
-    return self(mw).core->bind(requester, binding);
+  qp.core->post(request, [binding, weak = std::weak_ptr{self(mw).core}](const core::Accessor& by) {
+    const auto window = weak.lock();
+    return window && window->bind(by, binding);
   });
+  // A program that gave only the low byte has no other way to learn the whole key.
+  const auto whole = static_cast<std::uint32_t>(self(mw).core->stag(binding.key));
+  if (mw->type == IBV_MW_TYPE_1 || key != whole) mw->rkey = whole;
 }
 
 void invalidate_window(Qp& qp, const SendRequest& request, std::uint32_t key) {
-  qp.core->post_local(request, [key](const device::Requester& requester) {
-    return the_adapter()->stags().invalidate(requester, Stag{key}) == device::Denial::none;
+  qp.core->post(request, [key](const core::Accessor& by) {
+    return the_adapter()->stags().invalidate(by, Stag{key}) == core::Denial::none;
   });
 }
 
 // The result points into `slices`.
-SendRequest translate(const Qp& qp, const ibv_send_wr& request, device::SliceList& slices) {
+SendRequest translate(const Qp& qp, const ibv_send_wr& request, core::SliceList& slices) {
   const bool is_local = request.opcode == IBV_WR_BIND_MW || request.opcode == IBV_WR_LOCAL_INV;
   slices = to_slices(request.sg_list, is_local ? 0 : request.num_sge);
   SendRequest send{.id = request.wr_id,
@@ -92,17 +96,15 @@ int bind_mw(ibv_qp* qp, ibv_mw* mw, ibv_mw_bind* bind) {
   ibv_send_wr request{
       .wr_id = bind->wr_id, .opcode = IBV_WR_BIND_MW, .send_flags = bind->send_flags};
   request.bind_mw = {.mw = mw, .rkey = ibv_inc_rkey(mw->rkey), .bind_info = bind->bind_info};
-  const int error = post_send(qp, &request, nullptr);
-  if (error == 0) mw->rkey = request.bind_mw.rkey;
-  return error;
+  return post_send(qp, &request, nullptr);
 }
 
 }  // namespace
 
-device::SliceList to_slices(const ibv_sge* list, int count) {
-  if (count < 0 || std::cmp_greater(count, device::kMaxSlices))
+core::SliceList to_slices(const ibv_sge* list, int count) {
+  if (count < 0 || std::cmp_greater(count, core::kMaxSlices))
     throw_error(EINVAL, "too many scatter/gather entries");
-  device::SliceList slices;
+  core::SliceList slices;
   for (const ibv_sge& entry : std::span{list, static_cast<std::size_t>(count)}) {
     slices.push_back({entry.addr, entry.length, Stag{entry.lkey}});
   }
@@ -110,12 +112,12 @@ device::SliceList to_slices(const ibv_sge* list, int count) {
 }
 
 void check(Qp& qp, const ibv_send_wr& request) {
-  device::SliceList slices;
+  core::SliceList slices;
   qp.core->check(translate(qp, request, slices));
 }
 
 void post(Qp& qp, const ibv_send_wr& request) {
-  device::SliceList slices;
+  core::SliceList slices;
   const SendRequest send = translate(qp, request, slices);
   if (send.operation == Operation::bind_window) {
     bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);

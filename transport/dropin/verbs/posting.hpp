@@ -1,12 +1,12 @@
 // Translates work requests.
 #pragma once
 
-#include "transport/device/memory/slices.hpp"
+#include "transport/core/memory/slices.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 
 namespace iwarp::dropin {
 
-device::SliceList to_slices(const ibv_sge* list, int count);
+core::SliceList to_slices(const ibv_sge* list, int count);
 
 // Queues one request, ignoring its `next`. Throws if it is refused.
 void post(Qp& qp, const ibv_send_wr& request);
@@ -27,7 +27,7 @@ int post_list(Request* request, Request** bad, PostOne post_one) {
 template <typename Queue>
 int post_receives(Queue& queue, ibv_recv_wr* list, ibv_recv_wr** bad) {
   return post_list(list, bad, [&](const ibv_recv_wr& request) {
-    const device::SliceList slices = to_slices(request.sg_list, request.num_sge);
+    const core::SliceList slices = to_slices(request.sg_list, request.num_sge);
     queue.post(ReceiveRequest{request.wr_id, {slices.data(), slices.size()}});
   });
 }

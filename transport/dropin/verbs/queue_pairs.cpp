@@ -2,18 +2,13 @@
 
 #include "transport/dropin/verbs/queue_pairs.hpp"
 
-#include <unordered_map>
-
-#include "transport/dropin/by_hand/rendezvous.hpp"
-#include "transport/dropin/verbs/access.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 #include "transport/dropin/verbs/work_builder.hpp"
 
 namespace iwarp::dropin {
 namespace {
 
-using Phase = device::QueuePair::Phase;
-using QueuePairs = Locked<std::unordered_map<std::uint32_t, Qp*>, Table::queue_pairs>;
+using Connected = core::QueuePair::Connected;
 
 // Adapters round these up too, and programs have come to rely on it.
 constexpr std::uint32_t kLeastInlineBytes = 64;
@@ -35,7 +30,7 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
     throw_error(EINVAL, "a completion queue is missing");
   const ibv_qp_cap cap = granted(wanted.cap, wanted.srq != nullptr);
   auto qp = std::make_unique<Qp>(pd->context);
-  qp->core = std::make_shared<device::QueuePair>(device::QueuePair::Setup{
+  qp->core = core::QueuePair::create(core::QueuePair::Setup{
       .domain = self(pd).core,
       .send_completions = self(wanted.send_cq).core,
       .receive_completions = self(wanted.recv_cq).core,
@@ -55,8 +50,7 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
                  .state = IBV_QPS_RESET,
                  .qp_type = IBV_QPT_RC};
   qp->signals_all = wanted.sq_sig_all != 0;
-  // Asked, an iWARP queue pair says that it begins in INIT.
-  qp->attributes = {.qp_state = IBV_QPS_INIT, .path_mtu = IBV_MTU_4096, .cap = cap, .port_num = 1};
+  qp->cap = cap;
   qp->uses.push_back(self(pd).users.add());
   qp->uses.push_back(self(wanted.send_cq).users.add());
   qp->uses.push_back(self(wanted.recv_cq).users.add());
@@ -65,105 +59,69 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
   return qp;
 }
 
-ibv_qp* publish(std::unique_ptr<Qp> qp) {
-  QueuePairs()->emplace(qp->qp_base.qp_num, qp.get());
-  return &qp.release()->qp_base;
-}
-
 ibv_qp* create_qp_ex(ibv_context* /*context*/, ibv_qp_init_attr_ex* wanted) {
   return null_on_error([&] {
     std::uint32_t mask = wanted->comp_mask;
     if (wanted->create_flags == 0) mask &= ~IBV_QP_INIT_ATTR_CREATE_FLAGS;
     if ((mask & ~IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != IBV_QP_INIT_ATTR_PD)
       unsupported("an extended attribute of a queue pair");
-    auto qp = make_qp(wanted->pd, *wanted);
-    if ((mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != 0)
-      add_work_builder(*qp, wanted->send_ops_flags);
-    return publish(std::move(qp));
+    const bool has_builder = (mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != 0;
+    if (has_builder) check_work_operations(wanted->send_ops_flags);
+    Qp& qp = *make_qp(wanted->pd, *wanted).release();
+    if (has_builder) add_work_builder(qp);
+    return &qp.qp_base;
   });
 }
 
-// Most of these mean nothing over TCP, and are only kept for ibv_query_qp().
-void remember(ibv_qp_attr& kept, const ibv_qp_attr& given, int mask) {
-  const auto keep = [&](int flag, auto field) {
-    if ((mask & flag) != 0) kept.*field = given.*field;
-  };
-  keep(IBV_QP_ACCESS_FLAGS, &ibv_qp_attr::qp_access_flags);
-  keep(IBV_QP_AV, &ibv_qp_attr::ah_attr);
-  keep(IBV_QP_PATH_MTU, &ibv_qp_attr::path_mtu);
-  keep(IBV_QP_TIMEOUT, &ibv_qp_attr::timeout);
-  keep(IBV_QP_RETRY_CNT, &ibv_qp_attr::retry_cnt);
-  keep(IBV_QP_RNR_RETRY, &ibv_qp_attr::rnr_retry);
-  keep(IBV_QP_RQ_PSN, &ibv_qp_attr::rq_psn);
-  keep(IBV_QP_SQ_PSN, &ibv_qp_attr::sq_psn);
-  keep(IBV_QP_MAX_QP_RD_ATOMIC, &ibv_qp_attr::max_rd_atomic);
-  keep(IBV_QP_MAX_DEST_RD_ATOMIC, &ibv_qp_attr::max_dest_rd_atomic);
-  keep(IBV_QP_MIN_RNR_TIMER, &ibv_qp_attr::min_rnr_timer);
-  keep(IBV_QP_DEST_QPN, &ibv_qp_attr::dest_qp_num);
+// For a change that may end its connection.
+template <typename Change>
+void leave_connection(Qp& qp, Change change) {
+  const bool was_by_hand = qp.core->connected() == Connected::by_hand;
+  change();
+  if (was_by_hand && qp.core->connected() == Connected::no)
+    the_adapter()->rendezvous().forget(qp.core->number());
 }
 
-void check_attributes(const ibv_qp_attr& given, int mask) {
-  if ((mask & (IBV_QP_ALT_PATH | IBV_QP_CAP | IBV_QP_RATE_LIMIT)) != 0) {
-    unsupported("alternate paths, rate limits and resizing a queue pair");
+void modify(Qp& qp, const ibv_qp_attr& given, int mask) {
+  if (qp.core->would_connect(given, mask)) {
+    if (the_adapter()->profile().refused.has(core::Habit::connected_by_hand)) {
+      trace::note({}, core::Habit::connected_by_hand);
+      throw_error(EINVAL, "an iWARP adapter connects only through rdma_cm");
+    }
+    return the_adapter()->rendezvous().connect(*qp.core, given, mask);
   }
-  if (((mask & IBV_QP_PORT) != 0 && given.port_num != 1) ||
-      ((mask & IBV_QP_PKEY_INDEX) != 0 && given.pkey_index != 0)) {
-    throw_error(EINVAL, "the device has one port, with one P_Key");
+  leave_connection(qp, [&] { qp.core->modify(given, mask); });
+  // rdma_cm's own step to INIT names no port.
+  const int to_port = IBV_QP_STATE | IBV_QP_PORT;
+  if ((mask & to_port) == to_port && given.qp_state == IBV_QPS_INIT &&
+      !the_adapter()->profile().refused.has(core::Habit::connected_by_hand)) {
+    the_adapter()->rendezvous().expect_calls();
   }
 }
 
-// On iWARP the connection moves a queue pair to RTS and to ERR, whatever the program has asked for.
-ibv_qp_state state_of(const Qp& qp) {
-  const Phase phase = qp.core->phase();
-  if (phase == Phase::failed) return IBV_QPS_ERR;
-  return phase == Phase::streaming && !qp.by_hand ? IBV_QPS_RTS : qp.attributes.qp_state;
-}
-
-void change_state(Qp& qp, ibv_qp_state state, int mask) {
-  switch (state) {
-    case IBV_QPS_RESET:
-      // Emptied first, so that ending the connection has nothing to flush.
-      qp.core->destroy();
-      qp.by_hand.reset();
-      qp.core->reset();
-      break;
-    case IBV_QPS_ERR:
-      qp.core->fail();
-      qp.by_hand.reset();
-      break;
-    case IBV_QPS_RTR:
-      // rdma_cm's own steps through the states name no peer.
-      if ((mask & IBV_QP_DEST_QPN) != 0 && qp.core->phase() == Phase::idle)
-        qp.by_hand = connect_by_hand(qp.core, qp.attributes.ah_attr, qp.attributes.dest_qp_num);
-      break;
-    case IBV_QPS_INIT:
-      // Listening now spares a peer that gets to RTR first from being refused.
-      if ((mask & IBV_QP_PORT) != 0) expect_connections_by_hand();
-      break;
-    case IBV_QPS_RTS:
-    case IBV_QPS_SQD: break;  // the first step of rdma_disconnect(), whose second does the work
-    default: throw_error(EINVAL, "no such state to move to");
-  }
-  qp.attributes.qp_state = qp.qp_base.state = state;
+// The parent's connection is not the child's to change.
+bool is_parents(const Qp& qp) {
+  return qp.core->is_inherited() && qp.core->connected() != Connected::no;
 }
 
 }  // namespace
 
+void Qp::release() {
+  if (!core->is_inherited()) leave_connection(*this, [this] { core->destroy(); });
+}
+
 void add_queue_pair_operations(verbs_context& context) { context.create_qp_ex = create_qp_ex; }
 
-std::shared_ptr<device::QueuePair> claim_queue_pair(std::uint32_t number,
-                                                    std::optional<std::uint8_t> ack_timeout) {
-  const QueuePairs queue_pairs;
-  const auto found = queue_pairs->find(number);
-  if (found == queue_pairs->end()) throw_error(EINVAL, "no queue pair has that number");
-  Qp& qp = *found->second;
-  const std::scoped_lock lock{qp.mutex};
-  qp.attributes.timeout = ack_timeout.value_or(qp.attributes.timeout);
-  return qp.core;
+std::shared_ptr<core::QueuePair> claim_queue_pair(std::uint32_t number,
+                                                  std::optional<std::uint8_t> ack_timeout) {
+  auto queue_pair = the_adapter()->find(number);
+  if (!queue_pair) throw_error(EINVAL, "no queue pair has that number");
+  if (ack_timeout) queue_pair->set_timeout(*ack_timeout);
+  return queue_pair;
 }
 
 IWARP_EXPORT ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* wanted) {
-  return null_on_error([&] { return publish(make_qp(pd, *wanted)); });
+  return null_on_error([&] { return &make_qp(pd, *wanted).release()->qp_base; });
 }
 
 IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
@@ -173,31 +131,29 @@ IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
 IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
   return error_of([&] {
     Qp& qp = self(handle);
+    if (is_parents(qp)) return;
     fail_if_due(Verb::modify_qp, qp.core->subject());
-    check_attributes(*given, mask);
+    if ((mask & (IBV_QP_ALT_PATH | IBV_QP_CAP | IBV_QP_RATE_LIMIT)) != 0)
+      unsupported("alternate paths, rate limits and resizing a queue pair");
     const std::scoped_lock lock{qp.mutex};
-    remember(qp.attributes, *given, mask);
-    if (qp.by_hand || (mask & IBV_QP_DEST_QPN) != 0)
-      qp.core->limit_peer_to(to_access(qp.attributes.qp_access_flags));
-    if ((mask & IBV_QP_STATE) != 0) change_state(qp, given->qp_state, mask);
+    modify(qp, *given, mask);
+    if ((mask & IBV_QP_STATE) != 0) handle->state = given->qp_state;
   });
 }
 
 IWARP_EXPORT int ibv_query_qp(ibv_qp* handle, ibv_qp_attr* attributes, int /*mask*/,
                               ibv_qp_init_attr* made_with) {
   Qp& qp = self(handle);
+  if (is_parents(qp)) return errno = EACCES;
   const std::scoped_lock lock{qp.mutex};
-  *attributes = qp.attributes;
-  attributes->qp_state = attributes->cur_qp_state = handle->state = state_of(qp);
-  if (const auto terms = qp.core->terms(); terms && !qp.by_hand) {
-    attributes->max_rd_atomic = static_cast<std::uint8_t>(terms->ord);
-    attributes->max_dest_rd_atomic = static_cast<std::uint8_t>(terms->ird);
-  }
+  *attributes = qp.core->attributes();
+  attributes->cap = qp.cap;
+  handle->state = attributes->qp_state;
   *made_with = {.qp_context = handle->qp_context,
                 .send_cq = handle->send_cq,
                 .recv_cq = handle->recv_cq,
                 .srq = handle->srq,
-                .cap = qp.attributes.cap,
+                .cap = qp.cap,
                 .qp_type = IBV_QPT_RC,
                 .sq_sig_all = qp.signals_all ? 1 : 0};
   return 0;
@@ -214,9 +170,8 @@ IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
   if (handle == nullptr) return errno = EINVAL;
   return error_of([&] {
     Qp& qp = self(handle);
-    QueuePairs()->erase(handle->qp_num);
-    qp.core->destroy();
-    qp.by_hand.reset();
+    if (qp.core->is_inherited()) return qp.uses.clear();
+    qp.release();
     qp.events.retire("ibv_destroy_qp");
     delete &qp;
   });

@@ -13,7 +13,7 @@ ibv_srq* make_srq(ibv_pd* pd, void* srq_context, const ibv_srq_attr& attributes)
   srq->srq_context = srq_context;
   srq->pd = pd;
   srq->attributes = {.max_wr = attributes.max_wr, .max_sge = std::max(attributes.max_sge, 1U)};
-  srq->core = std::make_shared<device::ReceiveQueue>(
+  srq->core = std::make_shared<core::ReceiveQueue>(
       self(pd).core, srq->attributes.max_wr, srq->attributes.max_sge, [srq = srq.get()] {
         trace::async_event({}, 0, IBV_EVENT_SRQ_LIMIT_REACHED);
         srq->events.raise({.element = {.srq = srq}, .event_type = IBV_EVENT_SRQ_LIMIT_REACHED});
@@ -62,6 +62,7 @@ IWARP_EXPORT int ibv_query_srq(ibv_srq* srq, ibv_srq_attr* attributes) {
 IWARP_EXPORT int ibv_destroy_srq(ibv_srq* srq) {
   return error_of([&] {
     self(srq).users.require_none("a queue pair still uses the shared receive queue");
+    if (self(srq).resource.is_inherited()) return self(srq).pd_use.reset();
     self(srq).events.retire("ibv_destroy_srq");
     delete &self(srq);
   });

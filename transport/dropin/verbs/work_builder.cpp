@@ -7,7 +7,7 @@ namespace iwarp::dropin {
 // Its vectors keep their room, so building allocates nothing after the first lists.
 class WorkBuilder {
  public:
-  explicit WorkBuilder(Qp& qp) : qp_{qp}, cap_{qp.attributes.cap} {}
+  explicit WorkBuilder(Qp& qp) : qp_{qp}, cap_{qp.cap} {}
 
   void start() { mutex_.lock(); }
 
@@ -138,8 +138,11 @@ void add_atomic(ibv_qp_ex* qp, ibv_wr_opcode opcode, uint32_t key, uint64_t addr
 
 }  // namespace
 
-void add_work_builder(Qp& qp, uint64_t operations) {
+void check_work_operations(uint64_t operations) {
   if ((operations & ~kSupported) != 0) unsupported("an operation of the ibv_wr interface");
+}
+
+void add_work_builder(Qp& qp) {
   qp.builder = std::make_shared<WorkBuilder>(qp);
   qp.wr_start = [](ibv_qp_ex* q) { builder(q).start(); };
   qp.wr_complete = [](ibv_qp_ex* q) { return builder(q).complete(); };

@@ -6,6 +6,8 @@
 namespace iwarp::dropin {
 
 // `operations` are IBV_QP_EX_WITH_* flags. Throws if one is not supported.
-void add_work_builder(Qp& qp, std::uint64_t operations);
+void check_work_operations(std::uint64_t operations);
+
+void add_work_builder(Qp& qp);
 
 }  // namespace iwarp::dropin

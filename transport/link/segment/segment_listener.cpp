@@ -1,7 +1,7 @@
 #include "transport/link/segment/segment_listener.hpp"
 
-#include "transport/link/random.hpp"
 #include "transport/link/segment/repair.hpp"
+#include "transport/system/random.hpp"
 
 namespace iwarp::link {
 

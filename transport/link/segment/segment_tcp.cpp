@@ -1,13 +1,13 @@
 #include "transport/link/segment/segment_tcp.hpp"
 
-#include "transport/link/random.hpp"
 #include "transport/link/segment/repair.hpp"
+#include "transport/progress/clock.hpp"
+#include "transport/system/random.hpp"
 
 namespace iwarp::link {
 
 using cm::Input;
 using cm::State;
-using std::chrono::steady_clock;
 
 template <typename Action>
 void SegmentTcp::attempt(Action action) {
@@ -65,7 +65,7 @@ void SegmentTcp::replace_socket(Socket socket) {
 bool SegmentTcp::advance() {
   if (kernel_) return kernel_->advance();
   if (first_syn_) {
-    endpoint_->receive(*std::exchange(first_syn_, std::nullopt), steady_clock::now());
+    endpoint_->receive(*std::exchange(first_syn_, std::nullopt), progress::now());
     return user_.feed(Input::syn, Evidence::seen);
   }
   if (failure_) return user_.feed_error(*failure_);
@@ -84,7 +84,7 @@ bool SegmentTcp::take_packet() {
   if (!packet) return false;
   if (packet->error != 0) {
     take_error(*packet);
-  } else if (const auto input = endpoint_->receive(packet->segment(), steady_clock::now())) {
+  } else if (const auto input = endpoint_->receive(packet->segment(), progress::now())) {
     user_.feed(*input, Evidence::seen);
   }
   return true;
@@ -205,7 +205,7 @@ void SegmentTcp::send_rst() {
 }
 
 void SegmentTcp::transmit_due() {
-  const cm::Time now = steady_clock::now();
+  const cm::Time now = progress::now();
   while (const auto due = endpoint_->poll(now)) transmit(due->kind, due->segment);
 }
 
@@ -239,11 +239,11 @@ void SegmentTcp::hand_over() {
   for (; !late.empty(); late.pop_front()) {
     if (late.front().error != 0) continue;
     if (late.front().segment().rst) break;
-    endpoint_->receive(late.front().segment(), steady_clock::now());
+    endpoint_->receive(late.front().segment(), progress::now());
   }
   transmit_due();
 
-  const Restoration restoration{socket_, *endpoint_, steady_clock::now()};
+  const Restoration restoration{socket_, *endpoint_, progress::now()};
   if (const auto& fin = endpoint_->waiting_fin()) line_->pass_to_kernel(*fin);
   std::ranges::move(line_->take_all(), std::back_inserter(late));
   pass_on(late);

@@ -26,6 +26,8 @@ class SegmentTcp final : public Tcp, private ByteStream {
   bool skip_to_end() override;
   bool peer_has_hung_up() const override;
 
+  bool is_draining() override { return kernel_ && kernel_->is_draining(); }
+
   ByteStream& stream() override { return *this; }
   void unread(Bytes bytes) override;
 
@@ -41,6 +43,7 @@ class SegmentTcp final : public Tcp, private ByteStream {
   Received read(MutableBytes buffer) override;
   std::size_t write(std::span<const iovec> pieces) override;
   std::size_t segment_size() const override;
+  std::size_t unsent_of_written() const override { return kernel_ ? kernel_->unsent() : 0; }
 
   // Runs `action`, and fails the connection at the next advance() if a system call does.
   template <typename Action>

@@ -3,31 +3,18 @@
 #pragma once
 
 #include <sys/socket.h>
-#include <sys/un.h>
 
-#include <cstddef>
 #include <string>
 
+#include "transport/system/abstract_socket_name.hpp"
 #include "transport/system/descriptor.hpp"
 
 namespace iwarp::rds {
 
-class InfoSocketName {
- public:
+struct InfoSocketName : AbstractSocketName {
   static std::string prefix() { return "iwarp-rds/" + std::to_string(::geteuid()) + '/'; }
 
-  explicit InfoSocketName(const Address& node)
-      : length_{(prefix() + node.to_string()).copy(&name_.sun_path[1], sizeof name_.sun_path - 1)} {
-  }
-
-  const sockaddr* get() const { return reinterpret_cast<const sockaddr*>(&name_); }
-  socklen_t size() const {
-    return static_cast<socklen_t>(offsetof(sockaddr_un, sun_path) + 1 + length_);
-  }
-
- private:
-  sockaddr_un name_{.sun_family = AF_UNIX};
-  std::size_t length_;
+  explicit InfoSocketName(const Address& node) : AbstractSocketName{prefix() + node.to_string()} {}
 };
 
 inline bool is_same_user(const Descriptor& connection) {

@@ -1,0 +1,10 @@
+iwarp_add_layer(iwarp_channels
+  iwarp/answers.cpp
+  iwarp/channel.cpp
+  iwarp/placement.cpp
+  iwarp/receiver.cpp
+  iwarp/segmenter.cpp
+  iwarp/stream_state.cpp
+  iwarp/transmitter.cpp
+  loopback/channel.cpp)
+target_link_libraries(iwarp_channels PUBLIC iwarp_core iwarp_link)

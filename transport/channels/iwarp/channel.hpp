@@ -1,0 +1,103 @@
+// The channel over an RDMAP stream. Its connection lends it a byte stream, and calls it whenever
+// that changes. Any thread may call it: each call takes the queue pair's lock.
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "transport/channels/iwarp/answer_predictor.hpp"
+#include "transport/channels/iwarp/burst_detector.hpp"
+#include "transport/channels/iwarp/receiver.hpp"
+#include "transport/channels/iwarp/transmitter.hpp"
+
+namespace iwarp::channels {
+
+class IwarpChannel final : public core::Channel, public std::enable_shared_from_this<IwarpChannel> {
+ public:
+  // Told once, with the lock held, that a request waits for the stream, and how long it should.
+  using DemandObserver =
+      std::function<void(const std::weak_ptr<IwarpChannel>&, progress::Duration patience)>;
+
+  // Throws as QueuePair::attach() does.
+  static std::shared_ptr<IwarpChannel> attach(core::QueuePair& queue_pair,
+                                              core::QueuePair::Connected how,
+                                              DemandObserver on_demand = {});
+  IwarpChannel(core::QueuePair& queue_pair, DemandObserver on_demand)
+      : queue_pair_{queue_pair.shared_from_this()}, on_demand_{std::move(on_demand)} {}
+
+  // What is known when the stream starts.
+  struct Opening {
+    cm::Terms terms;
+    Peer peer = Peer::other;
+    bool greets = false;  // for an initiator whose peer may be ours
+    // How long another stack's close is kept from the program while its Sends wait for receives.
+    progress::Duration close_timeout{};
+  };
+
+  struct Report {
+    enum class End : std::uint8_t { none, stream_ended, terminated, closed_locally };
+    End end = End::none;
+    bool more = false;  // call again
+    bool peer_has_sent = false;
+    std::optional<progress::Time> deadline;
+  };
+
+  enum class Parting : std::uint8_t {
+    keep_queued,  // Sends of another stack go on waiting for receives
+    drop_queued,
+    exit,  // the program is not told
+  };
+
+  // For its connection, in this order.
+  void bind(const trace::Subject& subject, const progress::Waker& waker);
+  void start(link::ByteStream& bytes, const Opening& opening);
+  Report run(bool hung_up);
+  // Lets go of the stream. True if run() is still needed, until it reports an end.
+  bool detach(Parting parting);
+
+  // If the stream has not started, it never will, and the requests have waited long enough.
+  void give_up();
+  enum class Phase : std::uint8_t { waiting, streaming, ended };
+  Phase phase() const;
+
+  void transmit(std::size_t bytes) override;
+  void stop(core::Stop why) override;
+  void wake() override { waker_.wake(); }
+
+ private:
+  struct Stream {
+    Stream(core::QueuePair& queue_pair, IwarpChannel& channel, link::ByteStream& bytes,
+           const Opening& opening);
+
+    StreamState state;
+    Transmitter transmitter;
+    Receiver receiver;
+    BurstDetector bursts;
+    AnswerPredictor answers;
+    bool delays_acknowledgement = false;
+    progress::Duration close_timeout;
+    std::size_t queued_at_close = 0;
+    std::optional<progress::Time> close_deadline;
+  };
+
+  progress::Time now() const { return queue_pair_->device().scheduler().now(); }
+  void run_stream(bool hung_up, Report& report);
+  void run_after_close();
+  bool delay_acknowledgement(bool has_news);
+  void end_delay_if_sent();
+  bool is_time_to_close();
+  bool release_held_requests();
+  void settle_error(bool has_ended);
+  void end_stream(std::optional<wire::Control::Kind> last_word = {});
+
+  std::shared_ptr<core::QueuePair> queue_pair_;
+  DemandObserver on_demand_;
+  progress::Waker waker_;              // does not change once it is bound
+  link::ByteStream* bytes_ = nullptr;  // while it is lent
+  std::optional<Stream> stream_;
+  Report::End end_ = Report::End::none;
+  bool is_detached_ = false;
+  bool is_stopped_ = false;  // the queue pair is no longer this channel's to use
+};
+
+}  // namespace iwarp::channels

@@ -1,0 +1,115 @@
+// Joins a link, which runs the connection manager, to a queue pair's iWARP channel.
+// Any thread may call it. It lives on, closing, after its owner has let go.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "transport/channels/iwarp/channel.hpp"
+#include "transport/connect/settings.hpp"
+#include "transport/link/link.hpp"
+#include "transport/system/mutex.hpp"
+
+namespace iwarp::connect {
+
+struct ConnectionEvent {
+  enum class Kind : std::uint8_t { established, failed, ended };
+
+  Kind kind;
+  const cm::Node& node;  // for its fate, terms and the peer's frame; valid during the call
+};
+
+class Connection final : public progress::Watcher,
+                         private link::Link::Owner,
+                         public std::enable_shared_from_this<Connection> {
+ public:
+  // Told of `established` and then `ended`, or of `failed`. Called with the connection's lock held.
+  using Observer = std::function<void(const ConnectionEvent&)>;
+  // Told, with the lock held, that the request has come or never will.
+  using RequestObserver = std::function<void(Connection&, bool has_request)>;
+
+  Connection(const Settings& settings, link::Socket socket, const Address& remote,
+             std::uint64_t node = trace::next_node_number());
+
+  const trace::Subject& subject() const { return link_.subject(); }
+
+  // For a bound socket. Throws if the offer or the queue pair is unfit.
+  void connect(core::QueuePair& queue_pair, const cm::Offer& offer,
+               const link::SocketOptions& options, Observer observer);
+  // By hand the queue pair has its channel already. With none, the connection closes once it opens.
+  void connect(std::shared_ptr<channels::IwarpChannel> channel, const cm::Offer& offer,
+               Observer observer);
+
+  // Before connect(). If `is_intended` does not pass the reply, no FPDU is exchanged.
+  void check_responder(std::function<bool(const cm::MpaFrame& reply)> is_intended) {
+    is_intended_ = std::move(is_intended);
+  }
+
+  // For a socket from a listener, before the first service().
+  void await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer);
+  // Does not change once the request has come.
+  const cm::MpaFrame& request() const { return *link_.node().peer_frame(); }
+  // Throws if the offer or the queue pair is unfit. Returns the fate if the peer has gone.
+  std::optional<cm::Fate> accept(core::QueuePair& queue_pair, const cm::Offer& offer,
+                                 Observer observer);
+  std::optional<cm::Fate> accept(std::shared_ptr<channels::IwarpChannel> channel,
+                                 const cm::Offer& offer);
+  void reject(const cm::Offer& offer);
+  // Ends a connection that the application has not taken, with listener_closed or abort.
+  void turn_away(cm::Input why);
+
+  // An orderly close. While the connection is opening, it waits for the result.
+  void disconnect();
+  // The owner lets go: the observer is not called again, and an unanswered request is rejected.
+  void close();
+  bool has_ended();
+
+  void service(bool hung_up) override;
+  void wind_down(bool last_call) override;
+
+ private:
+  void watch(int fd) override;
+  std::unique_ptr<link::Line> open_line() override;
+  void connected() override;
+  void start_stream(link::ByteStream& stream, const cm::Terms& terms) override;
+  void stop_stream() override;
+  void report(cm::IwEvent event) override;
+  std::function<void()> waker() override;
+
+  void start_watching();
+  void advance();
+  bool run_data_path();
+  void open(const cm::Offer& offer, const link::SocketOptions& options, Observer observer);
+  // Empty if the request can be accepted.
+  std::optional<cm::Fate> fate_if_gone(const cm::Offer& offer);
+  void attach(core::QueuePair& queue_pair, const cm::Offer& offer, cm::Input call);
+  channels::IwarpChannel::Opening opening_for(const cm::Terms& terms) const;
+  bool is_within_host() const;
+  void drop_queued_sends();
+  void check_private_data(const cm::Offer& offer, cm::Input call) const;
+  void end_locally();
+  cm::State state() const { return link_.node().state(); }
+
+  Mutex mutex_;
+  bool offers_enhancement_;
+  Recognition recognition_;
+  unsigned progress_threads_;
+  cm::Duration peer_timeout_;
+  std::shared_ptr<Switchboards> switchboards_;
+  link::Link link_;
+  progress::Watch watch_;
+  std::shared_ptr<channels::IwarpChannel> channel_;
+  Observer observer_;
+  RequestObserver request_observer_;
+  std::function<bool(const cm::MpaFrame&)> is_intended_;
+
+  std::optional<bool> listener_is_ours_;  // known only within the host
+  bool has_stopped_stream_ = false;       // the channel may still have Sends to deliver
+  bool hung_up_ = false;
+  bool disconnect_is_due_ = false;
+  bool exiting_ = false;
+  std::optional<cm::Time> data_path_deadline_;
+};
+
+}  // namespace iwarp::connect

@@ -1,0 +1,52 @@
+#include "transport/connect/network_device.hpp"
+
+#include "transport/connect/option_table.hpp"
+#include "transport/core/limits.hpp"
+#include "transport/link/segment/privileges.hpp"
+
+namespace iwarp::connect {
+
+NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage,
+                             std::uint32_t first_number)
+    : Device{core::profile_for(options.strict), progress::engine_scheduler(), first_number},
+      options_{options} {
+  validate(options);
+  if (options.handshake == Handshake::segment) {
+    link::require_segment_privileges();
+    settings_.switchboards = std::make_shared<Switchboards>();
+  }
+  settings_.link.handshake = options.handshake;
+  cm::Settings& cm = settings_.link.cm;
+  cm.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),
+            .crc = options.crc,
+            .markers = options.markers,
+            .rtr = options.rtr,
+            .max_ird = core::kMaxReadDepth};
+  cm.peer_timeout = options.timeout;
+  cm.answer_timeout = std::max<cm::Duration>(cm.answer_timeout, options.timeout);
+  if (profile().refused.has(core::Habit::connected_before_listen)) cm.refusal_grace = {};
+  if (profile().extends_iwarp) {
+    settings_.recognition = Recognition::on_contact;
+    cm.mpa.least_ird = 1;  // for an initiator's probe
+  }
+  settings_.link.longest_silence = options.silence;
+  settings_.progress_threads = options.progress_threads;
+
+  if (options.faults.empty()) return;
+  const auto plan = settings_.link.faults = std::make_shared<faults::Plan>(options.faults);
+  if (plan->has_outages()) outages_ = Outages::start(plan, std::move(on_outage));
+}
+
+NetworkDevice::~NetworkDevice() {
+  if (outages_) outages_->stop();
+  if (!rendezvous_.empty() && !rendezvous_.back()->is_inherited()) rendezvous_.back()->close();
+}
+
+Rendezvous& NetworkDevice::rendezvous() {
+  const std::scoped_lock lock{mutex_};
+  if (rendezvous_.empty() || rendezvous_.back()->is_inherited())
+    rendezvous_.push_back(std::make_shared<Rendezvous>(*this, settings_, options_.gid_address));
+  return *rendezvous_.back();
+}
+
+}  // namespace iwarp::connect

@@ -1,0 +1,48 @@
+// Takes the device's port down, or the device away, and brings it back, as the faults say.
+// Any thread may call it. Its lock is taken first of all.
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <functional>
+#include <memory>
+#include <mutex>
+
+#include "transport/faults/plan.hpp"
+#include "transport/progress/progress.hpp"
+
+namespace iwarp::connect {
+
+// The asynchronous event that marks an outage's beginning or end. A device returns without one.
+std::optional<ibv_event_type> event_of(const faults::Fault& outage, bool begins);
+
+class Outages final : public progress::Watcher {
+ public:
+  // Told of each beginning and end, before the connections are.
+  using Observer = std::function<void(const faults::Fault& cause, bool begins)>;
+
+  // The device's clock starts now.
+  static std::shared_ptr<Outages> start(std::shared_ptr<faults::Plan> plan, Observer observer);
+  Outages(std::shared_ptr<faults::Plan> plan, Observer observer);
+
+  void stop();
+
+  void service(bool hung_up) override;
+  void wind_down(bool /*last_call*/) override { stop(); }
+
+ private:
+  void begin(const faults::Fault& fault, cm::Time now);
+  void end();
+  cm::Time time_of(const faults::Fault& timed) const;
+
+  std::shared_ptr<faults::Plan> plan_;
+  Observer observer_;
+  cm::Time started_ = progress::now();
+
+  std::mutex mutex_;
+  progress::Watch watch_;
+  std::vector<const faults::Fault*> timed_;  // the next one last
+  std::optional<cm::Time> ends_at_;
+};
+
+}  // namespace iwarp::connect

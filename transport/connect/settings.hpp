@@ -1,0 +1,25 @@
+// What a connection or a listener needs to know of its device.
+#pragma once
+
+#include <memory>
+
+#include "transport/connect/switchboards.hpp"
+#include "transport/link/settings.hpp"
+
+namespace iwarp::connect {
+
+// How it is learnt that the peer is one of our own ends.
+enum class Recognition : std::uint8_t {
+  never,
+  on_contact,  // by its listener's name on this host, or else by a greeting
+  always,      // nobody else connects by hand
+};
+
+struct Settings {
+  link::Settings link;
+  Recognition recognition = Recognition::never;
+  unsigned progress_threads = 1;
+  std::shared_ptr<Switchboards> switchboards;  // for the segment link
+};
+
+}  // namespace iwarp::connect

@@ -1,0 +1,47 @@
+// What a queue pair's Requester, Responder and channel share. The queue pair locks it.
+#pragma once
+
+#include <infiniband/verbs.h>
+
+#include <functional>
+#include <memory>
+#include <optional>
+
+#include "trace/subject.hpp"
+#include "transport/core/channel.hpp"
+#include "transport/core/device.hpp"
+#include "transport/core/queues/completion_queue.hpp"
+
+namespace iwarp::core {
+
+// The part that a reset forgets.
+struct ContextState {
+  ibv_qp_attr attributes{.qp_state = IBV_QPS_RESET, .path_mtu = IBV_MTU_4096, .port_num = 1};
+  int attributes_given = 0;           // the masks so far
+  std::optional<Access> peer_rights;  // if the queue pair has limits of its own
+  trace::Subject subject;
+  Habits noted;
+  std::optional<Stop> failure;  // it takes effect before the lock is released
+};
+
+struct Context : ContextState {
+  std::shared_ptr<Domain> domain;
+  std::function<void(ibv_event_type)> on_event;
+  std::uint32_t number = 0;
+
+  void reset() { static_cast<ContextState&>(*this) = {}; }
+  Device& device() const { return domain->device(); }
+  const Profile& profile() const { return device().profile(); }
+  ibv_qp_state state() const { return attributes.qp_state; }
+  Accessor accessor() const { return {domain.get(), number, peer_rights}; }
+
+  // As the profile's, but each note is left only once.
+  bool allows(Habit habit);
+  // The first reason counts.
+  void fail(Stop why) { failure = failure.value_or(why); }
+  void raise(ibv_event_type event) const;
+  // False if there was no room, for which the queue pair fails.
+  bool complete(CompletionSource& source, Completion completion, std::uint64_t retires = 0);
+};
+
+}  // namespace iwarp::core

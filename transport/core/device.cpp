@@ -1,0 +1,35 @@
+#include "transport/core/device.hpp"
+
+#include "transport/core/limits.hpp"
+#include "transport/system/descriptor.hpp"
+
+namespace iwarp::core {
+
+std::uint32_t Device::add(std::weak_ptr<QueuePair> queue_pair) {
+  const std::scoped_lock lock{mutex_};
+  if (queue_pairs_.size() == kMaxQueuePairs) {
+    throw_error(ENOMEM,
+                "the device already has " + std::to_string(kMaxQueuePairs) + " queue pairs");
+  }
+  for (;;) {
+    const std::uint32_t number = next_number_;
+    next_number_ = number == kHighestNumber ? kLowestNumber : number + 1;
+    const auto [entry, is_free] = queue_pairs_.try_emplace(number);
+    if (!is_free) continue;
+    entry->second = std::move(queue_pair);
+    return number;
+  }
+}
+
+void Device::remove(std::uint32_t number) {
+  const std::scoped_lock lock{mutex_};
+  queue_pairs_.erase(number);
+}
+
+std::shared_ptr<QueuePair> Device::find(std::uint32_t number) {
+  const std::scoped_lock lock{mutex_};
+  const auto found = queue_pairs_.find(number);
+  return found == queue_pairs_.end() ? nullptr : found->second.lock();
+}
+
+}  // namespace iwarp::core

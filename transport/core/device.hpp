@@ -1,0 +1,60 @@
+// The adapter without a network: its profile, and the tables that its objects share.
+#pragma once
+
+#include <memory>
+#include <unordered_map>
+
+#include "transport/core/memory/stag_table.hpp"
+#include "transport/core/profile.hpp"
+#include "transport/progress/scheduler.hpp"
+#include "transport/system/fork.hpp"
+
+namespace iwarp::core {
+
+class QueuePair;
+
+class Device {
+ public:
+  // 24 bits wide, as on InfiniBand, where 0 and 1 are the management queue pairs.
+  static constexpr std::uint32_t kLowestNumber = 2;
+  static constexpr std::uint32_t kHighestNumber = (1U << 24) - 1;
+
+  explicit Device(const Profile& profile,
+                  progress::Scheduler& scheduler = progress::engine_scheduler(),
+                  std::uint32_t first_number = kLowestNumber)
+      : profile_{profile}, scheduler_{scheduler}, next_number_{first_number} {}
+  Device(const Device&) = delete;
+  Device& operator=(const Device&) = delete;
+
+  const Profile& profile() const { return profile_; }
+  progress::Scheduler& scheduler() const { return scheduler_; }
+  StagTable& stags() { return stags_; }
+
+  // Gives it the next number that is not in use. Throws if the table is full.
+  std::uint32_t add(std::weak_ptr<QueuePair> queue_pair);
+  void remove(std::uint32_t number);
+  // Null if there is none.
+  std::shared_ptr<QueuePair> find(std::uint32_t number);
+
+ private:
+  const Profile& profile_;
+  progress::Scheduler& scheduler_;
+  StagTable stags_;
+
+  ForkSafeMutex mutex_{ForkStage::tables};
+  std::unordered_map<std::uint32_t, std::weak_ptr<QueuePair>> queue_pairs_;
+  std::uint32_t next_number_;
+};
+
+// A protection domain.
+class Domain {
+ public:
+  explicit Domain(std::shared_ptr<Device> device) : device_{std::move(device)} {}
+
+  Device& device() const { return *device_; }
+
+ private:
+  std::shared_ptr<Device> device_;
+};
+
+}  // namespace iwarp::core

@@ -1,0 +1,58 @@
+#include "transport/core/memory/slices.hpp"
+
+#include "transport/system/descriptor.hpp"
+
+namespace iwarp::core {
+
+std::uint32_t checked_length(std::span<const Slice> slices, std::size_t max_slices) {
+  if (slices.size() > max_slices) {
+    throw_error(EINVAL, "the request has " + std::to_string(slices.size()) +
+                            " slices, and its queue was made for " + std::to_string(max_slices));
+  }
+  std::uint64_t length = 0;
+  for (const Slice& slice : slices) length += slice.length;
+  if (length > kMaxMessageSize) throw_error(EINVAL, "the request is longer than 2 GiB");
+  return static_cast<std::uint32_t>(length);
+}
+
+bool resolve_slices(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,
+                    std::size_t offset, std::size_t size, Use use, ResolvedList& resolved) {
+  for (const Slice& slice : slices) {
+    if (size == 0) break;
+    if (offset >= slice.length) {
+      offset -= slice.length;
+      continue;
+    }
+    // The whole slice is checked, so that a bad one fails whatever the size of the message.
+    Resolved part = stags.resolve(accessor, slice.stag, slice.address, slice.length, use);
+    if (!part.pin) return false;
+    part.memory = part.memory.subspan(offset, std::min(size, slice.length - offset));
+    size -= part.memory.size();
+    offset = 0;
+    resolved.push_back(std::move(part));
+  }
+  return size == 0;
+}
+
+void place(MutableBytes memory, Bytes bytes) {
+  if (bytes.empty()) return;
+  const std::size_t tail = std::min(bytes.size(), sizeof(std::uint64_t));
+  const std::size_t body = bytes.size() - tail;
+  std::memcpy(memory.data(), bytes.data(), body);
+  std::atomic_thread_fence(std::memory_order_release);
+  std::memcpy(memory.data() + body, bytes.data() + body, tail);
+}
+
+bool scatter(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,
+             std::size_t offset, Bytes bytes) {
+  ResolvedList parts;
+  if (!resolve_slices(stags, accessor, slices, offset, bytes.size(), Use::local_write, parts))
+    return false;
+  for (const Resolved& part : parts) {
+    place(part.memory, bytes.first(part.memory.size()));
+    bytes = bytes.subspan(part.memory.size());
+  }
+  return true;
+}
+
+}  // namespace iwarp::core

@@ -1,0 +1,28 @@
+// Scatter/gather lists, resolved to memory.
+#pragma once
+
+#include <boost/container/static_vector.hpp>
+#include <span>
+
+#include "transport/core/limits.hpp"
+#include "transport/core/memory/stag_table.hpp"
+
+namespace iwarp::core {
+
+using SliceList = boost::container::static_vector<Slice, kMaxSlices>;
+using ResolvedList = boost::container::static_vector<Resolved, kMaxSlices>;
+
+// Throws if the list is longer than `max_slices` or than a message may be.
+std::uint32_t checked_length(std::span<const Slice> slices, std::size_t max_slices);
+
+// Resolves `size` bytes from `offset` into the list. False if any of them is denied.
+bool resolve_slices(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,
+                    std::size_t offset, std::size_t size, Use use, ResolvedList& resolved);
+
+// Programs spin on the end of a message instead of polling, so the end is stored last, whole.
+void place(MutableBytes memory, Bytes bytes);
+// Places `bytes` from `offset` into the list. False, with nothing placed, if any is denied.
+bool scatter(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,
+             std::size_t offset, Bytes bytes);
+
+}  // namespace iwarp::core

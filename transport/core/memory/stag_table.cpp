@@ -1,0 +1,141 @@
+#include "transport/core/memory/stag_table.hpp"
+
+#include <mutex>
+#include <thread>
+
+#include "transport/core/limits.hpp"
+#include "transport/system/random.hpp"
+
+namespace iwarp::core {
+namespace {
+
+// At most half full, so that a random index is free at the first or second try.
+constexpr std::size_t kSlotCount = 2 * kMaxStags;
+
+bool is_local(Use use) { return use == Use::local_read || use == Use::local_write; }
+
+bool allows(const Access& access, Use use) {
+  switch (use) {
+    case Use::local_read: return true;
+    case Use::local_write: return access.local_write;
+    case Use::remote_read: return access.remote_read;
+    case Use::remote_write: return access.remote_write;
+    case Use::remote_atomic: return access.remote_atomic;
+  }
+  return false;
+}
+
+Denial check(const Grant& grant, std::uint64_t address, std::uint64_t size, Use use) {
+  // A window is for peers alone.
+  if (!allows(grant.access, use) || (is_local(use) && grant.region != nullptr))
+    return Denial::no_right;
+  if (size != 0 && address + (size - 1) < address) return Denial::wraps;
+  const std::uint64_t offset = address - grant.address;
+  if (address < grant.address || offset > grant.memory.size() ||
+      size > grant.memory.size() - offset) {
+    return Denial::out_of_bounds;
+  }
+  return Denial::none;
+}
+
+void wait_until_unpinned(const StagEntry& entry) {
+  while (entry.pins.load() != 0) std::this_thread::yield();
+}
+
+}  // namespace
+
+StagTable::StagTable()
+    : slots_{static_cast<StagEntry**>(std::calloc(kSlotCount, sizeof(StagEntry*)))},
+      // A child goes on using its parent's table, without the threads that held pins.
+      mutex_{ForkStage::tables, [this] {
+               for (StagEntry& entry : entries_) {
+                 if (entry.pins != 0) entry.pins = 0;
+               }
+             }} {
+  if (!slots_) throw std::bad_alloc{};
+}
+
+StagEntry& StagTable::allocate() {
+  const std::scoped_lock lock{mutex_};
+  if (spare_.empty()) {
+    if (entries_.size() == kMaxStags) {
+      throw_error(ENOMEM,
+                  "the device already has " + std::to_string(kMaxStags) + " regions and windows");
+    }
+    spare_.push_back(&entries_.emplace_back());
+  }
+  StagEntry& entry = *spare_.back();
+  do {
+    entry.index = index_of(unpredictable<Stag>());
+  } while (entry.index == 0 || slot(entry.index).load() != nullptr);
+  spare_.pop_back();
+  slot(entry.index).store(&entry);
+  return entry;
+}
+
+void StagTable::free(StagEntry& entry) {
+  revoke(entry);
+  const std::scoped_lock lock{mutex_};
+  slot(entry.index).store(nullptr);
+  spare_.push_back(&entry);
+}
+
+void StagTable::publish(StagEntry& entry, Stag stag, const Grant& grant) {
+  wait_until_unpinned(entry);
+  entry.grant = grant;
+  if (grant.region != nullptr) ++grant.region->windows;
+  entry.stag.store(stag);
+}
+
+void StagTable::revoke(StagEntry& entry) {
+  const bool was_valid = entry.stag.exchange(Stag{}) != Stag{};
+  wait_until_unpinned(entry);
+  if (was_valid && entry.grant.region != nullptr) --entry.grant.region->windows;
+}
+
+Resolved StagTable::resolve(const Accessor& accessor, Stag stag, std::uint64_t address,
+                            std::uint64_t size, Use use) const {
+  Resolved resolved = pin(accessor, stag);
+  if (!resolved.pin) return resolved;
+  if (!is_local(use) && accessor.peer_rights && !allows(*accessor.peer_rights, use))
+    return {Denial::no_right};
+  const Grant& grant = resolved.pin->grant;
+  if (const Denial denial = check(grant, address, size, use); denial != Denial::none)
+    return {denial};
+  resolved.memory = grant.memory.subspan(address - grant.address, size);
+  return resolved;
+}
+
+Denial StagTable::invalidate(const Accessor& accessor, Stag stag) {
+  Resolved resolved = pin(accessor, stag);
+  if (!resolved.pin) return resolved.denial;
+  StagEntry& entry = *resolved.pin;
+  if (!entry.grant.access.remote_invalidate) return Denial::no_right;
+  // The pin keeps the entry from being reused, so this cannot hit a later grant.
+  if (!entry.stag.compare_exchange_strong(stag, Stag{})) return Denial::invalid_stag;
+  while (entry.pins.load() != 1) std::this_thread::yield();
+  if (entry.grant.region != nullptr) --entry.grant.region->windows;
+  return Denial::none;
+}
+
+std::atomic_ref<StagEntry*> StagTable::slot(std::uint32_t index) const {
+  return std::atomic_ref{slots_[index % kSlotCount]};
+}
+
+Resolved StagTable::pin(const Accessor& accessor, Stag stag) const {
+  StagEntry* entry = slot(index_of(stag)).load(std::memory_order_acquire);
+  // Looking first keeps a stream of bad STags from holding up a revocation.
+  if (entry == nullptr || stag == Stag{} || entry->stag.load() != stag)
+    return {Denial::invalid_stag};
+  ++entry->pins;
+  Pin pin{entry};
+  if (entry->stag.load() != stag) return {Denial::invalid_stag};
+  const Grant& grant = entry->grant;
+  if (grant.domain != accessor.domain ||
+      (grant.queue_pair != 0 && grant.queue_pair != accessor.queue_pair)) {
+    return {Denial::foreign};
+  }
+  return {.pin = std::move(pin)};
+}
+
+}  // namespace iwarp::core

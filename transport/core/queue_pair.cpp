@@ -1,0 +1,246 @@
+#include "transport/core/queue_pair.hpp"
+
+#include "trace/format.hpp"
+#include "trace/rdma_events.hpp"
+#include "transport/core/queues/verbs_values.hpp"
+
+namespace iwarp::core {
+namespace {
+
+using Effect = Transition::Effect;
+
+std::shared_ptr<ReceiveQueue> receive_queue_for(const QueuePair::Setup& setup) {
+  if (setup.shared_receives) return setup.shared_receives;
+  return std::make_shared<ReceiveQueue>(setup.domain, setup.sizes.receives,
+                                        setup.sizes.receive_slices);
+}
+
+}  // namespace
+
+std::shared_ptr<QueuePair> QueuePair::create(Setup setup) {
+  auto queue_pair = std::make_shared<QueuePair>(std::move(setup));
+  queue_pair->context_.number = queue_pair->device().add(queue_pair);
+  return queue_pair;
+}
+
+QueuePair::QueuePair(Setup setup)
+    : context_{{}, setup.domain, std::move(setup.on_event)},
+      requester_{context_, setup.sizes, setup.send_completions},
+      responder_{context_, receive_queue_for(setup), setup.shared_receives != nullptr,
+                 setup.receive_completions} {
+  context_.attributes.qp_state = context_.profile().first_state;
+}
+
+void QueuePair::destroy() {
+  const std::scoped_lock lock{mutex_};
+  if (std::exchange(is_destroyed_, true)) return;
+  clear();
+  context_.on_event = nullptr;
+  context_.attributes.qp_state = IBV_QPS_ERR;
+  device().remove(number());
+}
+
+trace::Subject QueuePair::subject() const {
+  const std::scoped_lock lock{mutex_};
+  return context_.subject;
+}
+
+ibv_qp_attr QueuePair::attributes() const {
+  const std::scoped_lock lock{mutex_};
+  ibv_qp_attr attributes = context_.attributes;
+  attributes.cur_qp_state = attributes.qp_state;
+  attributes.sq_draining = attributes.qp_state == IBV_QPS_SQD && !requester_.is_drained() ? 1 : 0;
+  return attributes;
+}
+
+// rdma_cm's own steps through the states name no peer.
+bool QueuePair::names_peer(ibv_qp_state to, int mask) const {
+  return connected_ == Connected::no && (mask & IBV_QP_DEST_QPN) != 0 &&
+         (to == IBV_QPS_RTR || to == IBV_QPS_RTS);
+}
+
+bool QueuePair::would_connect(const ibv_qp_attr& given, int mask) const {
+  const std::scoped_lock lock{mutex_};
+  return names_peer((mask & IBV_QP_STATE) != 0 ? given.qp_state : context_.state(), mask);
+}
+
+const Transition& QueuePair::checked_transition(const ibv_qp_attr& given, int mask) {
+  const ibv_qp_state from = context_.state();
+  const ibv_qp_state to = (mask & IBV_QP_STATE) != 0 ? given.qp_state : from;
+  const Transition* row = find_transition(from, to, connected_ == Connected::by_manager);
+  if (row == nullptr || is_destroyed_) {
+    throw_error(EINVAL, std::string{"a queue pair cannot go from "} + trace::parse_qp_state(from) +
+                            " to " + trace::parse_qp_state(to));
+  }
+  check_attributes(given, mask);
+
+  const bool is_by_hand = connected_ == Connected::by_hand || names_peer(to, mask);
+  if (row->skips_a_state || (is_by_hand && habits_so_far_.has(Habit::skipped_state)))
+    require(Habit::skipped_state, "the queue pair has skipped a state");
+  if (!row->fits(mask)) habits_so_far_.add(Habit::incomplete_attributes);
+  if (is_by_hand && habits_so_far_.has(Habit::incomplete_attributes))
+    require(Habit::incomplete_attributes, "an attribute mask does not fit its transition");
+  return *row;
+}
+
+void QueuePair::modify(const ibv_qp_attr& given, int mask) {
+  const std::scoped_lock lock{mutex_};
+  const Transition& row = checked_transition(given, mask);
+  // The connection manager has negotiated these, or will.
+  if (connected_ == Connected::by_manager)
+    mask &= ~(IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_MAX_DEST_RD_ATOMIC);
+  copy_attributes(context_.attributes, given, mask);
+  context_.attributes_given |= mask;
+  if ((context_.attributes_given & IBV_QP_DEST_QPN) != 0)
+    context_.peer_rights = to_access(context_.attributes.qp_access_flags);
+
+  if (row.effect == Effect::clear) return clear();
+  if (row.effect == Effect::flush) context_.fail(Stop::modified);
+  if (row.effect != Effect::flush && row.effect != Effect::stay)
+    context_.attributes.qp_state = row.to;
+  if (row.effect == Effect::drain)
+    reports_drained_ = (mask & IBV_QP_EN_SQD_ASYNC_NOTIFY) != 0 && given.en_sqd_async_notify != 0;
+  if (row.effect == Effect::resume) {
+    reports_drained_ = false;
+    start_requests();
+  }
+  settle();
+}
+
+void QueuePair::set_timeout(std::uint8_t timeout) {
+  const std::scoped_lock lock{mutex_};
+  context_.attributes.timeout = timeout;
+  context_.attributes_given |= IBV_QP_TIMEOUT;
+}
+
+void QueuePair::require(Habit habit, const char* what) {
+  if (!context_.allows(habit)) throw_error(EINVAL, what);
+}
+
+void QueuePair::check_habits(const SendRequest& request) {
+  if (!channel_ && context_.state() != IBV_QPS_ERR)
+    throw_error(EINVAL, "the queue pair is not connected");
+  if (context_.state() == IBV_QPS_RTR && connected_ == Connected::by_hand)
+    require(Habit::skipped_state, "the queue pair is not in RTS");
+  if (request.operation == Operation::send_with_immediate)
+    require(Habit::send_with_immediate, "iWARP has no Send with immediate data");
+  if (has_ord_of_zero_ && awaits_response(request.operation)) {
+    require(Habit::read_with_ord_zero, "the connection's ORD is 0, which allows no Read or atomic");
+  }
+}
+
+void QueuePair::post(const SendRequest& request, Requester::LocalAction action) {
+  if (request.operation >= Operation::receive && !action)
+    throw_error(EINVAL, "that operation appears in completions only, and cannot be posted");
+  const std::scoped_lock lock{mutex_};
+  check_habits(request);
+  bytes_posted_ += requester_.post(request, std::move(action));
+}
+
+void QueuePair::post(const ReceiveRequest& request) {
+  const std::scoped_lock lock{mutex_};
+  responder_.post(request);
+  if (context_.state() == IBV_QPS_RESET) habits_so_far_.add(Habit::skipped_state);
+  if (context_.state() == IBV_QPS_ERR) responder_.flush();
+}
+
+void QueuePair::check(const SendRequest& request) {
+  const std::scoped_lock lock{mutex_};
+  check_habits(request);
+  requester_.check(request);
+}
+
+void QueuePair::transmit() {
+  const std::scoped_lock lock{mutex_};
+  if (context_.state() == IBV_QPS_ERR) return requester_.flush();
+  start_requests();
+  settle();
+}
+
+void QueuePair::start_requests() {
+  requester_.advance();
+  if (channel_) channel_->transmit(std::exchange(bytes_posted_, 0));
+}
+
+std::size_t QueuePair::send_queue_room() const {
+  const std::scoped_lock lock{mutex_};
+  return requester_.room();
+}
+
+void QueuePair::attach(std::shared_ptr<Channel> channel, Connected how) {
+  const std::scoped_lock lock{mutex_};
+  if (channel_ || context_.state() == IBV_QPS_ERR)
+    throw_error(EINVAL, "the queue pair has been used for a connection, or has failed");
+  if (context_.state() == IBV_QPS_RESET) context_.attributes.qp_state = IBV_QPS_INIT;
+  channel_ = std::move(channel);
+  connected_ = how;
+  generation_ = fork_generation();
+}
+
+void QueuePair::depend_on(progress::EngineSet engines) const {
+  requester_.completion_queue().depend_on(engines);
+  responder_.completion_queue().depend_on(engines);
+}
+
+void QueuePair::report_established(std::uint16_t ird, std::uint16_t ord) {
+  trace::qp_state(context_.subject, number(), IBV_QPS_RTS);
+  if (connected_ != Connected::by_manager) return;
+  if (context_.state() != IBV_QPS_SQD) context_.attributes.qp_state = IBV_QPS_RTS;
+  context_.attributes.max_dest_rd_atomic = static_cast<std::uint8_t>(ird);
+  context_.attributes.max_rd_atomic = static_cast<std::uint8_t>(ord);
+  has_ord_of_zero_ = ord == 0;
+}
+
+void QueuePair::report_disconnected() {
+  if (connected_ == Connected::by_hand) {
+    requester_.report_peer_lost();
+  } else {
+    context_.fail(Stop::closed);
+  }
+}
+
+void QueuePair::settle() {
+  if (context_.state() == IBV_QPS_ERR) return;
+  if (context_.failure) return enter_error();
+  if (reports_drained_ && requester_.is_drained()) {
+    reports_drained_ = false;
+    context_.raise(IBV_EVENT_SQ_DRAINED);
+  }
+  if (const auto due = requester_.deadline(); due && (!alarm_ || *due < *alarm_)) set_alarm(*due);
+}
+
+void QueuePair::set_alarm(progress::Time time) {
+  alarm_ = time;
+  device().scheduler().call_at(time, [weak = weak_from_this(), time] {
+    const auto self = weak.lock();
+    if (!self) return;
+    self->serve([&] {
+      if (self->alarm_ == time) self->alarm_.reset();
+      self->requester_.expire(self->device().scheduler().now());
+    });
+  });
+}
+
+void QueuePair::enter_error() {
+  const Stop why = *context_.failure;
+  if (channel_) channel_->stop(why);
+  context_.attributes.qp_state = IBV_QPS_ERR;
+  trace::qp_state(context_.subject, number(), IBV_QPS_ERR);
+  if (why == Stop::overflow) context_.raise(IBV_EVENT_QP_FATAL);
+  requester_.flush();
+  responder_.flush();
+  if (responder_.shares_receives()) context_.raise(IBV_EVENT_QP_LAST_WQE_REACHED);
+}
+
+void QueuePair::clear() {
+  if (channel_) channel_->stop(Stop::closed);
+  requester_.clear();
+  responder_.clear();
+  channel_.reset();
+  connected_ = Connected::no;
+  context_.reset();
+  habits_so_far_ = {};
+  has_ord_of_zero_ = reports_drained_ = false;
+}
+
+}  // namespace iwarp::core

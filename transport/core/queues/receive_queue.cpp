@@ -1,0 +1,83 @@
+#include "transport/core/queues/receive_queue.hpp"
+
+#include <algorithm>
+
+#include "transport/system/descriptor.hpp"
+
+namespace iwarp::core {
+
+void check_queue_size(std::uint32_t depth, std::uint32_t max_slices) {
+  if (depth > kMaxQueueDepth) {
+    throw_error(EINVAL, "a queue holds at most " + std::to_string(kMaxQueueDepth) + " requests");
+  }
+  if (max_slices > kMaxSlices) {
+    throw_error(EINVAL, "a request has at most " + std::to_string(kMaxSlices) + " slices");
+  }
+}
+
+ReceiveQueue::ReceiveQueue(std::shared_ptr<Domain> domain, std::uint32_t depth,
+                           std::uint32_t max_slices, std::function<void()> ran_low)
+    : domain_{std::move(domain)}, max_slices_{max_slices}, ran_low_{std::move(ran_low)} {
+  check_queue_size(depth, max_slices);
+  entries_.resize(depth);
+  slices_.resize(std::size_t{depth} * max_slices);
+}
+
+std::uint32_t ReceiveQueue::post(const ReceiveRequest& request) {
+  const std::uint32_t capacity = checked_length(request.local, max_slices_);
+  const std::scoped_lock lock{mutex_};
+  if (count_ == entries_.size()) throw_error(ENOMEM, "the receive queue is full");
+  std::size_t index = oldest_ + count_++;
+  if (index >= entries_.size()) index -= entries_.size();
+  entries_[index] = {request.id, capacity, static_cast<std::uint32_t>(request.local.size())};
+  std::ranges::copy(request.local, slices_.data() + index * max_slices_);
+  wake_next();
+  return capacity;
+}
+
+void ReceiveQueue::wake_next() {
+  if (waiters_.empty()) return;
+  Channel& channel = *waiters_.front().channel;
+  waiters_.pop_front();
+  channel.wake();
+}
+
+void ReceiveQueue::withdraw(Waiter& waiter) {
+  const std::scoped_lock lock{mutex_};
+  if (waiter.is_linked()) waiters_.erase(waiters_.iterator_to(waiter));
+  // It may have been woken for a receive that it now leaves to another.
+  if (count_ != 0) wake_next();
+}
+
+bool ReceiveQueue::take(Receive& receive, Waiter* waiter) {
+  const std::scoped_lock lock{mutex_};
+  if (count_ == 0) {
+    if (waiter != nullptr && !waiter->is_linked()) waiters_.push_back(*waiter);
+    return false;
+  }
+  if (waiter != nullptr && waiter->is_linked()) waiters_.erase(waiters_.iterator_to(*waiter));
+  const Entry& entry = entries_[oldest_];
+  const Slice* slices = slices_.data() + oldest_ * max_slices_;
+  receive.id = entry.id;
+  receive.capacity = entry.capacity;
+  receive.slices.assign(slices, slices + entry.slice_count);
+  if (++oldest_ == entries_.size()) oldest_ = 0;
+  if (--count_ < limit_) {
+    limit_ = 0;
+    if (ran_low_) ran_low_();
+  }
+  return true;
+}
+
+void ReceiveQueue::set_limit(std::uint32_t limit) {
+  const std::scoped_lock lock{mutex_};
+  if (limit > entries_.size()) throw_error(EINVAL, "the limit is above the depth of the queue");
+  limit_ = limit;
+}
+
+std::uint32_t ReceiveQueue::limit() const {
+  const std::scoped_lock lock{mutex_};
+  return limit_;
+}
+
+}  // namespace iwarp::core

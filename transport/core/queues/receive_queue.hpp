@@ -1,0 +1,74 @@
+// Posted receives, of one queue pair or shared by several. Any thread may use it.
+#pragma once
+
+#include <boost/intrusive/list.hpp>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "transport/core/channel.hpp"
+#include "transport/core/device.hpp"
+#include "transport/core/memory/slices.hpp"
+#include "transport/system/mutex.hpp"
+
+namespace iwarp::core {
+
+struct Receive {
+  Receive() {}  // NOLINT(modernize-use-equals-default): that would have the whole list zeroed
+
+  std::uint64_t id = 0;
+  std::uint32_t capacity = 0;
+  SliceList slices;
+};
+
+class ReceiveQueue {
+ public:
+  // A queue pair's place among those that wait for a receive.
+  struct Waiter : boost::intrusive::list_base_hook<> {
+    Channel* channel = nullptr;
+  };
+
+  // `ran_low` is called, with the lock held, when the limit is crossed.
+  ReceiveQueue(std::shared_ptr<Domain> domain, std::uint32_t depth, std::uint32_t max_slices,
+               std::function<void()> ran_low = {});
+
+  const Domain& domain() const { return *domain_; }
+
+  // Returns the room that the request offers. Throws if the queue is full.
+  std::uint32_t post(const ReceiveRequest& request);
+  // Takes the oldest receive. If there is none, `waiter` joins the line: each post wakes one.
+  bool take(Receive& receive, Waiter* waiter = nullptr);
+  // It will take no more.
+  void withdraw(Waiter& waiter);
+
+  // Asks once for ran_low(), when fewer than `limit` receives remain. 0 cancels.
+  void set_limit(std::uint32_t limit);
+  std::uint32_t limit() const;
+
+ private:
+  struct Entry {
+    std::uint64_t id;
+    std::uint32_t capacity;
+    std::uint32_t slice_count;
+  };
+
+  void wake_next();
+
+  std::shared_ptr<Domain> domain_;
+  std::uint32_t max_slices_;
+  std::function<void()> ran_low_;
+
+  mutable Mutex mutex_;
+  std::vector<Entry> entries_;
+  std::vector<Slice> slices_;  // max_slices_ for each entry
+  std::size_t oldest_ = 0;
+  std::size_t count_ = 0;
+  std::uint32_t limit_ = 0;
+  boost::intrusive::list<Waiter> waiters_;
+};
+
+// Throws unless a queue can be this deep and its requests this long.
+void check_queue_size(std::uint32_t depth, std::uint32_t max_slices);
+
+}  // namespace iwarp::core

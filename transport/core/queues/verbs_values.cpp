@@ -1,0 +1,65 @@
+#include "transport/core/queues/verbs_values.hpp"
+
+#include <array>
+
+namespace iwarp::core {
+namespace {
+
+template <typename Verbs>
+struct Counterpart {
+  const char* name;
+  Verbs verbs;
+};
+
+// Both in the order of the enumerators.
+constexpr auto kStatuses = std::to_array<Counterpart<ibv_wc_status>>({
+    {"success", IBV_WC_SUCCESS},
+    {"flushed", IBV_WC_WR_FLUSH_ERR},
+    {"local_length_error", IBV_WC_LOC_LEN_ERR},
+    {"local_protection_error", IBV_WC_LOC_PROT_ERR},
+    {"window_bind_error", IBV_WC_MW_BIND_ERR},
+    {"peer_gone", IBV_WC_RETRY_EXC_ERR},
+    {"remote_access_error", IBV_WC_REM_ACCESS_ERR},
+    {"remote_operation_error", IBV_WC_REM_OP_ERR},
+    {"remote_invalid_request", IBV_WC_REM_INV_REQ_ERR},
+    {"receiver_not_ready", IBV_WC_RNR_RETRY_EXC_ERR},
+    {"local_access_error", IBV_WC_LOC_ACCESS_ERR},
+});
+static_assert(kStatuses.size() == static_cast<std::size_t>(Status::local_access_error) + 1);
+
+constexpr auto kOperations = std::to_array<Counterpart<ibv_wc_opcode>>({
+    {"send", IBV_WC_SEND},
+    {"send_with_invalidate", IBV_WC_SEND},
+    {"send_with_immediate", IBV_WC_SEND},
+    {"write", IBV_WC_RDMA_WRITE},
+    {"write_with_immediate", IBV_WC_RDMA_WRITE},
+    {"read", IBV_WC_RDMA_READ},
+    {"fetch_add", IBV_WC_FETCH_ADD},
+    {"compare_swap", IBV_WC_COMP_SWAP},
+    {"receive", IBV_WC_RECV},
+    {"receive_after_write", IBV_WC_RECV_RDMA_WITH_IMM},
+    {"bind_window", IBV_WC_BIND_MW},
+    {"invalidate_window", IBV_WC_LOCAL_INV},
+});
+static_assert(kOperations.size() == static_cast<std::size_t>(Operation::invalidate_window) + 1);
+
+}  // namespace
+
+ibv_wc_status to_verbs(Status status) {
+  return kStatuses.at(static_cast<std::size_t>(status)).verbs;
+}
+
+ibv_wc_opcode to_verbs(Operation operation) {
+  return kOperations.at(static_cast<std::size_t>(operation)).verbs;
+}
+
+const char* name_of(Operation operation) {
+  return kOperations.at(static_cast<std::size_t>(operation)).name;
+}
+
+}  // namespace iwarp::core
+
+std::string_view iwarp::to_string(Status status) {
+  const auto index = static_cast<std::size_t>(status);
+  return index < core::kStatuses.size() ? core::kStatuses[index].name : "unknown";
+}

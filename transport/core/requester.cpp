@@ -1,0 +1,240 @@
+#include "transport/core/requester.hpp"
+
+#include "trace/rdma_events.hpp"
+#include "transport/core/queues/verbs_values.hpp"
+#include "transport/core/retry_times.hpp"
+
+namespace iwarp::core {
+namespace {
+
+// How far past its depth a queue of unsignalled requests can get ahead of the acknowledgements.
+constexpr std::size_t kMostInFlight = std::size_t{4} * kMaxQueueDepth;
+
+bool is_silent(const PostedSend& posted) {
+  return !posted.request.signaled && !awaits_response(posted.request.operation);
+}
+
+}  // namespace
+
+// A request keeps its place until its completion is polled, as on an adapter. That is how a program
+// can know that its completion queue will not overflow. An adapter also keeps the places of the
+// unsignalled requests before it.
+std::size_t Requester::occupied() const {
+  const std::size_t in_queue = queue_.tail() - oldest();
+  if (context_.profile().refused.has(Habit::send_queue_never_signaled)) return unretired();
+  return in_queue - std::min(silent_in_flight_, kMostInFlight) + completions_.unpolled();
+}
+
+std::size_t Requester::room() const {
+  return queue_.depth() - std::min(occupied(), queue_.depth());
+}
+
+std::uint32_t Requester::post(const SendRequest& request, LocalAction action) {
+  const std::uint32_t length = queue_.check(request);
+  if (unretired() >= queue_.depth()) [[unlikely]] {
+    if (last_signaled_ <= completions_.retired()) context_.allows(Habit::send_queue_never_signaled);
+    if (room() == 0) throw_error(ENOMEM, "the send queue is full");
+  }
+  if (action) actions_.push_back(std::move(action));
+  queue_.push(request, length);
+  if (request.signaled) last_signaled_ = queue_.tail();
+  trace::post(context_.subject, {context_.number, request.id, name_of(request.operation), length});
+  return length;
+}
+
+void Requester::advance() {
+  retire();
+  if (released_ != queue_.tail()) {
+    release();
+    retire();
+  }
+  if (obstacle_ && !deadline_ && !is_drained()) [[unlikely]] {
+    deadline_ = context_.device().scheduler().now() + obstacle_->patience;
+  }
+}
+
+void Requester::release() {
+  if (context_.state() == IBV_QPS_SQD || context_.failure) return;
+  while (released_ != queue_.tail() && begin(at(released_))) ++released_;
+}
+
+bool Requester::begin(PostedSend& posted) {
+  const Operation operation = posted.request.operation;
+  if (posted.status != Status::success || (posted.request.fenced && responses_due_ != 0))
+    return false;
+  if (is_local(operation)) {
+    if (!actions_.front()(context_.accessor())) posted.status = Status::window_bind_error;
+    actions_.pop_front();
+  } else if (is_atomic(operation) && posted.length != sizeof(std::uint64_t)) {
+    posted.status = Status::local_length_error;
+  } else if (operation == Operation::read && !sink_is_acceptable(posted)) {
+    posted.status = Status::local_protection_error;
+  } else if (awaits_response(operation)) {
+    ++responses_due_;
+  }
+  return posted.status == Status::success;
+}
+
+// A sink that cannot be written at all shows when the response comes, as on an adapter.
+bool Requester::sink_is_acceptable(const PostedSend& read) {
+  ResolvedList parts;
+  resolve_slices(context_.device().stags(), context_.accessor(), read.request.local, 0, read.length,
+                 Use::local_write, parts);
+  const auto remote_writable = [](const Resolved& part) {
+    return part.pin->grant.access.remote_write;
+  };
+  return std::ranges::all_of(parts, remote_writable) ||
+         context_.allows(Habit::read_sink_not_remote_writable);
+}
+
+// In order: a faulty request fails the queue pair only when those before it are done.
+void Requester::retire() {
+  while (oldest() != queue_.tail()) {
+    const PostedSend& posted = at(oldest());
+    if (posted.status != Status::success) return fail(oldest(), posted.status, Stop::local_error);
+    const Operation operation = posted.request.operation;
+    const std::uint64_t done = is_local(operation)          ? released_
+                               : awaits_response(operation) ? responded_
+                                                            : delivered_;
+    if (oldest() >= done) return;
+    complete_oldest();
+  }
+}
+
+void Requester::complete_oldest() {
+  const PostedSend& posted = at(oldest());
+  if (oldest() < sent_ && is_silent(posted)) --silent_in_flight_;
+  // The completion queue was made for a send queue that holds no more than its depth.
+  const bool is_surplus =
+      posted.status == Status::flushed && queue_.tail() - oldest() > queue_.depth();
+  if (posted.request.signaled || (posted.status != Status::success && !is_surplus)) {
+    context_.complete(completions_,
+                      {.id = posted.request.id,
+                       .status = posted.status,
+                       .operation = posted.request.operation,
+                       .length = posted.length},
+                      oldest() + 1);
+  }
+  queue_.pop();
+  sent_ = std::max(sent_, oldest());
+  deadline_.reset();
+}
+
+void Requester::expire(progress::Time now) {
+  if (!deadline_ || now < *deadline_) return;
+  fail(oldest(), obstacle_->status, Stop::no_answer);
+}
+
+// One request at most is the cause. The others are flushed, whatever was wrong with them.
+void Requester::fail(std::uint64_t position, Status status, Stop why) {
+  at(position).status = status;
+  if (!context_.failure) cause_ = position;
+  context_.fail(why);
+}
+
+void Requester::flush() {
+  while (oldest() != queue_.tail()) {
+    if (oldest() != cause_) at(oldest()).status = Status::flushed;
+    complete_oldest();
+  }
+  released_ = oldest();
+  actions_.clear();
+}
+
+void Requester::clear() {
+  while (oldest() != queue_.tail()) queue_.pop();
+  sent_ = released_ = oldest();
+  silent_in_flight_ = responses_due_ = 0;
+  actions_.clear();
+  set_obstacle(std::nullopt);
+  completions_.discard(oldest());
+}
+
+bool Requester::gather(std::uint64_t position, std::size_t offset, std::size_t size,
+                       ResolvedList& parts) {
+  PostedSend& posted = at(position);
+  if (posted.request.inlined) {
+    parts.push_back({.memory = posted.inlined.subspan(offset, size)});
+    return true;
+  }
+  if (resolve_slices(context_.device().stags(), context_.accessor(), posted.request.local, offset,
+                     size, Use::local_read, parts)) {
+    return true;
+  }
+  posted.status = Status::local_protection_error;
+  released_ = position;
+  retire();
+  return false;
+}
+
+void Requester::report_sent(std::uint64_t position) {
+  for (; sent_ < position; ++sent_) silent_in_flight_ += is_silent(at(sent_)) ? 1 : 0;
+}
+
+void Requester::report_delivered(std::uint64_t position) {
+  delivered_ = std::max(delivered_, position);
+  advance();
+}
+
+PostedSend* Requester::awaited() {
+  // The peer works in order, so a response says that everything before its request was delivered.
+  for (std::uint64_t position = oldest(); position < sent_; ++position) {
+    if (!awaits_response(at(position).request.operation)) continue;
+    if (position != oldest()) report_delivered(position);
+    return &at(position);
+  }
+  return nullptr;
+}
+
+bool Requester::place_response(std::size_t offset, Bytes bytes) {
+  const PostedSend& posted = at(oldest());
+  if (scatter(context_.device().stags(), context_.accessor(), posted.request.local, offset, bytes))
+    return true;
+  fail(oldest(), Status::local_protection_error, Stop::local_error);
+  return false;
+}
+
+void Requester::report_response_complete() {
+  responded_ = oldest() + 1;
+  --responses_due_;
+  advance();
+}
+
+void Requester::report_refused(std::uint64_t position, Status status) {
+  fail(position, status, Stop::refusal);
+}
+
+void Requester::report_not_ready(unsigned min_rnr_timer) {
+  const auto time = time_to_receive(context_.attributes, context_.attributes_given, min_rnr_timer);
+  if (!time || has_lost_peer()) return;
+  set_obstacle({{Status::receiver_not_ready,
+                 std::max<progress::Duration>(*time, context_.profile().least_wait_for_receive)}});
+  advance();
+}
+
+void Requester::report_ready() {
+  if (!has_lost_peer()) set_obstacle(std::nullopt);
+}
+
+// Waiting for ever, if the attributes ask for that, would help nobody here.
+void Requester::report_peer_lost(bool has_waited) {
+  if (has_lost_peer() && !has_waited) return;
+  const progress::Duration time = std::max<progress::Duration>(
+      time_to_answer(context_.attributes, context_.attributes_given).value_or(progress::Duration{}),
+      context_.profile().least_wait_after_loss);
+  set_obstacle({{Status::peer_gone, has_waited ? progress::Duration{} : time}});
+  advance();
+}
+
+std::optional<progress::Duration> Requester::wait_for_start() const {
+  const auto time = time_to_answer(context_.attributes, context_.attributes_given);
+  if (!time) return std::nullopt;
+  return std::max<progress::Duration>(*time, context_.profile().least_wait_for_start);
+}
+
+void Requester::set_obstacle(std::optional<Obstacle> obstacle) {
+  obstacle_ = obstacle;
+  deadline_.reset();
+}
+
+}  // namespace iwarp::core

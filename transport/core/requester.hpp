@@ -1,0 +1,106 @@
+// The sending half of a queue pair: says when each posted request may begin, and completes it when
+// the channel reports what became of it. Its queue pair locks it.
+//
+// Requests are known by their positions, and pass three marks in order:
+// oldest() <= sent() <= released().
+#pragma once
+
+#include <functional>
+#include <list>
+
+#include "transport/core/context.hpp"
+#include "transport/core/memory/slices.hpp"
+#include "transport/core/queues/send_queue.hpp"
+
+namespace iwarp::core {
+
+class Requester {
+ public:
+  // Changes a memory window, and says if that worked.
+  using LocalAction = std::function<bool(const Accessor&)>;
+
+  Requester(Context& context, const QueueSizes& sizes, std::shared_ptr<CompletionQueue> completions)
+      : context_{context}, queue_{sizes}, completions_{std::move(completions)} {}
+
+  // For the queue pair.
+
+  // Throws if it is malformed.
+  void check(const SendRequest& request) const { queue_.check(request); }
+  std::size_t room() const;
+  // Also throws if the queue is full. Returns its length.
+  std::uint32_t post(const SendRequest& request, LocalAction action);
+  // Lets begin what may, and completes what is done.
+  void advance();
+  bool is_drained() const { return oldest() == released_; }
+  // When expire() fails the oldest request, unless the peer answers first.
+  std::optional<progress::Time> deadline() const { return deadline_; }
+  void expire(progress::Time now);
+  void flush();
+  // Drops everything that is posted or completed.
+  void clear();
+  CompletionQueue& completion_queue() const { return completions_.queue(); }
+
+  // For the channel.
+
+  std::uint64_t oldest() const { return queue_.head(); }
+  std::uint64_t sent() const { return sent_; }
+  std::uint64_t released() const { return released_; }
+  // Those for which is_local() holds are done already, and have nothing to send.
+  PostedSend& at(std::uint64_t position) { return queue_.at(position); }
+  // A part of the payload. If it cannot be read, the request fails and is no longer released.
+  bool gather(std::uint64_t position, std::size_t offset, std::size_t size, ResolvedList& parts);
+
+  // Everything before `position` has been sent, or has been carried out by the peer.
+  void report_sent(std::uint64_t position);
+  void report_delivered(std::uint64_t position);
+  // The Read or atomic that the next response belongs to, or null.
+  PostedSend* awaited();
+  // These two are for that request. If its memory cannot be written, the queue pair fails.
+  bool place_response(std::size_t offset, Bytes bytes);
+  void report_response_complete();
+  // The queue pair fails.
+  void report_refused(std::uint64_t position, Status status);
+  void report_not_ready(unsigned min_rnr_timer);
+  void report_ready();
+  // The peer will never answer. `has_waited`: the time for retries has passed already.
+  void report_peer_lost(bool has_waited = false);
+  // How long to wait for a peer that has yet to get to RTR. Empty means for ever.
+  std::optional<progress::Duration> wait_for_start() const;
+
+ private:
+  // Why requests get no answer, and what they then come to.
+  struct Obstacle {
+    Status status;
+    progress::Duration patience;
+  };
+
+  void release();
+  bool begin(PostedSend& posted);
+  bool sink_is_acceptable(const PostedSend& read);
+  void retire();
+  void complete_oldest();
+  void fail(std::uint64_t position, Status status, Stop why);
+  void set_obstacle(std::optional<Obstacle> obstacle);
+  bool has_lost_peer() const { return obstacle_ && obstacle_->status == Status::peer_gone; }
+  std::size_t unretired() const { return queue_.tail() - completions_.retired(); }
+  std::size_t occupied() const;
+
+  Context& context_;
+  SendQueue queue_;
+  CompletionSource completions_;
+  std::list<LocalAction> actions_;  // of the local requests that are not released
+
+  std::uint64_t delivered_ = 0;
+  std::uint64_t sent_ = 0;
+  std::uint64_t released_ = 0;
+  std::uint64_t responded_ = 0;       // Reads and atomics before this have had their responses
+  std::uint64_t last_signaled_ = 0;   // the position after it
+  std::size_t silent_in_flight_ = 0;  // sent, unsignalled and awaiting no response
+  std::uint32_t responses_due_ = 0;
+
+  std::optional<std::uint64_t> cause_;  // the request for which the queue pair has failed
+  std::optional<Obstacle> obstacle_;
+  std::optional<progress::Time> deadline_;
+};
+
+}  // namespace iwarp::core

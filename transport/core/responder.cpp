@@ -1,0 +1,184 @@
+#include "transport/core/responder.hpp"
+
+#include <atomic>
+
+#include "trace/rdma_events.hpp"
+#include "transport/core/queues/verbs_values.hpp"
+
+namespace iwarp::core {
+namespace {
+
+// RFC 7306 section 5.1. Verbs' two atomics are special cases.
+std::uint64_t result_of(const wire::AtomicRequest& request, std::uint64_t value) {
+  const std::uint64_t mask = request.data_mask;
+  if (request.operation == wire::AtomicRequest::Operation::fetch_add) {
+    // A mask bit is the top of a field, and no carry leaves it.
+    return ((value & ~mask) + (request.data & ~mask)) ^ ((value ^ request.data) & mask);
+  }
+  const bool matches = ((value ^ request.compare) & request.compare_mask) == 0;
+  return matches ? (value & ~mask) | (request.data & mask) : value;
+}
+
+}  // namespace
+
+wire::AtomicRequest atomic_of(const SendRequest& request) {
+  wire::AtomicRequest atomic{
+      .stag = request.remote.stag, .offset = request.remote.address, .data = request.operand};
+  if (request.operation == Operation::compare_swap) {
+    atomic.operation = wire::AtomicRequest::Operation::compare_swap;
+    atomic.data_mask = ~std::uint64_t{0};
+    atomic.compare = request.compare;
+  }
+  return atomic;
+}
+
+Status Verdict::status() const {
+  switch (kind) {
+    case denied:
+    case not_invalidated: return Status::remote_access_error;
+    case local_failure: return Status::remote_operation_error;
+    default: return Status::remote_invalid_request;
+  }
+}
+
+void Responder::post(const ReceiveRequest& request) {
+  if (is_shared_) throw_error(EINVAL, "the queue pair takes its receives from a shared queue");
+  const std::uint32_t capacity = receives_->post(request);
+  trace::post(context_.subject,
+              {context_.number, request.id, name_of(Operation::receive), capacity});
+}
+
+void Responder::flush() {
+  stop_waiting();
+  while (receiving_ || (!is_shared_ && take_next())) {
+    complete({.status = Status::flushed, .operation = Operation::receive});
+  }
+}
+
+void Responder::clear() {
+  stop_waiting();
+  while (!is_shared_ && take_next()) {
+  }
+  receiving_.reset();
+  placed_ = 0;
+  has_seen_request_ = false;
+  completions_.discard();
+}
+
+bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
+  if (!receives_->take(receiving_.emplace(), waiter)) receiving_.reset();
+  return receiving_.has_value();
+}
+
+void Responder::see_request() {
+  if (!std::exchange(has_seen_request_, true) && context_.state() == IBV_QPS_RTR)
+    context_.raise(IBV_EVENT_COMM_EST);
+}
+
+Verdict Responder::take_receive(Channel& channel) {
+  if (receiving_) return {};
+  see_request();
+  waiter_.channel = &channel;
+  if (take_next(&waiter_)) return {};
+  if (context_.profile().refused.has(Habit::no_receive_posted))
+    return refuse({Verdict::no_receive});
+  context_.allows(Habit::no_receive_posted);
+  return {Verdict::not_ready};
+}
+
+Verdict Responder::place_send(Bytes bytes) {
+  if (bytes.size() > receiving_->capacity - placed_)
+    return fail_receive(Status::local_length_error, {Verdict::too_long});
+  const SliceList& slices = receiving_->slices;
+  if (!scatter(context_.device().stags(), {&receives_->domain(), context_.number},
+               {slices.data(), slices.size()}, placed_, bytes)) {
+    return fail_receive(Status::local_protection_error, {Verdict::local_failure});
+  }
+  placed_ += static_cast<std::uint32_t>(bytes.size());
+  return {};
+}
+
+Verdict Responder::finish_send(const Trailer& trailer) {
+  if (trailer.invalidate) {
+    const Denial denial =
+        context_.device().stags().invalidate(context_.accessor(), *trailer.invalidate);
+    if (denial != Denial::none) return refuse({Verdict::not_invalidated, denial});
+  }
+  return complete({.operation = Operation::receive,
+                   .solicited = trailer.solicited,
+                   .length = placed_,
+                   .invalidated = trailer.invalidate.value_or(Stag{}),
+                   .immediate = trailer.immediate});
+}
+
+Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes, bool has_immediate) {
+  Resolved sink;
+  const Verdict verdict = resolve(target, bytes.size(), Use::remote_write, sink);
+  if (verdict.kind == Verdict::accepted) {
+    place(sink.memory, bytes);
+    return verdict;
+  }
+  return has_immediate && (receiving_ || take_next())
+             ? fail_receive(Status::local_access_error, verdict)
+             : refuse(verdict);
+}
+
+Verdict Responder::finish_write_with_immediate(std::uint32_t length, const Trailer& trailer) {
+  return complete({.operation = Operation::receive_after_write,
+                   .solicited = trailer.solicited,
+                   .length = length,
+                   .immediate = trailer.immediate});
+}
+
+Verdict Responder::open_read(const RemoteAddress& source, std::uint32_t size, Resolved& bytes) {
+  const Verdict verdict = resolve(source, size, Use::remote_read, bytes);
+  return verdict.kind == Verdict::accepted ? verdict : refuse(verdict);
+}
+
+Verdict Responder::perform(const wire::AtomicRequest& request, std::uint64_t& original) {
+  if (request.offset % sizeof original != 0) return refuse({Verdict::misaligned});
+  Resolved target;
+  const Verdict verdict =
+      resolve({request.offset, request.stag}, sizeof original, Use::remote_atomic, target);
+  if (verdict.kind != Verdict::accepted) return refuse(verdict);
+  if (reinterpret_cast<std::uintptr_t>(target.memory.data()) % sizeof original != 0)
+    return refuse({Verdict::misaligned});
+
+  const std::atomic_ref word{*reinterpret_cast<std::uint64_t*>(target.memory.data())};
+  original = word.load();
+  while (!word.compare_exchange_weak(original, result_of(request, original))) {
+  }
+  return {};
+}
+
+Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes) {
+  see_request();
+  // An empty message's key is not checked, on InfiniBand or iWARP (RFC 5040 section 5.2.1).
+  if (size == 0) return {};
+  bytes =
+      context_.device().stags().resolve(context_.accessor(), place.stag, place.address, size, use);
+  return {bytes.pin ? Verdict::accepted : Verdict::denied, bytes.denial};
+}
+
+// An error that no completion reports is an asynchronous event.
+Verdict Responder::refuse(Verdict verdict) {
+  context_.raise(verdict.kind == Verdict::no_receive   ? IBV_EVENT_QP_FATAL
+                 : verdict.kind == Verdict::misaligned ? IBV_EVENT_QP_REQ_ERR
+                                                       : IBV_EVENT_QP_ACCESS_ERR);
+  return verdict;
+}
+
+Verdict Responder::fail_receive(Status status, Verdict verdict) {
+  complete({.status = status, .operation = Operation::receive});
+  return verdict;
+}
+
+// A message whose completion is lost has not been delivered.
+Verdict Responder::complete(Completion completion) {
+  completion.id = receiving_->id;
+  receiving_.reset();
+  placed_ = 0;
+  return {context_.complete(completions_, completion) ? Verdict::accepted : Verdict::local_failure};
+}
+
+}  // namespace iwarp::core

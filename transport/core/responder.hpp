@@ -1,0 +1,96 @@
+// The receiving half of a queue pair: checks each of the peer's requests and carries it out, the
+// same for every channel. All that it is given is the peer's word. Its queue pair locks it.
+#pragma once
+
+#include <optional>
+
+#include "transport/core/context.hpp"
+#include "transport/core/queues/receive_queue.hpp"
+#include "transport/wire/rdmap.hpp"
+
+namespace iwarp::core {
+
+// After a refusal, the channel tells the peer and calls Responder::report_refusal_sent().
+struct Verdict {
+  enum Kind : std::uint8_t {
+    accepted,
+    not_ready,  // give it again after Channel::wake()
+    no_receive,
+    too_long,
+    local_failure,  // the receive or its completion queue is at fault
+    denied,
+    not_invalidated,
+    misaligned,
+  };
+
+  Kind kind = accepted;
+  Denial denial = Denial::none;
+
+  // What the requester gets for a refusal.
+  Status status() const;
+};
+
+wire::AtomicRequest atomic_of(const SendRequest& request);
+
+class Responder {
+ public:
+  // What comes with a message, besides its bytes.
+  struct Trailer {
+    bool solicited = false;
+    std::optional<std::uint32_t> immediate;
+    std::optional<Stag> invalidate;
+  };
+
+  // With `is_shared`, other queue pairs take from the same receives.
+  Responder(Context& context, std::shared_ptr<ReceiveQueue> receives, bool is_shared,
+            std::shared_ptr<CompletionQueue> completions)
+      : context_{context},
+        receives_{std::move(receives)},
+        is_shared_{is_shared},
+        completions_{std::move(completions)} {}
+
+  // For the queue pair.
+
+  bool shares_receives() const { return is_shared_; }
+  void post(const ReceiveRequest& request);
+  void flush();
+  // Drops everything that is posted or completed.
+  void clear();
+  CompletionQueue& completion_queue() const { return completions_.queue(); }
+
+  // For the channel.
+
+  // Before any part of a Send, or of a Write's immediate data. Harmless if it has one.
+  Verdict take_receive(Channel& channel);
+  Verdict place_send(Bytes bytes);
+  Verdict finish_send(const Trailer& trailer);
+  // `has_immediate` if that is known: a refusal then fails a receive too.
+  Verdict place_write(const RemoteAddress& target, Bytes bytes, bool has_immediate);
+  Verdict finish_write_with_immediate(std::uint32_t length, const Trailer& trailer);
+  // Called when the request comes, and again for each part of the response.
+  Verdict open_read(const RemoteAddress& source, std::uint32_t size, Resolved& bytes);
+  Verdict perform(const wire::AtomicRequest& request, std::uint64_t& original);
+  // The request that was not ready will not be given again.
+  void stop_waiting() { receives_->withdraw(waiter_); }
+  void report_refusal_sent() { context_.fail(Stop::refusal); }
+
+ private:
+  void see_request();
+  Verdict resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes);
+  Verdict refuse(Verdict verdict);
+  Verdict fail_receive(Status status, Verdict verdict);
+  Verdict complete(Completion completion);
+  bool take_next(ReceiveQueue::Waiter* waiter = nullptr);
+
+  Context& context_;
+  std::shared_ptr<ReceiveQueue> receives_;
+  bool is_shared_;
+  CompletionSource completions_;
+
+  ReceiveQueue::Waiter waiter_;
+  std::optional<Receive> receiving_;  // for the message that is arriving
+  std::uint32_t placed_ = 0;          // of that message
+  bool has_seen_request_ = false;
+};
+
+}  // namespace iwarp::core

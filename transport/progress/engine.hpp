@@ -1,0 +1,111 @@
+// One epoll set, its deadlines, and the thread that waits for them. Any thread may call it.
+// An engine is never destroyed: its thread, and the program's, may run until the very end.
+#pragma once
+
+#include <atomic>
+#include <condition_variable>
+#include <deque>
+#include <mutex>
+#include <set>
+#include <vector>
+
+#include "transport/progress/progress.hpp"
+#include "transport/system/descriptor.hpp"
+#include "transport/system/mutex.hpp"
+
+namespace iwarp::progress {
+
+class Engine;
+
+// Slots are reused but never freed, so an event or a waker may point at one without a lock that
+// connections would share. A late one only services the next tenant in vain.
+struct Slot {
+  explicit Slot(Engine& owner) : engine{owner} {}
+
+  void service(bool hung_up);
+
+  Engine& engine;
+  Mutex mutex;  // held just to copy or change `watcher`
+  std::shared_ptr<Watcher> watcher;
+  std::atomic<int> fd{-1};
+};
+
+class Engine {
+ public:
+  explicit Engine(unsigned index);
+
+  EngineSet bit() const { return EngineSet{1} << index_; }
+
+  Slot& add(std::shared_ptr<Watcher> watcher);
+  void remove(Slot& slot);
+  void set_socket(Slot& slot, int fd);
+  void move_deadline(Slot& slot, std::optional<Time> from, std::optional<Time> to);
+  void wake(Slot& slot);
+  void wake_later(Slot& slot);
+  void wake_all();
+  bool defer(Slot& slot);
+  bool is_deferred(const Slot& slot) const { return deferred_ == &slot; }
+  void cancel_deferral(Slot& slot);
+  void resume_thread();
+
+  // As the free functions poll(), catch_up() and stop_spinning().
+  void poll(bool spinning);
+  bool stand_in();
+  void stop_spinning();
+
+  std::vector<std::shared_ptr<Watcher>> watchers();
+  void wait_until_empty(Time deadline);
+
+  // Around fork(). The child's copy does nothing more.
+  void lock() { mutex_.lock(); }
+  void unlock() { mutex_.unlock(); }
+  void disown();
+
+ private:
+  void run();
+  bool should_be_aside() const;
+  void step_aside();
+  void catch_up();
+  void service_deferred();
+  void service_deferred_if_old();
+  void unlist(Slot& slot);
+  void relist();
+  void dispatch(int timeout_ms);
+  // Only those that are there now, so that a busy connection cannot keep the others waiting.
+  // True if more are left.
+  bool service_some_of(std::vector<Slot*>& slots);
+  void service_due();
+  void arm_timer();
+  void ring() const;
+
+  unsigned index_;
+  Descriptor epoll_;
+  Descriptor doorbell_;
+  Descriptor timer_;
+
+  std::mutex mutex_;  // taken last but for a slot's, and never held while a watcher runs
+  std::deque<Slot> slots_;
+  std::vector<Slot*> spare_;
+  std::vector<Slot*> woken_;
+  std::vector<Slot*> postponed_;
+  std::set<std::pair<Time, Slot*>> deadlines_;
+  std::optional<Time> timer_fires_;
+  std::condition_variable emptied_;
+
+  // Each is set by the program's threads and cleared by the engine's, as it looks whether to stay
+  // aside.
+  std::atomic<bool> spun_{false};
+  std::atomic<bool> postponed_lately_{false};
+
+  std::atomic<bool> has_postponed_{false};
+  std::atomic<bool> aside_{false};
+  std::atomic<Slot*> unlisted_{nullptr};  // its socket is out of the epoll set
+  // One at a time, which takes no lock. It serves a program that answers each message in turn.
+  std::atomic<Slot*> deferred_{nullptr};
+  std::atomic<unsigned> deferrals_{0};
+  unsigned deferrals_seen_ = 0;  // by the engine's thread, when it last looked
+  std::condition_variable needed_;
+  bool disowned_ = false;
+};
+
+}  // namespace iwarp::progress

@@ -1,0 +1,174 @@
+#include "transport/progress/progress.hpp"
+
+#include <array>
+#include <bit>
+#include <functional>
+#include <future>
+#include <thread>
+
+#include "trace/unload.hpp"
+#include "transport/progress/engine.hpp"
+#include "transport/system/fork.hpp"
+#include "transport/system/signals_blocked.hpp"
+
+namespace iwarp::progress {
+namespace {
+
+// How long an exiting process waits for its peers to finish closing.
+constexpr std::chrono::milliseconds kExitLinger{1000};
+
+std::mutex creation_mutex;
+std::array<Engine*, kMaxEngines> engines{};
+std::atomic<EngineSet> running{0};
+
+template <typename Action>
+void for_each_engine(EngineSet among, Action action) {
+  for (among &= running.load(std::memory_order_acquire); among != 0; among &= among - 1) {
+    action(*engines[std::countr_zero(among)]);
+  }
+}
+
+void install_process_hooks();
+
+Engine& engine_number(unsigned index) {
+  const EngineSet bit = EngineSet{1} << index;
+  if ((running.load(std::memory_order_acquire) & bit) == 0) {
+    install_process_hooks();
+    const std::scoped_lock lock{creation_mutex};
+    if ((running & bit) == 0) engines.at(index) = new Engine{index};
+    running |= bit;
+  }
+  return *engines.at(index);
+}
+
+// Left to the kernel, a socket with unread input would be reset and lose what it has yet to send.
+void wind_down() {
+  stop_spinning();
+  const auto tell_all = [](bool last_call) {
+    for_each_engine(kAllEngines, [last_call](Engine& engine) {
+      for (const auto& watcher : engine.watchers()) watcher->wind_down(last_call);
+    });
+  };
+  tell_all(false);
+  const Time deadline = deadline_after(kExitLinger);
+  for_each_engine(kAllEngines, [deadline](Engine& engine) { engine.wait_until_empty(deadline); });
+  tell_all(true);
+}
+
+// exit() may come from a signal handler, in a thread that holds one of our locks. So another thread
+// does the work, and this one waits for it only so long.
+void wind_down_at_exit() {
+  if (running == 0) return;
+  std::packaged_task<void()> task{wind_down};
+  const std::future<void> done = task.get_future();
+  try {
+    const SignalsBlocked blocked;
+    std::thread{std::move(task)}.detach();
+  } catch (const std::system_error&) {
+    return;  // the kernel closes the sockets
+  }
+  done.wait_for(2 * kExitLinger);
+}
+
+void install_process_hooks() {
+  static std::once_flag once;
+  std::call_once(once, [] {
+    trace::before_unload(wind_down_at_exit);
+    [[maybe_unused]] static const auto* const never_destroyed =
+        new ForkHook{ForkStage::engines,
+                     {.before =
+                          [] {
+                            creation_mutex.lock();
+                            for_each_engine(kAllEngines, std::mem_fn(&Engine::lock));
+                          },
+                      .in_child =
+                          [] {
+                            for_each_engine(kAllEngines, std::mem_fn(&Engine::disown));
+                            for_each_engine(kAllEngines, std::mem_fn(&Engine::unlock));
+                            running = 0;
+                          },
+                      .after =
+                          [] {
+                            for_each_engine(kAllEngines, std::mem_fn(&Engine::unlock));
+                            creation_mutex.unlock();
+                          }}};
+  });
+}
+
+}  // namespace
+
+void Waker::wake() const {
+  if (slot_ != nullptr) slot_->engine.wake(*slot_);
+}
+
+void Waker::wake_later() const {
+  if (slot_ != nullptr) slot_->engine.wake_later(*slot_);
+}
+
+bool Waker::defer() const { return slot_ != nullptr && slot_->engine.defer(*slot_); }
+
+bool Waker::is_deferred() const { return slot_ != nullptr && slot_->engine.is_deferred(*slot_); }
+
+void Waker::cancel_deferral() const {
+  if (slot_ != nullptr) slot_->engine.cancel_deferral(*slot_);
+}
+
+void Waker::resume_thread() const {
+  if (slot_ != nullptr) slot_->engine.resume_thread();
+}
+
+EngineSet Waker::engine() const { return slot_ != nullptr ? slot_->engine.bit() : 0; }
+
+void Watch::start(std::shared_ptr<Watcher> watcher, unsigned engine_count) {
+  static std::atomic<unsigned> dealt{0};
+  const unsigned index = engine_count == 1 ? 0 : dealt++ % engine_count;
+  waker_.slot_ = &engine_number(index).add(std::move(watcher));
+}
+
+void Watch::stop() {
+  set_deadline(std::nullopt);
+  if (Slot* slot = std::exchange(waker_.slot_, nullptr)) slot->engine.remove(*slot);
+}
+
+void Watch::set_socket(int fd) {
+  if (Slot* slot = waker_.slot_) slot->engine.set_socket(*slot, fd);
+}
+
+void Watch::set_deadline(std::optional<Time> deadline) {
+  Slot* slot = waker_.slot_;
+  if (deadline == deadline_ || slot == nullptr) return;
+  slot->engine.move_deadline(*slot, std::exchange(deadline_, deadline), deadline);
+}
+
+void poll(EngineSet among, bool spinning) {
+  for_each_engine(among, [spinning](Engine& engine) { engine.poll(spinning); });
+}
+
+bool catch_up(EngineSet among) {
+  bool had_any = false;
+  for_each_engine(among, [&](Engine& engine) { had_any |= engine.stand_in(); });
+  return had_any;
+}
+
+// Yielding costs a system call, so it is rare, unless the last one let another thread run for a
+// moment. A long one let in a thread that does not take turns.
+void share_core() {
+  using namespace std::chrono_literals;
+  constexpr unsigned kPollsPerYield = 32;
+  static constinit thread_local unsigned polls_until_yield = kPollsPerYield;
+  if (--polls_until_yield != 0) return;
+  const Time before = now();
+  std::this_thread::yield();
+  const Duration away = now() - before;
+  polls_until_yield = away > 3us && away < 500us ? 1 : kPollsPerYield;
+}
+
+void stop_spinning() {
+  for_each_engine(kAllEngines, [](Engine& engine) { engine.stop_spinning(); });
+}
+
+void wake_all() {
+  for_each_engine(kAllEngines, [](Engine& engine) { engine.wake_all(); });
+}
+
+}  // namespace iwarp::progress

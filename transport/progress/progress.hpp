@@ -1,0 +1,90 @@
+// Waits for sockets and deadlines on behalf of every connection in the process.
+//
+// Engines do that, each with a thread, so that Reads and Writes complete while the program calls no
+// verb. A thread that polls an empty completion queue does the same work itself; while one spins,
+// the engine's thread steps aside so that no packet pays for waking it.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "transport/progress/clock.hpp"
+
+namespace iwarp::progress {
+
+// Something with a socket. Calls may come from any thread, also from several at once.
+class Watcher {
+ public:
+  virtual ~Watcher() = default;
+
+  // Its socket changed, its deadline passed or it was woken; or perhaps none of these. Changes are
+  // reported only once.
+  virtual void service(bool hung_up) = 0;
+  // The process is exiting. Called again with `last_call` if it is still there a moment later.
+  virtual void wind_down(bool last_call) = 0;
+};
+
+inline constexpr unsigned kMaxEngines = 64;
+
+// A bit for each engine.
+using EngineSet = std::uint64_t;
+inline constexpr EngineSet kAllEngines = ~EngineSet{0};
+
+struct Slot;
+
+// Has a watcher serviced. Safe under any lock, and after the watcher has gone.
+class Waker {
+ public:
+  Waker() = default;
+
+  void wake() const;
+  // When a thread next runs out of completions or waits, and in two milliseconds at the latest.
+  void wake_later() const;
+  // The same, but only once a thread spins, or after one to two milliseconds; and until then it
+  // can be cancelled for nothing. False if the engine cannot promise that now.
+  bool defer() const;
+  bool is_deferred() const;
+  void cancel_deferral() const;
+  // The program may be about to wait without calling a verb, so the engine's thread is needed.
+  void resume_thread() const;
+  EngineSet engine() const;
+  explicit operator bool() const { return slot_ != nullptr; }
+  bool operator==(const Waker&) const = default;
+
+ private:
+  friend class Watch;
+
+  Slot* slot_ = nullptr;
+};
+
+// A watcher's place in an engine, which keeps the watcher alive from start() to stop().
+class Watch {
+ public:
+  // Watchers are dealt out in turn among that many engines.
+  void start(std::shared_ptr<Watcher> watcher, unsigned engine_count = 1);
+  void stop();
+  // -1 before the socket is closed.
+  void set_socket(int fd);
+  void set_deadline(std::optional<Time> deadline);
+  const Waker& waker() const { return waker_; }
+
+ private:
+  Waker waker_;
+  std::optional<Time> deadline_;
+};
+
+// Of these, only wake_all() may be called with a lock held.
+
+// Services what is ready now. `spinning`: the caller will be back at once.
+void poll(EngineSet among, bool spinning);
+// Services those that asked to be woken later. False if there were none.
+bool catch_up(EngineSet among);
+// For a spinner that has found nothing: it may be waiting for a process that needs its core.
+void share_core();
+// The program is about to sleep, and relies on the engines' threads again.
+void stop_spinning();
+// Has every watcher serviced soon.
+void wake_all();
+
+}  // namespace iwarp::progress
