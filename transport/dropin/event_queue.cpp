@@ -17,6 +17,8 @@ namespace {
 constexpr unsigned kMostSpinsInVain = 8;
 
 constinit thread_local bool waited_without_sleeping = false;
+// One spin often brings two events, on two channels: the answer, and the acknowledgement with it.
+constinit thread_local bool spun_last_time = false;
 
 struct Counted {
   explicit Counted(std::atomic<int>& counter) : count{counter} { ++count; }
@@ -37,9 +39,9 @@ Readiness::Readiness(std::chrono::microseconds longest_spin)
 bool Readiness::expects_to_spin() { return std::exchange(waited_without_sleeping, false); }
 
 int Readiness::wait(const char* call) {
-  waited_without_sleeping = raised_ && spun_last_time_;
+  waited_without_sleeping = std::exchange(spun_last_time, false) || spun_here_last_time_;
   if (raised_) return 0;
-  spun_last_time_ = false;
+  waited_without_sleeping = spun_here_last_time_ = false;
   {
     const std::scoped_lock lock{mutex_};
     if (is_non_blocking()) return EAGAIN;
@@ -77,7 +79,7 @@ int Readiness::spin() {
   count_spinner(-1);
   if (raised_) {
     spins_in_vain_ = 0;
-    waited_without_sleeping = spun_last_time_ = true;
+    waited_without_sleeping = spun_last_time = spun_here_last_time_ = true;
     return 0;
   }
   spins_in_vain_ = std::min(spins_in_vain_ + 1, kMostSpinsInVain);

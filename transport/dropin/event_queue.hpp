@@ -76,7 +76,7 @@ class Readiness {
   // Each spin that is in vain doubles the number of waits that go without one.
   std::atomic<unsigned> spins_in_vain_{0};
   std::atomic<int> waits_until_spin_{0};
-  std::atomic<bool> spun_last_time_{false};
+  std::atomic<bool> spun_here_last_time_{false};
 };
 
 template <typename Event>

@@ -12,6 +12,9 @@ using End = IwarpChannel::Report::End;
 // post one and leave.
 constexpr std::chrono::seconds kCloseTimeoutOfOurs{1};
 
+constexpr std::uint64_t kLongRead = 1U << 15;
+constexpr std::uint64_t kMostUnacknowledged = 1U << 20;
+
 }  // namespace
 
 IwarpChannel::Stream::Stream(core::QueuePair& queue_pair, IwarpChannel& channel,
@@ -75,12 +78,15 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   const bool had_held = release_held_requests();
   const std::uint32_t carried_out = state.carried_out;
   const std::uint64_t oldest = state.requester.oldest();
+  const std::uint64_t position = stream_->receiver.position();
   const Receiver::Result received = stream_->receiver.run(hung_up);
   const bool has_news = state.carried_out != carried_out;
 
   // The requests before one that is refused still get their responses.
-  if (!state.error || state.error->terminate == trace::Direction::sent)
-    report.more = stream_->transmitter.run(!delay_acknowledgement(has_news));
+  if (!state.error || state.error->terminate == trace::Direction::sent) {
+    const bool is_bulk = is_receiving_bulk(position);
+    report.more = stream_->transmitter.run(!delay_acknowledgement(has_news) && !is_bulk) || is_bulk;
+  }
   end_delay_if_sent();
   if (had_held) stream_->bursts.sent(now());
   // A program that has polled for its last completion may next watch its memory for a Write.
@@ -111,6 +117,18 @@ bool IwarpChannel::delay_acknowledgement(bool has_news) {
   }
   return stream.delays_acknowledgement =
              has_news && stream.answers.expects_answer() && waker_.defer();
+}
+
+// After a long read more is likely to be there, and one acknowledgement can serve it all.
+bool IwarpChannel::is_receiving_bulk(std::uint64_t position_before) {
+  const std::uint64_t position = stream_->receiver.position();
+  if (position - position_before >= kLongRead &&
+      position - stream_->bulk_start < kMostUnacknowledged &&
+      stream_->state.owes_acknowledgement(stream_->state.sent)) {
+    return true;
+  }
+  stream_->bulk_start = position;
+  return false;
 }
 
 void IwarpChannel::end_delay_if_sent() {

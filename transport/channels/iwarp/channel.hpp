@@ -75,6 +75,7 @@ class IwarpChannel final : public core::Channel, public std::enable_shared_from_
     BurstDetector bursts;
     AnswerPredictor answers;
     bool delays_acknowledgement = false;
+    std::uint64_t bulk_start = 0;  // the receiver's position when it last found no more
     progress::Duration close_timeout;
     std::size_t queued_at_close = 0;
     std::optional<progress::Time> close_deadline;
@@ -84,6 +85,7 @@ class IwarpChannel final : public core::Channel, public std::enable_shared_from_
   void run_stream(bool hung_up, Report& report);
   void run_after_close();
   bool delay_acknowledgement(bool has_news);
+  bool is_receiving_bulk(std::uint64_t position_before);
   void end_delay_if_sent();
   bool is_time_to_close();
   bool release_held_requests();

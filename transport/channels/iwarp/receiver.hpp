@@ -28,6 +28,8 @@ class Receiver {
   // Does not touch the stream.
   void deliver_queued();
   std::size_t queued_bytes() const { return queued_.size_in_bytes(); }
+  // How many bytes have been handed on.
+  std::uint64_t position() const { return framing_.offset; }
   bool has_paused() const { return has_paused_; }
 
  private:

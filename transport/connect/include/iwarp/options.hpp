@@ -13,7 +13,7 @@ namespace iwarp {
 
 /// How a device behaves. Each field is also a flag of `iwarp run` and a variable.
 struct IWARP_API Options {
-  /// Fail what an iWARP adapter would fail, and keep FPDUs within the MSS. `IWARP_STRICT`
+  /// Fail what an iWARP adapter would fail, and send nothing but iWARP. `IWARP_STRICT`
   bool strict = false;
   /// The highest MPA revision to offer or accept: 1 or 2. `IWARP_MPA_REVISION`
   int mpa_revision = 2;
