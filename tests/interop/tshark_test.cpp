@@ -95,10 +95,12 @@ INSTANTIATE_TEST_SUITE_P(Rping, Tshark,
 TEST_P(Tshark, FindsEveryMessageWithAGoodCrc) {
   const auto& [markers, rtr] = GetParam();
   // tshark 4.0 needs markers in both directions or neither, and loses its place when an FPDU ends
-  // exactly where a marker goes. With this size none does, and each Write spans a marker.
+  // exactly where a marker goes. With this size none does, and each Write spans a marker. That
+  // holds only without acknowledgements, whose number varies.
   const Arguments rping{iwarp_command(),
                         "run",
                         markers ? "--markers" : "--no-markers",
+                        markers ? "--strict" : "--no-strict",
                         "--rtr",
                         rtr,
                         "--",
@@ -120,7 +122,10 @@ TEST_P(Tshark, FindsEveryMessageWithAGoodCrc) {
   ASSERT_TRUE(server.wait().succeeded());
 
   const std::string decoded = capture.decode();
-  const Arguments messages = expected_messages(rtr);
+  const std::size_t controls = values_after("Steering Tag: 0x000000c", decoded).size();
+  EXPECT_EQ(controls == 0, markers);
+  const Arguments messages = expected_messages(rtr) + Arguments(controls, kWrite);
+  EXPECT_THAT(values_after("Malformed", decoded), testing::IsEmpty());
   EXPECT_THAT(values_after("OpCode: ", decoded), testing::UnorderedElementsAreArray(messages));
   EXPECT_EQ(values_after("(Good CRC32)", decoded).size(), messages.size());
   EXPECT_THAT(values_after("Bad CRC32", decoded), testing::IsEmpty());

@@ -261,10 +261,11 @@ IwarpChannel::Opening Connection::opening_for(const cm::Terms& terms) const {
     opening.peer = Peer::ours;
     opening.greets = is_initiator;
   } else if (is_initiator ? !listener_is_ours_.has_value() : !is_within_host()) {
-    // Only an empty Read is sure of an answer, and it needs room in the peer's IRD. Ours has that.
+    // Only an empty Read is sure of an answer, but siw terminates one that it has no room for. Ours
+    // always has room, and says so unless it speaks revision 1.
     const auto& enhanced = link_.node().peer_frame()->enhanced;
-    const bool knows_ird = enhanced && enhanced->ird != cm::kUnnegotiated;
-    if ((knows_ird ? enhanced->ird : terms.ord) > 0) opening.peer = Peer::unknown;
+    if (enhanced && enhanced->ird != cm::kUnnegotiated && enhanced->ird > 0)
+      opening.peer = Peer::unknown;
     opening.greets = is_initiator;
   }
   return opening;

@@ -72,7 +72,7 @@ Address parse_gid_address(std::string_view text) {
 
 constexpr auto kOptions = std::to_array<OptionSpec>({
     {"strict", "IWARP_STRICT", nullptr,
-     "Fail what an iWARP adapter would fail, and fit FPDUs to the MSS",
+     "Fail what an iWARP adapter would fail, and send nothing but iWARP",
      [](Options& options, std::string_view text) { options.strict = parse_switch(text); }},
     {"handshake", "IWARP_HANDSHAKE", "kernel|segment",
      "Who does TCP while connecting: the kernel (default), or iwarp on a raw socket",

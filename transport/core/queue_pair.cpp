@@ -95,7 +95,10 @@ void QueuePair::modify(const ibv_qp_attr& given, int mask) {
     context_.peer_rights = to_access(context_.attributes.qp_access_flags);
 
   if (row.effect == Effect::clear) return clear();
-  if (row.effect == Effect::flush) context_.fail(Stop::modified);
+  if (row.effect == Effect::flush) {
+    context_.fail(Stop::modified);
+    if (context_.state() == IBV_QPS_ERR && channel_) channel_->stop(Stop::closed);
+  }
   if (row.effect != Effect::flush && row.effect != Effect::stay)
     context_.attributes.qp_state = row.to;
   if (row.effect == Effect::drain)

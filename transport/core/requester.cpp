@@ -8,17 +8,13 @@ namespace iwarp::core {
 namespace {
 
 // How far past its depth a queue of unsignalled requests can get ahead of the acknowledgements.
-constexpr std::size_t kMostInFlight = std::size_t{4} * kMaxQueueDepth;
-
-bool is_silent(const PostedSend& posted) {
-  return !posted.request.signaled && !awaits_response(posted.request.operation);
-}
+constexpr std::size_t kMostInFlight = std::size_t{2} * kMaxQueueDepth;
 
 }  // namespace
 
 // A request keeps its place until its completion is polled, as on an adapter. That is how a program
 // can know that its completion queue will not overflow. An adapter also keeps the places of the
-// unsignalled requests before it.
+// unsignalled requests before it, which here give theirs up once they are released.
 std::size_t Requester::occupied() const {
   const std::size_t in_queue = queue_.tail() - oldest();
   if (context_.profile().refused.has(Habit::send_queue_never_signaled)) return unretired();
@@ -71,6 +67,9 @@ bool Requester::begin(PostedSend& posted) {
     posted.status = Status::local_protection_error;
   } else if (awaits_response(operation)) {
     ++responses_due_;
+  } else if (!posted.request.signaled) {
+    posted.has_given_up_place = true;
+    ++silent_in_flight_;
   }
   return posted.status == Status::success;
 }
@@ -91,7 +90,10 @@ bool Requester::sink_is_acceptable(const PostedSend& read) {
 void Requester::retire() {
   while (oldest() != queue_.tail()) {
     const PostedSend& posted = at(oldest());
-    if (posted.status != Status::success) return fail(oldest(), posted.status, Stop::local_error);
+    if (posted.status != Status::success) {
+      if (!holds_local_errors_) fail(oldest(), posted.status, Stop::local_error);
+      return;
+    }
     const Operation operation = posted.request.operation;
     const std::uint64_t done = is_local(operation)          ? released_
                                : awaits_response(operation) ? responded_
@@ -103,10 +105,10 @@ void Requester::retire() {
 
 void Requester::complete_oldest() {
   const PostedSend& posted = at(oldest());
-  if (oldest() < sent_ && is_silent(posted)) --silent_in_flight_;
+  if (posted.has_given_up_place) --silent_in_flight_;
   // The completion queue was made for a send queue that holds no more than its depth.
-  const bool is_surplus =
-      posted.status == Status::flushed && queue_.tail() - oldest() > queue_.depth();
+  const bool is_surplus = posted.status == Status::flushed &&
+                          queue_.tail() - oldest() + completions_.unpolled() > queue_.depth();
   if (posted.request.signaled || (posted.status != Status::success && !is_surplus)) {
     context_.complete(completions_,
                       {.id = posted.request.id,
@@ -122,7 +124,13 @@ void Requester::complete_oldest() {
 
 void Requester::expire(progress::Time now) {
   if (!deadline_ || now < *deadline_) return;
-  fail(oldest(), obstacle_->status, Stop::no_answer);
+  // An adapter would have found a faulty payload before it tried to send.
+  const PostedSend& posted = at(oldest());
+  ResolvedList parts;
+  if (oldest() < sent_ || awaits_response(posted.request.operation) ||
+      gather(oldest(), 0, posted.length, parts)) {
+    fail(oldest(), obstacle_->status, Stop::no_answer);
+  }
 }
 
 // One request at most is the cause. The others are flushed, whatever was wrong with them.
@@ -167,10 +175,6 @@ bool Requester::gather(std::uint64_t position, std::size_t offset, std::size_t s
   return false;
 }
 
-void Requester::report_sent(std::uint64_t position) {
-  for (; sent_ < position; ++sent_) silent_in_flight_ += is_silent(at(sent_)) ? 1 : 0;
-}
-
 void Requester::report_delivered(std::uint64_t position) {
   delivered_ = std::max(delivered_, position);
   advance();
@@ -206,7 +210,7 @@ void Requester::report_refused(std::uint64_t position, Status status) {
 
 void Requester::report_not_ready(unsigned min_rnr_timer) {
   const auto time = time_to_receive(context_.attributes, context_.attributes_given, min_rnr_timer);
-  if (!time || has_lost_peer()) return;
+  if (!time || obstacle_) return;
   set_obstacle({{Status::receiver_not_ready,
                  std::max<progress::Duration>(*time, context_.profile().least_wait_for_receive)}});
   advance();

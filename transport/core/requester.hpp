@@ -31,6 +31,7 @@ class Requester {
   std::uint32_t post(const SendRequest& request, LocalAction action);
   // Lets begin what may, and completes what is done.
   void advance();
+  bool is_empty() const { return oldest() == queue_.tail(); }
   bool is_drained() const { return oldest() == released_; }
   // When expire() fails the oldest request, unless the peer answers first.
   std::optional<progress::Time> deadline() const { return deadline_; }
@@ -51,7 +52,7 @@ class Requester {
   bool gather(std::uint64_t position, std::size_t offset, std::size_t size, ResolvedList& parts);
 
   // Everything before `position` has been sent, or has been carried out by the peer.
-  void report_sent(std::uint64_t position);
+  void report_sent(std::uint64_t position) { sent_ = std::max(sent_, position); }
   void report_delivered(std::uint64_t position);
   // The Read or atomic that the next response belongs to, or null.
   PostedSend* awaited();
@@ -64,6 +65,10 @@ class Requester {
   void report_ready();
   // The peer will never answer. `has_waited`: the time for retries has passed already.
   void report_peer_lost(bool has_waited = false);
+  // While they are held, a faulty request waits at the front and fails nothing.
+  void hold_local_errors(bool holds) {
+    if (std::exchange(holds_local_errors_, holds) && !holds) advance();
+  }
   // How long to wait for a peer that has yet to get to RTR. Empty means for ever.
   std::optional<progress::Duration> wait_for_start() const;
 
@@ -95,8 +100,9 @@ class Requester {
   std::uint64_t released_ = 0;
   std::uint64_t responded_ = 0;       // Reads and atomics before this have had their responses
   std::uint64_t last_signaled_ = 0;   // the position after it
-  std::size_t silent_in_flight_ = 0;  // sent, unsignalled and awaiting no response
+  std::size_t silent_in_flight_ = 0;  // those that have given up their places
   std::uint32_t responses_due_ = 0;
+  bool holds_local_errors_ = false;
 
   std::optional<std::uint64_t> cause_;  // the request for which the queue pair has failed
   std::optional<Obstacle> obstacle_;

@@ -81,6 +81,23 @@ TEST(StoppedReceiver, HoldsUpTheCompletionsAndThenGetsEverything) {
   EXPECT_EQ(receiver.hear(), kSends);
 }
 
+// Its FIN is behind more than the receiver will read.
+TEST(KilledSender, IsNoticedByAReceiverThatPostsNothing) {
+  const ForkedChild sender{[](auto say) {
+    Endpoint server{{}, {.memory = kFillsTheSockets}};
+    Listener listener{server.device, Address::parse(kIpv4)};
+    say(listener.local().port);
+    server.connection = next_request(listener).accept(server.queue_pair);
+    server.post({}, 0, kFillsTheSockets);
+    std::raise(SIGKILL);
+  }};
+  Endpoint client;
+  Address address = Address::parse(kIpv4);
+  address.port = static_cast<std::uint16_t>(sender.hear());
+  client.connection = Connection::connect(client.queue_pair, address);
+  EXPECT_NE(client.outcome(), Outcome::open);
+}
+
 TEST(AnotherStacksSends, OutlastItsCloseUntilTheirReceivesArePosted) {
   Endpoint device{{.timeout = 200ms}};
   RawPeer peer = RawPeer::initiate(device);

@@ -147,6 +147,19 @@ TEST_P(LongMessages, AReadBeforeARefusedRequestIsAnsweredInFull) {
   EXPECT_TRUE(a.load(0, kLong) == pattern(kLong));
 }
 
+TEST_P(LongMessages, AReadThatIsCutOffIsNotBlamedForALaterRefusal) {
+  pair.settle();
+  b.post_receive(1, 0, 1);
+  a.post({.id = 1, .operation = Operation::read, .remote = b.remote()}, 0, kLong);
+  a.post({.id = 2}, 0, 8);
+  a.is_stopped = true;
+  pair.settle();
+  b.queue_pair->destroy();
+  a.is_stopped = false;
+  pair.pass(1min);
+  EXPECT_THAT(a.take_sends(), ElementsAre(Ends(1, Status::peer_gone), Flushed(2)));
+}
+
 TEST_P(FewRetries, EndAWaitForAReceiveAfterSomeSeconds) {
   a.post({.id = 1});
   pair.pass(3s);
@@ -235,6 +248,16 @@ TEST_P(OverEveryChannel, ALocalErrorComesInItsTurnAndLeavesThePeerAlone) {
   EXPECT_THAT(b.take_receives(), ElementsAre(Succeeds(1)));
   EXPECT_THAT(b.events, IsEmpty());
   EXPECT_EQ(b.state(), IBV_QPS_RTS);
+}
+
+TEST_P(OverEveryChannel, ALocalErrorOfTheVeryFirstRequestLeavesThePeerAloneToo) {
+  a.post({.id = 1}, with_wrong_key(a.slice(0, 8)));
+  pair.settle();
+  EXPECT_THAT(a.take_sends(), ElementsAre(Ends(1, Status::local_protection_error)));
+  b.post({.id = 1}, with_wrong_key(b.slice(0, 8)));
+  pair.pass(1min);
+  EXPECT_THAT(b.take_sends(), ElementsAre(Ends(1, Status::local_protection_error)));
+  EXPECT_THAT(b.events, IsEmpty());
 }
 
 TEST_P(OverEveryChannel, ABadSinkShowsWhenTheResponseComes) {
@@ -333,6 +356,18 @@ TEST_P(SmallQueues, TakeUnsignaledRequestsBeyondTheirDepthAndKeepThemApart) {
   pair.settle();
   EXPECT_EQ(b.load(0, 10), pattern(10));
   EXPECT_THAT(a.take_sends(), ElementsAre(Ends(10, Status::remote_access_error), Flushed(11)));
+}
+
+TEST_P(SmallQueues, TakeUnsignaledSendsThatWaitAndAreNotOverflowedByTheirFlush) {
+  for (std::uint64_t id = 0; id < 12; ++id) {
+    a.post({.id = id, .signaled = false}, 0, 8);
+    pair.settle();
+  }
+  b.post_receive(1);
+  pair.settle();
+  EXPECT_THAT(a.take_sends(), ElementsAre(Ends(0, Status::remote_invalid_request), Flushed(9),
+                                          Flushed(10), Flushed(11)));
+  EXPECT_THAT(a.events, IsEmpty());
 }
 
 TEST_P(SmallQueues, DoNotAcknowledgeAMessageWhoseCompletionIsLost) {

@@ -135,6 +135,16 @@ TEST_F(Verbs, ReportsAnOverflowAndEndsTheConnection) {
   EXPECT_EQ(server.next_event().type, RDMA_CM_EVENT_DISCONNECTED);
 }
 
+TEST_F(Verbs, KeepsTheConnectionAfterALocalErrorUntilTheErrorStateIsAskedFor) {
+  ibv_sge unregistered{.length = 1};
+  a.post({.sg_list = &unregistered, .num_sge = 1, .opcode = IBV_WR_SEND});
+  EXPECT_EQ(a.next_completion().status, IBV_WC_LOC_PROT_ERR);
+  EXPECT_FALSE(client.has_event());
+  ibv_qp_attr error{.qp_state = IBV_QPS_ERR};
+  must(ibv_modify_qp(a.qp, &error, IBV_QP_STATE));
+  EXPECT_EQ(server.next_event().type, RDMA_CM_EVENT_DISCONNECTED);
+}
+
 TEST_F(Verbs, AppliesAReregistrationToThePeer) {
   EXPECT_TRUE(write_lands(b.address(), b.mr->rkey));
   must(ibv_rereg_mr(b.mr, IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_LOCAL_WRITE));

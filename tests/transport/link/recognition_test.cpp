@@ -17,12 +17,15 @@ Status status_of_a_bad_write(const Options& initiator, const Options& responder,
   Listener listener{server.device, Address::parse(listens)};
   Address address = Address::parse(reached_at);
   address.port = listener.local().port;
-  auto connecting = start_connecting(client, address, {.ird = 0, .ord = 1});
+  auto connecting = start_connecting(client, address, {.ird = 0, .ord = 0});
   server.connection = next_request(listener).accept(server.queue_pair);
   connecting.get();
 
-  client.post({.operation = Operation::write});
-  EXPECT_EQ(client.next_send().status, Status::success);
+  // In revision 1, the answer to this brings the responder's greeting.
+  if (initiator.mpa_revision == 1) {
+    client.post({.operation = Operation::read});
+    EXPECT_EQ(client.next_send().status, Status::success);
+  }
   if (by_responder) {
     server.post_receive(1);
     client.post({});

@@ -117,9 +117,11 @@ void Answers::take_terminate(const wire::Segment& segment) {
 
 std::optional<std::uint64_t> Answers::refused_by(const wire::Terminate& terminate) const {
   core::Requester& requester = state_.requester;
-  // Ours first answers everything that it did carry out.
+  // Ours first answers everything that it did carry out, or says that it has stopped before it
+  // could.
   if (state_.peer == Peer::ours)
-    return requester.is_drained() ? std::nullopt : std::optional{requester.oldest()};
+    return requester.is_drained() || state_.peer_has_stopped ? std::nullopt
+                                                             : std::optional{requester.oldest()};
 
   // Otherwise only a request that waits for a response can still say why it failed.
   const auto& offender = terminate.offender;

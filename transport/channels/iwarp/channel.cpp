@@ -12,6 +12,7 @@ using End = IwarpChannel::Report::End;
 // post one and leave.
 constexpr std::chrono::seconds kCloseTimeoutOfOurs{1};
 
+constexpr std::chrono::seconds kNotReadyRepeat{2};
 constexpr std::uint64_t kLongRead = 1U << 15;
 constexpr std::uint64_t kMostUnacknowledged = 1U << 20;
 
@@ -47,6 +48,8 @@ void IwarpChannel::start(link::ByteStream& bytes, const Opening& opening) {
     if (end_ != End::none) return;
     bytes_ = &bytes;
     stream_.emplace(*queue_pair_, *this, bytes, opening);
+    // What a faulty request does to the connection depends on who the peer is.
+    queue_pair_->requester().hold_local_errors(opening.peer == Peer::unknown);
     queue_pair_->report_established(opening.terms.ird, opening.terms.ord);
     // The RTR leaves before the application can post, so it has a TCP segment to itself.
     if (stream_->state.is_initiator()) stream_->transmitter.run();
@@ -81,6 +84,8 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   const std::uint64_t position = stream_->receiver.position();
   const Receiver::Result received = stream_->receiver.run(hung_up);
   const bool has_news = state.carried_out != carried_out;
+  if (state.peer != Peer::unknown) state.requester.hold_local_errors(false);
+  repeat_not_ready_if_due();
 
   // The requests before one that is refused still get their responses.
   if (!state.error || state.error->terminate == trace::Direction::sent) {
@@ -99,7 +104,8 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   if (has_ended && is_time_to_close()) report.end = End::stream_ended;
   report.more |= received == Receiver::Result::more;
   report.peer_has_sent = state.peer_has_sent;
-  report.deadline = cm::earliest(stream_->transmitter.deadline(), stream_->close_deadline);
+  report.deadline = cm::earliest(stream_->transmitter.deadline(),
+                                 cm::earliest(stream_->close_deadline, stream_->next_repeat));
   settle_error(has_ended);
 }
 
@@ -117,6 +123,16 @@ bool IwarpChannel::delay_acknowledgement(bool has_news) {
   }
   return stream.delays_acknowledgement =
              has_news && stream.answers.expects_answer() && waker_.defer();
+}
+
+// A dead peer's FIN is behind what is not being read, but its host answers data with a reset.
+void IwarpChannel::repeat_not_ready_if_due() {
+  std::optional<progress::Time>& next = stream_->next_repeat;
+  if (stream_->state.peer != Peer::ours || !stream_->receiver.has_paused()) return next.reset();
+  const progress::Time time = now();
+  if (next && time < *next) return;
+  if (next) stream_->state.sent.has_said_not_ready = false;
+  next = time + kNotReadyRepeat;
 }
 
 // After a long read more is likely to be there, and one acknowledgement can serve it all.
@@ -249,6 +265,7 @@ void IwarpChannel::end_stream(std::optional<wire::Control::Kind> last_word) {
   }
   trace::message_counts(state.context.subject, state.counts);
   state.responder.stop_waiting();
+  state.requester.hold_local_errors(false);
   waker_.cancel_deferral();
   stream_.reset();
 }

@@ -79,6 +79,7 @@ class IwarpChannel final : public core::Channel, public std::enable_shared_from_
     progress::Duration close_timeout;
     std::size_t queued_at_close = 0;
     std::optional<progress::Time> close_deadline;
+    std::optional<progress::Time> next_repeat;  // of the word that a request waits
   };
 
   progress::Time now() const { return queue_pair_->device().scheduler().now(); }
@@ -87,6 +88,7 @@ class IwarpChannel final : public core::Channel, public std::enable_shared_from_
   bool delay_acknowledgement(bool has_news);
   bool is_receiving_bulk(std::uint64_t position_before);
   void end_delay_if_sent();
+  void repeat_not_ready_if_due();
   bool is_time_to_close();
   bool release_held_requests();
   void settle_error(bool has_ended);

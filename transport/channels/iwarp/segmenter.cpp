@@ -59,6 +59,7 @@ bool Segmenter::add_segment() {
     return add_rtr();
   }
   if (add_due_control()) return true;
+  if (state_.owes_probe(cursor_)) return add_empty_read(wire::kProbeStag, 0);
 
   // Requests and responses take turns. Their messages interleave only towards ours, when a request
   // that has begun cannot go on.
@@ -147,8 +148,6 @@ bool Segmenter::add_response(const OwedResponse& response) {
 
 bool Segmenter::add_request(core::PostedSend& posted) {
   const Operation operation = posted.request.operation;
-  if (state_.peer == Peer::unknown && !cursor_.has_probed && !core::is_local(operation))
-    return add_empty_read(wire::kProbeStag, 0);
   if (!add_step(posted)) return false;
   cursor_.is_requests_turn = false;
   if (cursor_.request_offset == 0 && ++cursor_.step == steps_of(operation)) {

@@ -93,6 +93,9 @@ struct StreamState {
   bool owes_readiness(const Cursor& cursor) const {
     return peer == Peer::ours && cursor.has_said_not_ready != waits_for_receive;
   }
+  bool owes_probe(const Cursor& cursor) const {
+    return peer == Peer::unknown && !cursor.has_probed && !requester.is_empty();
+  }
   // The first error counts.
   void fail(wire::Violation violation, Bytes offender = {});
   void refuse(const core::Verdict& verdict, wire::Opcode opcode, Bytes offender);

@@ -58,6 +58,7 @@ bool Transmitter::run(bool acknowledges) {
 
 void Transmitter::finish(std::optional<wire::Control::Kind> last_word) {
   if (state_.peer == Peer::other) report_what_has_left();
+  if (state_.error) last_word = wire::Control::Kind::stopped;
   const bool is_told = state_.error && state_.error->terminate == trace::Direction::received;
   const bool terminates = state_.error && !is_told;
   if (state_.peer == Peer::ours && !is_told &&
@@ -68,7 +69,8 @@ void Transmitter::finish(std::optional<wire::Control::Kind> last_word) {
     Segmenter segmenter{state_, batch, wire::kMaxUlpdu};
     while (segmenter.add_due_control()) {
     }
-    if (last_word && !terminates) segmenter.add_control({*last_word});
+    // A Terminate is about the oldest request, unless this comes first.
+    if (last_word && (!terminates || !state_.owed.empty())) segmenter.add_control({*last_word});
     stream_.enqueue(std::span{storage}.first(batch.size()));
     state_.sent = segmenter.cursor();
   }
@@ -88,7 +90,7 @@ bool Transmitter::has_work(bool acknowledges) const {
   const Cursor& sent = state_.sent;
   return has_requests() || !state_.owed.empty() ||
          (acknowledges && state_.owes_acknowledgement(sent)) || state_.owes_readiness(sent) ||
-         sent.owes_rtr || (state_.greets && !sent.has_greeted);
+         state_.owes_probe(sent) || sent.owes_rtr || (state_.greets && !sent.has_greeted);
 }
 
 std::optional<progress::Time> Transmitter::holding_until() const {
@@ -175,7 +177,7 @@ void Transmitter::commit(const Cursor& cursor) {
 }
 
 // Another stack acknowledges nothing. But what has left this host was within the peer's window, so
-// its TCP keeps it whatever becomes of this process. What the kernel still holds, a reset destroys.
+// its TCP takes it whatever becomes of this process. What the kernel still holds, a reset destroys.
 void Transmitter::report_what_has_left() {
   core::Requester& requester = state_.requester;
   const std::uint64_t before = left_ = std::max(left_, requester.oldest());

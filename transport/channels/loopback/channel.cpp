@@ -197,11 +197,11 @@ bool LoopbackChannel::take_requests() {
       if (!is_read || packet->offset == packet->length) in_->requests.pop();
     } else if (!waits) {
       out_->answers.push({Kind::refused, packet->position, verdict.status()});
-      responder().report_refusal_sent();
       // A queue pair that is its own peer must see the refusal before it fails.
       if (in_ == out_) {
         for (; in_->answers.front() != nullptr; in_->answers.pop()) take(*in_->answers.front());
       }
+      responder().report_refusal_sent();
     }
   }
   return has_answered;

@@ -23,6 +23,7 @@ struct PostedSend {
   MutableBytes inlined;
   std::uint32_t length = 0;
   Status status = Status::success;
+  bool has_given_up_place = false;
 
   // For the channel, by which to tell the answer that is meant for it.
   std::uint32_t sequence = 0;
