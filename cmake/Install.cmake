@@ -63,6 +63,9 @@ iwarp_install_library(iwarp-rds rds)
 iwarp_install_library(iwarp-dropin dropin)
 iwarp_install_library(iwarp-trace trace)
 iwarp_install_library(iwarp-probes probes)
+iwarp_install_target(iwarp-lttng ${CMAKE_INSTALL_LIBDIR})
+# These need none of the others, and valgrind objects to how dlopen() reads "$ORIGIN".
+set_target_properties(iwarp-probes iwarp-lttng PROPERTIES INSTALL_RPATH "")
 
 iwarp_install_pkg_config(iwarp "${PROJECT_DESCRIPTION}: the C++ API")
 iwarp_install_pkg_config(iwarp-rds "Reliable datagrams over RDMA connections")

@@ -13,8 +13,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
-# dpkg-shlibdeps finds the libraries that are linked. These are run or loaded: LTTng-UST's helper
-# libraries come with it, the daemon records, and the demo runs rping.
+# dpkg-shlibdeps finds the libraries that are linked. These are run: the daemon records, and the
+# demo runs rping.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 if(IWARP_BUILD_TOOLS)
   set(CPACK_DEBIAN_PACKAGE_DEPENDS "lttng-tools (>= 2.13), rdmacm-utils")

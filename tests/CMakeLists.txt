@@ -42,12 +42,11 @@ add_subdirectory(examples)
 add_subdirectory(interop)
 add_subdirectory(packaging)
 
-# What each sanitizer needs to survive a fork goes into the library that all our programs load.
+# What ASan needs to survive a fork goes into the library that all our programs load.
 add_library(forks_under_address OBJECT sanitizers/quiet_forks.cpp)
 target_include_directories(forks_under_address PRIVATE ${PROJECT_SOURCE_DIR})
-add_library(forks_under_thread OBJECT sanitizers/fresh_stacks.cpp)
-if(IWARP_SANITIZE)
-  target_link_libraries(iwarp-probes PRIVATE $<BUILD_INTERFACE:forks_under_${IWARP_SANITIZE}>)
+if(IWARP_SANITIZE STREQUAL address)
+  target_link_libraries(iwarp-probes PRIVATE $<BUILD_INTERFACE:forks_under_address>)
 endif()
 
 # These call the libraries from several threads, and TSan must see how those wait for each other.

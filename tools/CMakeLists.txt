@@ -22,7 +22,7 @@ target_link_libraries(iwarp_tools_output
   PUBLIC iwarp_format iwarp_tools_common iwarp_wire PRIVATE nlohmann_json::nlohmann_json)
 
 iwarp_add_helper(iwarp-recorder
-  record/daemon.cpp record/identity.cpp record/recorder_main.cpp record/session.cpp)
+  record/daemon.cpp record/identity.cpp record/omissions.cpp record/recorder_main.cpp record/session.cpp)
 target_link_libraries(iwarp-recorder PRIVATE iwarp_tools_common PkgConfig::LttngCtl Threads::Threads)
 
 iwarp_add_helper(iwarp-rejecter demo/rejecter_main.cpp)
@@ -42,6 +42,7 @@ add_executable(iwarp_command
   rds/launch.cpp
   record/recording.cpp
   record/wait_file.cpp
+  run/keeper.cpp
   run/launch.cpp
   run/run.cpp
   run/supervise.cpp
@@ -50,12 +51,12 @@ add_executable(iwarp_command
   trace/trace.cpp)
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
 target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_connect iwarp_format CLI11::CLI11)
-target_link_libraries(iwarp_command PRIVATE iwarp_bench iwarp_probe)
+target_link_libraries(iwarp_command PRIVATE iwarp_bench iwarp_probe iwarp-probes)
 target_link_libraries(iwarp_command PRIVATE iwarp_inventory)
 add_dependencies(iwarp_command iwarp-survey)
 target_link_libraries(iwarp_command PRIVATE iwarp_rds_request)
 add_dependencies(iwarp_command iwarp-rds-command)
-# The device is linked for its table of options alone; LTTng-UST, which it needs, is slow to load.
+# The device is linked for its table of options alone, and what else it needs would only slow the start.
 target_link_options(iwarp_command PRIVATE LINKER:--as-needed)
 add_dependencies(iwarp_command iwarp-dropin iwarp-recorder iwarp-rejecter iwarp-trace)
 

@@ -2,21 +2,17 @@
 iwarp_add_layer(iwarp_format format.cpp)
 target_link_libraries(iwarp_format PUBLIC iwarp_cm)
 
-# Shared, because a process may hold libiwarp, the drop-in library and the tracer, and LTTng records
-# each event once for every copy of its probe.
-add_library(iwarp-probes SHARED node_number.cpp probes.cpp)
-target_link_libraries(iwarp-probes PRIVATE iwarp_format PkgConfig::LttngUst)
-target_link_options(iwarp-probes PRIVATE LINKER:--exclude-libs,ALL)
+add_subdirectory(probes)
+add_subdirectory(preload)
 
 iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp label.cpp providers.cpp rdma_events.cpp)
-target_link_libraries(iwarp_trace
-  PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
-
 iwarp_add_layer(iwarp_trace_rds rds_events.cpp)
-target_link_libraries(iwarp_trace_rds
-  PUBLIC iwarp_format iwarp-probes PkgConfig::LttngUst ${CMAKE_DL_LIBS})
+foreach(layer iwarp_trace iwarp_trace_rds)
+  target_include_directories(${layer} PRIVATE ${LttngUst_INCLUDE_DIRS})
+  target_link_libraries(${layer} PUBLIC iwarp_format iwarp-probes ${CMAKE_DL_LIBS})
+endforeach()
 
-# Each reads LTTng's headers in a mode of its own.
-set_source_files_properties(probes.cpp providers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# It reads LTTng's headers in a mode of its own.
+set_source_files_properties(providers.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_subdirectory(passthrough)

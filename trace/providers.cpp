@@ -1,13 +1,15 @@
-// The one translation unit that defines the tracepoints. Their probes are in probes.cpp.
+// The one translation unit that defines the tracepoints. Their probes are in probes/module.cpp.
 #define LTTNG_UST_TRACEPOINT_DEFINE
+#define LTTNG_UST_TRACEPOINT_PROBE_DYNAMIC_LINKAGE
 
 #include "trace/cm_provider.hpp"
 #include "trace/rdma_provider.hpp"
 
 #include <atomic>
 
-#include "trace/outlast_exit.hpp"
+#include "trace/registration.hpp"
 #include "trace/stacking.hpp"
+#include "trace/start.hpp"
 #include "trace/unload.hpp"
 
 namespace iwarp::trace {
@@ -16,7 +18,6 @@ namespace {
 std::atomic<void (*)()> registered_last_words{nullptr};
 
 [[gnu::destructor]] void unload() {
-  outlast_exit();
   if (const auto last_words = registered_last_words.load()) last_words();
   if (has_numbered_nodes() && !leaves_calls_to_tracer) {
     lttng_ust_tracepoint(iwarp_rdma, exit, Label{Subject{}});
@@ -24,6 +25,8 @@ std::atomic<void (*)()> registered_last_words{nullptr};
 }
 
 }  // namespace
+
+void start() { register_tracepoints_once(); }
 
 void before_unload(void (*last_words)()) { registered_last_words = last_words; }
 

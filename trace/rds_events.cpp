@@ -1,17 +1,16 @@
-// Also defines the tracepoints. Their probes are in probes.cpp.
+// Also defines the tracepoints. Their probes are in probes/module.cpp.
 #define LTTNG_UST_TRACEPOINT_DEFINE
+#define LTTNG_UST_TRACEPOINT_PROBE_DYNAMIC_LINKAGE
 
 #include "trace/rds_events.hpp"
 
-#include "trace/outlast_exit.hpp"
 #include "trace/rds_provider.hpp"
+#include "trace/registration.hpp"
+#include "trace/start.hpp"
 
 namespace iwarp::trace::rds {
-namespace {
 
-[[gnu::destructor]] void unload() { outlast_exit(); }
-
-}  // namespace
+void start() { register_tracepoints_once(); }
 
 void listener(const RdsSubject& subject, const char* change, int error) {
   lttng_ust_tracepoint(iwarp_rds, listener, RdsLabel{subject}, change, error);

@@ -7,6 +7,8 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "trace/start.hpp"
+
 namespace iwarp::trace {
 
 template <typename Function>
@@ -45,8 +47,10 @@ class Underlying {
 
 }  // namespace iwarp::trace
 
-// Declares `underlying`, for use inside the function that stands in for `function`.
+// Declares `underlying`, for use inside the function that stands in for `function`. A call of that
+// function is a use of RDMA.
 #define IWARP_UNDERLYING(library, function, version)                           \
+  ::iwarp::trace::start();                                                     \
   static constinit ::iwarp::trace::Underlying<decltype(function)> underlying { \
     library, #function, version                                                \
   }

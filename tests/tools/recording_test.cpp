@@ -215,6 +215,15 @@ TEST_F(Recording, LeavesANestedRunItsOwnTrace) {
   EXPECT_THAT(bursts_in(account.home() / "inner"), ElementsAre("2"));
 }
 
+TEST_F(Recording, KeepsLttngsDescriptorsFromAProgramThatClosesAll) {
+  const Arguments program{"--", burst, "1", "close-and-fork"};
+  record(program);
+  const Result passed_through = run(account.iwarp(Arguments{"trace", "--output", trace} + program));
+  EXPECT_TRUE(passed_through.succeeded()) << passed_through;
+  EXPECT_THAT(bursts_in(trace / "run-1"), ElementsAre("1", "1"));
+  EXPECT_THAT(bursts_in(trace / "run-2"), ElementsAre("1", "1"));
+}
+
 TEST_F(Recording, LeavesAScriptItsDescriptors) {
   write_file(account.home() / "words", "mine\n");
   const char* script = "exec 3<words 4<words; (read -u 4 word; echo $word); $0 1; cat <&3";
@@ -292,6 +301,7 @@ TEST_F(Recording, LetsTheProgramGoOnAndKeepsWhatCameBeforeWhenADaemonDies) {
     EXPECT_EQ(result.out, "done\n");
     EXPECT_THAT(result.err, HasSubstr("the trace may be incomplete"));
     EXPECT_THAT(bursts_in(own_trace), testing::Contains("5"));
+    EXPECT_THAT(run_iwarp({"explain", own_trace}).err, HasSubstr("run-1 is incomplete"));
     EXPECT_THAT(processes_of(account), IsEmpty());
   }
 }

@@ -44,10 +44,23 @@ TEST_P(StandIn, DiesOfTheProgramsSignal) {
 }
 
 TEST_P(StandIn, PassesOnASignal) {
-  Process shell{command({"sh", "-c", "trap 'exit 7' USR1; echo ready; sleep 600 & wait"})};
+  Process shell{
+      command({"sh", "-c", "trap 'exit 7' USR1; echo ready; while sleep 0.01; do :; done"})};
   ASSERT_TRUE(wait_until([&] { return shell.out() == "ready\n"; })) << shell.err();
   shell.send(SIGUSR1);
   EXPECT_EQ(shell.wait().exit_code, 7);
+}
+
+TEST_P(StandIn, GivesTheProgramEachSignalOnce) {
+  const std::string host = build_directory() / "tests/bin/host";
+  for (const Arguments& first : {Arguments{}, {"own-group"}}) {
+    Process counter{command(Arguments{host} + first + Arguments{"count-signals"})};
+    ASSERT_TRUE(wait_until([&] { return counter.out() == "ready\n"; })) << counter.err();
+    for (const pid_t target : {-counter.pid(), counter.pid(), -counter.pid()})
+      kill(target, SIGRTMIN);
+    counter.send(SIGRTMIN + 1);
+    EXPECT_EQ(counter.wait().out, "ready\n3\n");
+  }
 }
 
 TEST_P(StandIn, FailsLikeAShellWhenTheProgramCannotBeRun) {

@@ -9,6 +9,7 @@
 #include "tools/explain/joining/pairing.hpp"
 #include "tools/explain/joining/ripeness.hpp"
 #include "tools/explain/traces/live_reader.hpp"
+#include "tools/explain/traces/omissions.hpp"
 #include "tools/explain/traces/trace_reader.hpp"
 
 namespace iwarp::tools {
@@ -46,6 +47,7 @@ Report analyse(const Inputs& inputs, const ProgressObserver& progress) {
   };
 
   Evidence evidence;
+  evidence.gaps.damage = omissions_of(traces);
   for (const StoredTrace& trace : traces) read_trace(trace, evidence, advance);
   for (const auto& file : captures) read_capture(file, inputs.ports, evidence, advance);
 

@@ -85,6 +85,14 @@ void SessionDaemon::start() {
   }
 }
 
+// Of the sockets in there, LTTng opens to everybody only the one for programs.
+void SessionDaemon::admit_other_users() const {
+  for (const fs::path& directory : {home_ / ".lttng", home_}) {
+    fs::permissions(directory,
+                    fs::perms::owner_all | fs::perms::group_exec | fs::perms::others_exec);
+  }
+}
+
 void SessionDaemon::kill() const { killpg(process_->pid(), SIGKILL); }
 
 void SessionDaemon::stop() {

@@ -18,6 +18,8 @@ class SessionDaemon {
   SessionDaemon& operator=(const SessionDaemon&) = delete;
 
   const std::filesystem::path& home() const { return home_; }
+  // Lets any user's programs be recorded. Commands are still taken from this user alone.
+  void admit_other_users() const;
   // With its children. A call of liblttng-ctl that waits for them then fails.
   void kill() const;
 

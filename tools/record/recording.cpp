@@ -1,8 +1,8 @@
 #include "tools/record/recording.hpp"
 
-#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 
 #include <cstdlib>
 #include <stdexcept>
@@ -12,6 +12,8 @@
 #include "tools/common/installation.hpp"
 #include "tools/record/protocol.hpp"
 #include "tools/record/wait_file.hpp"
+#include "trace/probes/loader.hpp"
+#include "trace/probes/recorder.hpp"
 #include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
@@ -34,17 +36,6 @@ fs::path claim_subdirectory(const fs::path& directory) {
   throw std::system_error{error, "cannot record into " + directory.string()};
 }
 
-// Shell scripts use the descriptors up to 9 by number, and would overwrite LTTng's. With these
-// taken, LTTng's land higher.
-void occupy_low_descriptors() {
-  constexpr int last = 9;
-  int fd = 0;
-  do {
-    fd = checked(open("/dev/null", O_RDONLY), "/dev/null");
-  } while (fd <= last);
-  close(fd);
-}
-
 // Out of reach of Ctrl-C, and free of an enclosing run's libraries.
 void detach() {
   setsid();
@@ -58,27 +49,24 @@ std::string read_line(int fd) {
   return line;
 }
 
-void lead_children_to(const std::string& lttng_home) {
-  setenv("LTTNG_HOME", lttng_home.c_str(), 1);
-  // With full buffers, wait rather than drop events.
-  setenv("LTTNG_UST_ALLOW_BLOCKING", "1", 1);
-  // A program that stops waiting for the daemon, by default after 3 s, loses its first events.
-  setenv("LTTNG_UST_REGISTER_TIMEOUT", "30000", 1);
-  // Without this a forked child's events carry its parent's process id.
-  preload("liblttng-ust-fork.so.1");
-  // Without this a program that closes every descriptor takes LTTng's too, and aborts later.
-  preload("liblttng-ust-fd.so.1");
+// LTTng makes a user's buffers for the first process that asks, and tells nobody if it cannot. So
+// one asks now, before the program has had a chance to fill /dev/shm.
+bool can_record_a_process() {
+  const pid_t child = checked(fork(), "fork");
+  if (child == 0) _exit(trace::load_probes() && trace::is_recorded() ? EXIT_SUCCESS : EXIT_FAILURE);
+  int status = 0;
+  return TEMP_FAILURE_RETRY(waitpid(child, &status, 0)) == child && status == 0;
 }
 
 }  // namespace
 
 Recording::Recording(const fs::path& directory, Detail detail) {
   const fs::path program = installed("libexec/iwarp-recorder");
+  installed("lib/libiwarp-lttng.so");
   // Children cannot be waited for while SIGCHLD is ignored.
   std::signal(SIGCHLD, SIG_DFL);
 
   claim_wait_file();
-  occupy_low_descriptors();
 
   int ends[2];
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), "socketpair");
@@ -100,7 +88,21 @@ Recording::Recording(const fs::path& directory, Detail detail) {
     throw std::runtime_error{"cannot start recording: " +
                              (answer.empty() ? program.string() + " ended early" : answer)};
   }
-  lead_children_to(answer.substr(kReady.size()));
+  trace::set_recording_variables(answer.substr(kReady.size()).c_str());
+  if (!can_record_a_process()) {
+    lifeline_ = {};
+    recorder_.reset();
+    fs::remove_all(trace_);
+    throw std::runtime_error{"cannot start recording: LTTng makes no buffers; is /dev/shm full?"};
+  }
+}
+
+void Recording::go_on_alone_until(const std::function<void()>& all_have_ended) const {
+  dup2(lifeline_.get(), STDIN_FILENO);
+  closefrom(STDIN_FILENO + 1);
+  send(STDIN_FILENO, &kGoOnAlone, 1, MSG_NOSIGNAL);
+  all_have_ended();
+  send(STDIN_FILENO, &kAllHaveEnded, 1, MSG_NOSIGNAL);
 }
 
 }  // namespace iwarp::tools

@@ -5,6 +5,7 @@
 #pragma once
 
 #include <filesystem>
+#include <functional>
 #include <optional>
 
 #include "tools/common/child.hpp"
@@ -22,6 +23,10 @@ class Recording {
   Recording(const std::filesystem::path& directory, Detail detail);
 
   const std::filesystem::path& trace() const { return trace_; }
+
+  // For a forked child that outlasts the command, and exits afterwards. Closes its other
+  // descriptors, and has the recorder do so, since somebody may be waiting for the end of a pipe.
+  void go_on_alone_until(const std::function<void()>& all_have_ended) const;
 
  private:
   std::filesystem::path trace_;

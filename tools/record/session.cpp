@@ -27,6 +27,8 @@ constexpr const char* kOutput = "file:///proc/self/cwd";
 constexpr std::uint64_t kBufferBudget = 8 << 20;
 constexpr std::uint64_t kSubbuffersPerCpu = 4;
 constexpr std::uint64_t kSmallestSubbuffer = 16 << 10;
+// The metadata's buffers, and the daemon's files.
+constexpr std::uint64_t kRoomForTheRest = 256 << 10;
 
 // How long a program waits for room. Not for ever: with a full disk there will be none.
 constexpr std::chrono::microseconds kBlockingLimit = std::chrono::seconds{10};
@@ -69,11 +71,10 @@ void set_up_metadata(lttng_handle& handle) {
   require(lttng_enable_channel(&handle, channel.get()), "set up the metadata");
 }
 
-void add_channel(lttng_handle& handle) {
+void add_channel(lttng_handle& handle, std::uint64_t buffer_size) {
   const Channel channel = describe_channel(handle, kChannel, kEventsWrittenEvery);
   channel->attr.num_subbuf = kSubbuffersPerCpu;
-  channel->attr.subbuf_size = std::max(
-      kSmallestSubbuffer, std::bit_floor(kBufferBudget / kSubbuffersPerCpu / get_nprocs_conf()));
+  channel->attr.subbuf_size = buffer_size;
   require(lttng_channel_set_blocking_timeout(channel.get(), kBlockingLimit.count()),
           "make writers wait");
   require(lttng_enable_channel(&handle, channel.get()), "make a channel");
@@ -104,11 +105,21 @@ std::uint64_t count_discarded_events() {
 
 }  // namespace
 
-void start_session(bool with_messages) {
+std::uint64_t buffer_size_for(std::uint64_t room) {
+  const std::uint64_t count = kSubbuffersPerCpu * get_nprocs_conf();
+  const std::uint64_t least = count * kSmallestSubbuffer + kRoomForTheRest;
+  if (room < least) {
+    throw std::runtime_error{"/dev/shm has " + std::to_string(room >> 10) +
+                             " KiB free, and LTTng needs " + std::to_string(least >> 10)};
+  }
+  return std::max(kSmallestSubbuffer, std::bit_floor(std::min(kBufferBudget, room / 4) / count));
+}
+
+void start_session(bool with_messages, std::uint64_t buffer_size) {
   require(lttng_create_session(kSession, kOutput), "create a session");
   const Handle handle = open_handle();
   set_up_metadata(*handle);
-  add_channel(*handle);
+  add_channel(*handle, buffer_size);
   enable_events(*handle, with_messages);
   require(lttng_start_tracing(kSession), "start");
 }

@@ -1,5 +1,7 @@
 #include "tools/run/launch.hpp"
 
+#include <fmt/format.h>
+
 #include "tools/common/errors.hpp"
 #include "tools/run/supervise.hpp"
 
@@ -11,8 +13,13 @@ constexpr int kExitNotExecutable = 126;
 constexpr int kExitNotFound = 127;
 
 int run_recorded(const Arguments& program, const Tracing& tracing) {
-  const Recording recording{tracing.directory, tracing.detail};
-  return supervise(program);
+  Recording recording{tracing.directory, tracing.detail};
+  const auto [wait_status, keeper] = supervise(program, recording);
+  if (!keeper) return wait_status;
+  say(fmt::format(
+      "processes outlive the program, and are recorded until they end or until `kill {}`",
+      *keeper));
+  exit_like(wait_status);  // without waiting for the recording
 }
 
 }  // namespace

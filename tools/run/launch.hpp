@@ -14,7 +14,7 @@ struct Tracing {
   Detail detail;
 };
 
-// Becomes the program or, to record it, stays as its parent and ends as it does. Returns an exit
+// Becomes the program or, to record it, stays above it and ends as it does. Returns an exit
 // code only if the program could not be started.
 int launch(const Arguments& program, const std::optional<Tracing>& tracing);
 

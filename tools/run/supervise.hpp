@@ -1,13 +1,24 @@
 // Standing in for a program towards whoever started us.
 #pragma once
 
+#include <sys/types.h>
+
+#include <optional>
+
 #include "tools/common/child.hpp"
+#include "tools/record/recording.hpp"
 
 namespace iwarp::tools {
 
-// Runs the program to its end, passing on signals, and returns its wait status. The signals stay
-// blocked afterwards, so that a second Ctrl-C does not interrupt the cleaning up.
-int supervise(const Arguments& program);
+struct Supervised {
+  int wait_status;
+  // If processes outlive the program: the one that keeps the recording going for them.
+  std::optional<pid_t> keeper;
+};
+
+// Runs the program to its end, passing on signals, or throws ExecError. The signals stay blocked
+// afterwards, so that a second Ctrl-C does not interrupt the cleaning up.
+Supervised supervise(const Arguments& program, Recording& recording);
 
 // Ends this process with the same exit code or by the same signal.
 [[noreturn]] void exit_like(int wait_status);

@@ -1,20 +1,29 @@
 #include "transport/connect/network_device.hpp"
 
+#include "trace/start.hpp"
 #include "transport/connect/option_table.hpp"
 #include "transport/core/limits.hpp"
 #include "transport/link/segment/privileges.hpp"
 
 namespace iwarp::connect {
+namespace {
+
+// Ahead of the device's tables, so that fork() takes their locks before LTTng's.
+const core::Profile& start_up(const Options& options) {
+  validate(options);
+  if (options.handshake == Handshake::segment) link::require_segment_privileges();
+  trace::start();
+  return core::profile_for(options.strict);
+}
+
+}  // namespace
 
 NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage,
                              std::uint32_t first_number)
-    : Device{core::profile_for(options.strict), progress::engine_scheduler(), first_number},
+    : Device{start_up(options), progress::engine_scheduler(), first_number},
       options_{options} {
-  validate(options);
-  if (options.handshake == Handshake::segment) {
-    link::require_segment_privileges();
+  if (options.handshake == Handshake::segment)
     settings_.switchboards = std::make_shared<Switchboards>();
-  }
   settings_.link.handshake = options.handshake;
   cm::Settings& cm = settings_.link.cm;
   cm.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),

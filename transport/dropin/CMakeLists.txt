@@ -28,6 +28,7 @@ target_compile_definitions(iwarp-dropin PRIVATE IWARP_VERSION="${PROJECT_VERSION
 set_source_files_properties(cm/device_file.cpp cm/acknowledgements.cpp cm/event_types.cpp
                             PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_libraries(iwarp-dropin PRIVATE iwarp_connect)
+iwarp_prepare_for_preloading(iwarp-dropin)
 # Our own calls of `close` must not pass LTTng's, whose lock is taken before ours.
 target_link_options(iwarp-dropin PRIVATE
   LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions

@@ -4,7 +4,7 @@
 #include <sys/syscall.h>
 
 #include <algorithm>
-#include <limits>
+#include <array>
 
 namespace iwarp::link {
 namespace {
@@ -30,7 +30,7 @@ ByteStream::Received TcpStream::read(MutableBytes buffer) {
   }
   const MutableBytes room = buffer.subspan(early);
   const std::size_t size = early + (room.empty() ? 0 : receive(room.data(), room.size(), 0));
-  return {.size = size, .ended = end_.has_value() && unread_.empty()};
+  return {.size = size, .ended = end().has_value() && unread_.empty()};
 }
 
 std::size_t TcpStream::write(std::span<const iovec> pieces) {
@@ -47,14 +47,18 @@ std::size_t TcpStream::write(std::span<const iovec> pieces) {
 
 void TcpStream::discard_input() {
   unread_.clear();
-  // One call drops all that is queued and the next finds the end. More data brings another event.
-  for (int call = 0; call < 2; ++call) {
-    if (receive(nullptr, std::numeric_limits<int>::max(), MSG_TRUNC) == 0) break;
-  }
+  // The kernel never touches it, but valgrind wants it to be there.
+  static std::array<std::byte, std::size_t{1} << 20> nowhere;
+  const auto drop = [this] { return receive(nowhere.data(), nowhere.size(), MSG_TRUNC); };
+  // A short count means that the queue is empty, and the next call finds the end. More data brings
+  // another event.
+  std::size_t dropped = drop();
+  while (dropped == nowhere.size()) dropped = drop();
+  if (dropped != 0) drop();
 }
 
 std::size_t TcpStream::receive(void* buffer, std::size_t size, int flags) {
-  if (end_) return 0;
+  if (end()) return 0;
   const ssize_t received =
       ::syscall(SYS_recvfrom, socket_.fd(), buffer, size, flags, nullptr, nullptr);
   if (received > 0) return static_cast<std::size_t>(received);

@@ -23,7 +23,7 @@ class TcpStream final : public ByteStream {
   void discard_input();
 
   // How the peer's direction ended, once reading got there: 0 for a FIN, or an errno value.
-  std::optional<int> end() const { return end_; }
+  std::optional<int> end() const { return end_ != kOpen ? std::optional{end_} : std::nullopt; }
   void fail(int error) { end_ = error; }
 
   Socket& socket() { return socket_; }
@@ -36,7 +36,9 @@ class TcpStream final : public ByteStream {
   Socket socket_;
   std::vector<std::byte> unread_;
   int write_error_ = 0;
-  std::optional<int> end_;
+  // Not an optional: g++ branches on the value of an empty one, which valgrind reports.
+  static constexpr int kOpen = -1;
+  int end_ = kOpen;
 };
 
 }  // namespace iwarp::link

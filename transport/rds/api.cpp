@@ -1,4 +1,5 @@
 #include "iwarp/rds.hpp"
+#include "trace/start.hpp"
 #include "transport/rds/socket_state.hpp"
 
 namespace iwarp::rds {
@@ -24,8 +25,10 @@ std::vector<InDoubt> Socket::take_in_doubt() { return state_->take_in_doubt(); }
 std::error_code Socket::close(Timeout linger) { return state_->close(linger); }
 int Socket::descriptor() { return state_->descriptor(); }
 
-Node::Node(const Address& address, const NodeOptions& options)
-    : state_{std::make_shared<detail::NodeState>(address, options)} {}
+Node::Node(const Address& address, const NodeOptions& options) {
+  trace::rds::start();
+  state_ = std::make_shared<detail::NodeState>(address, options);
+}
 
 Address Node::address() const { return state_->host.address; }
 

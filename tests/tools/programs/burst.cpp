@@ -1,5 +1,6 @@
-// burst COUNT [fork]: emits COUNT per-message events as fast as it can, then one of INFO level.
-// With "fork", a child that does not exec does the same.
+// burst COUNT [fork|close-and-fork]: emits COUNT per-message events as fast as it can, then one of
+// INFO level. With "fork", a child that does not exec does the same. "close-and-fork" first closes
+// descriptors.
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -7,8 +8,13 @@
 #include <string>
 
 #include "trace/rdma_events.hpp"
+#include "trace/start.hpp"
 
 int main(int argc, char** argv) {
+  iwarp::trace::start();
+  if (argc > 2 && std::string{argv[2]} == "close-and-fork") {
+    for (int fd = 3; fd < 256; ++fd) close(fd);
+  }
   const pid_t child = argc > 2 ? fork() : 0;
   const std::uint64_t count = std::stoull(argv[1]);
   const iwarp::trace::Subject subject{.node = 1};

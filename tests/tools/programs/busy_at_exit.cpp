@@ -3,8 +3,10 @@
 #include <thread>
 
 #include "trace/rdma_events.hpp"
+#include "trace/start.hpp"
 
 int main() {
+  iwarp::trace::start();
   constexpr int kThreads = 3;
   static std::latch started{kThreads};
   for (int thread = 0; thread < kThreads; ++thread) {

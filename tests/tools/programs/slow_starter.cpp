@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "trace/rdma_events.hpp"
+#include "trace/start.hpp"
 
 namespace {
 
@@ -27,4 +28,7 @@ extern "C" [[gnu::visibility("default")]] ssize_t sendmsg(int fd, const msghdr* 
   return syscall(SYS_sendmsg, fd, message, flags);
 }
 
-int main() { iwarp::trace::message_counts({.node = 1}, {}); }
+int main() {
+  iwarp::trace::start();
+  iwarp::trace::message_counts({.node = 1}, {});
+}

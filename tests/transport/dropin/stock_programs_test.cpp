@@ -182,7 +182,8 @@ TEST(Exports, CoverEveryVerbThatTakesADeviceOrAnObject) {
   }
   EXPECT_GT(compared, 50);
   EXPECT_THAT(ours, testing::Each(testing::MatchesRegex(
-                        "_?ibv_.*|rdma_ack_cm_event@.*|open(64)?|(f|__fx)stat(64)?|write|close")));
+                        "_?ibv_.*|rdma_ack_cm_event@.*|open(64)?|(f|__fx)stat(64)?|write|close|"
+                        "__[at]san_default_.*")));
 }
 
 }  // namespace

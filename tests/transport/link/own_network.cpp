@@ -13,7 +13,7 @@ void iwarp::test::ip(const std::string& commands) {
   if (!result.succeeded()) throw std::runtime_error{result.err};
 }
 
-// LTTng has started threads by now, and a process with threads cannot enter a user namespace.
+// A sanitizer may have started a thread, and a process with threads cannot enter a user namespace.
 int main(int argc, char** argv) try {
   constexpr const char* kInside = "TEST_HAS_OWN_NETWORK";
   std::vector<const char*> again{"unshare", "-rn"};

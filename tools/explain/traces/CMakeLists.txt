@@ -10,6 +10,7 @@ iwarp_add_layer(iwarp_explain_traces
   graph.cpp
   live_reader.cpp
   metadata.cpp
+  omissions.cpp
   rds_events.cpp
   scratch_directory.cpp
   stream_file.cpp

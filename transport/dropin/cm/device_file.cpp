@@ -18,6 +18,7 @@
 #include <cstring>
 #include <fstream>
 
+#include "trace/probes/loader.hpp"
 #include "transport/dropin/cm/commands.hpp"
 #include "transport/dropin/front.hpp"
 #include "transport/system/descriptor.hpp"
@@ -204,6 +205,10 @@ IWARP_EXPORT int close(int fd) {
 #ifdef __SANITIZE_THREAD__
   __sanitizer_syscall_pre_impl_close(fd);  // this library's own calls do not pass TSan's stand-in
 #endif
+  if (trace::is_lttngs_descriptor(fd)) {
+    errno = EBADF;
+    return -1;
+  }
   if (is_channel(fd)) forget_channel(fd);
   return next_close.get()(fd);
 }
