@@ -17,8 +17,10 @@ iwarp_add_helper(iwarp-bench-peer
 target_include_directories(iwarp-bench-peer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-bench-peer PRIVATE PkgConfig::Rdmacm PkgConfig::Ibverbs)
 
-# Apart, since the RDS library brings LTTng's threads, which would slow the floors' system calls.
 iwarp_add_helper(iwarp-bench-rds peer/main.cpp peer/rds.cpp)
 target_include_directories(iwarp-bench-rds PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-bench-rds PRIVATE iwarp::rds)
-add_dependencies(iwarp_bench iwarp-bench-peer iwarp-bench-rds)
+
+iwarp_add_helper(iwarp-bench-starts peer/starts.cpp)
+target_include_directories(iwarp-bench-starts PRIVATE ${PROJECT_SOURCE_DIR})
+add_dependencies(iwarp_bench iwarp-bench-peer iwarp-bench-rds iwarp-bench-starts)

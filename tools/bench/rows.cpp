@@ -31,6 +31,8 @@ struct Trials {
   Trial crowd = rdma_crowd_peer(10'000);
   Trial rds_lat = rds_peer("rds-ping-pong", kRoundTrips);
   Trial rds_bw = rds_peer("rds-stream", kLargeMessages);
+  Trial starts = process_starts();
+  Trial traced_starts = process_starts(Traced{});
 
   // Taken again, to be next in time to those that they are compared with.
   Trial verbs_lat = send_lat;
@@ -101,6 +103,10 @@ std::vector<Row> make_rows(const Trials& t) {
       versus("ib_send_lat", "median", t.rds_lat, t.verbs_lat, {at_most, 1.3})}},
     {"rds-bw", "RDS stream, 64 KiB", "MiB/s", {
       versus("ib_send_bw", "bandwidth", t.rds_bw, t.verbs_bw, {at_least, 0.6})}},
+    {"start", "Starting a process that uses no RDMA: extra time", "ms", {
+      {"", {&t.starts, "extra"}, {}, {below, 1}}}},
+    {"start-traced", "The same under --trace", "ms", {
+      {"", {&t.traced_starts, "extra"}, {}, {below, 1}}}},
   };
   // clang-format on
 }

@@ -43,16 +43,18 @@ void check_traces(Rig& rig, const fs::path& directory, const Traced& traced) {
   }
 }
 
+Arguments launcher(const std::optional<Traced>& traced, const fs::path& trace) {
+  Arguments words{fs::read_symlink("/proc/self/exe"), "run"};
+  if (traced) words = words + Arguments{"--trace", trace};
+  if (traced && traced->messages) words.emplace_back("--trace-messages");
+  return words + Arguments{"--"};
+}
+
 Rig::Printed run_on_iwarp(Rig& rig, const Arguments& server, const Arguments& client,
                           const std::optional<Traced>& traced) {
   const fs::path traces = traced ? rig.fresh_directory() : "";
-  const auto launcher = [&](const char* end) {
-    Arguments words{fs::read_symlink("/proc/self/exe"), "run"};
-    if (traced) words = words + Arguments{"--trace", traces / end};
-    if (traced && traced->messages) words.emplace_back("--trace-messages");
-    return words + Arguments{"--"};
-  };
-  Rig::Printed printed = rig.run_pair(launcher("server") + server, launcher("client") + client);
+  Rig::Printed printed = rig.run_pair(launcher(traced, traces / "server") + server,
+                                      launcher(traced, traces / "client") + client);
   if (traced) check_traces(rig, traces, *traced);
   return printed;
 }
@@ -132,6 +134,14 @@ Trial rds_peer(const std::string& work, int count) {
     };
     return read_both(run_on_iwarp(rig, end("server"), end("client"), std::nullopt));
   }};
+}
+
+Trial process_starts(std::optional<Traced> traced) {
+  const auto take = [=](Rig& rig) {
+    return read_peer(rig.run(launcher(traced, traced ? rig.fresh_directory() : "") +
+                             Arguments{installed("libexec/iwarp-bench-starts")}));
+  };
+  return {.take = take, .prerequisites = prerequisites_of(traced)};
 }
 
 Trial tcp_peer(const std::string& work, int count) {

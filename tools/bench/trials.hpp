@@ -40,6 +40,8 @@ Trial perftest_bandwidth(const std::string& program, int size, int count);
 Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced = {});
 Trial rdma_crowd_peer(int connections);
 Trial rds_peer(const std::string& work, int count);
+// Of a program that uses no RDMA.
+Trial process_starts(std::optional<Traced> traced = {});
 // The floors.
 Trial tcp_peer(const std::string& work, int count);
 // The rivals.

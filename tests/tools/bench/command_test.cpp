@@ -50,6 +50,17 @@ TEST_F(BenchCommand, MeasuresTheChosenRowsAndExitsByTheirGoals) {
   EXPECT_EQ(traced["other"], connect["ours"]);
 }
 
+TEST_F(BenchCommand, MeasuresWhatAStartCosts) {
+  const Result result = run(bench({"--json", "--only", "start,start-traced"}));
+  ASSERT_EQ(result.err, "");
+  const auto rows = nlohmann::json::parse(result.out)["rows"];
+  ASSERT_EQ(rows.size(), 2U);
+  for (const auto& row : rows) {
+    const auto& extra = row["comparisons"][0];
+    EXPECT_EQ(extra["met"], extra["ours"]["median"] < 1);
+  }
+}
+
 TEST_F(BenchCommand, AMissingRivalIsSaidToBeMissing) {
   fs::create_symlink("/usr/bin/ib_write_bw", programs / "ib_write_bw");
   path = programs.path();

@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdio>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace iwarp::tools::bench {
@@ -44,13 +45,17 @@ double seconds_taken(auto work) {
   return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
+inline double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::nth_element(values.begin(), middle, values.end());
+  return *middle;
+}
+
 // Half of the median round trip, in microseconds.
 double median_latency(int count, auto round_trip) {
   std::vector<double> times(count);
   for (double& time : times) time = seconds_taken(round_trip);
-  const auto middle = times.begin() + count / 2;
-  std::nth_element(times.begin(), middle, times.end());
-  return *middle / 2 * 1e6;
+  return median_of(std::move(times)) / 2 * 1e6;
 }
 
 // After a warm-up of kWarmUpCycles.
