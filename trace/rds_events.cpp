@@ -42,6 +42,10 @@ void peer_restarted(const RdsSubject& subject, std::uint64_t in_doubt) {
   lttng_ust_tracepoint(iwarp_rds, peer_restarted, RdsLabel{subject}, in_doubt);
 }
 
+void abandoned(const RdsSubject& subject, std::uint64_t messages) {
+  lttng_ust_tracepoint(iwarp_rds, abandoned, RdsLabel{subject}, messages);
+}
+
 void congestion(const RdsSubject& subject, std::uint16_t port, bool congested) {
   lttng_ust_tracepoint(iwarp_rds, congestion, RdsLabel{subject}, port, congested);
 }

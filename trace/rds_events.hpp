@@ -24,6 +24,7 @@ void down(const RdsSubject& subject, const char* state, const Cause& cause);
 void back_off(const RdsSubject& subject, std::uint32_t failures, std::chrono::microseconds delay);
 void reject(const RdsSubject& subject, const char* reason);
 void peer_restarted(const RdsSubject& subject, std::uint64_t in_doubt);
+void abandoned(const RdsSubject& subject, std::uint64_t messages);
 void congestion(const RdsSubject& subject, std::uint16_t port, bool congested);
 
 void cm_event(const RdsSubject& subject, std::uint32_t event, int status);

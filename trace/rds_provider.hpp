@@ -89,6 +89,13 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_rds, peer_restarted,
     lttng_ust_field_integer(std::uint64_t, in_doubt, in_doubt)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rds, peer_restarted, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
 
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rds, abandoned,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::RdsLabel&, at, std::uint64_t, messages),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_RDS_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint64_t, messages, messages)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rds, abandoned, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
+
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_rds, cm_event,
   LTTNG_UST_TP_ARGS(const iwarp::trace::RdsLabel&, at, const char*, event, std::uint32_t, number,
                     int, status),

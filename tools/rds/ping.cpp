@@ -34,6 +34,7 @@ class Pinger {
       wait();
       in_flight_.remove_if([this](Ping& ping) { return report_if_over(ping); });
     }
+    for (Ping& ping : in_flight_) ping.socket.close();
     if (unanswered_ == 0 && answered_ > 0) return kExitOk;
     say(fmt::format("{} answered {} of {} pings", peer_.to_string(), answered_, sent_));
     return kExitFoundFailure;
@@ -92,6 +93,7 @@ class Pinger {
     } else {
       return false;
     }
+    ping.socket.close();  // or the node would go on sending it
     return true;
   }
 

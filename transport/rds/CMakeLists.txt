@@ -16,6 +16,7 @@ target_link_libraries(iwarp_rds_protocol PUBLIC iwarp_cm)
 # libiwarp-rds: runs on whatever device rdma-core finds, which is ours under `iwarp run`.
 add_library(iwarp-rds SHARED
   api.cpp
+  exit_drain.cpp
   info/client.cpp
   info/server.cpp
   node_state.cpp
@@ -25,6 +26,7 @@ add_library(iwarp-rds SHARED
   rdma/connection.cpp
   rdma/device.cpp
   rdma/fabric.cpp
+  rdma/ring_share.cpp
   readiness.cpp
   socket_state.cpp)
 add_library(iwarp::rds ALIAS iwarp-rds)

@@ -96,7 +96,14 @@ void NodeState::run() {
   ::pthread_setname_np(::pthread_self(), "iwarp-rds");
   const std::scoped_lock lock{mutex};
   std::vector<pollfd> sources;
-  while (!is_stopping_) take_turn(sources);
+  while (!is_stopping_) {
+    take_turn(sources);
+    if (!exit_drain_.is_wanted()) continue;
+    drain(sources);
+    exit_drain_.finish();
+  }
+  drain(sources);
+  exit_drain_.finish();
 
   fabric.stop_listening();
   peers.for_each([](Peer& peer) { peer.leave("closed"); });
@@ -107,9 +114,25 @@ void NodeState::run() {
   }
 }
 
+// Until the peers have acknowledged all that send() accepted, or have stopped making progress.
+void NodeState::drain(std::vector<pollfd>& sources) {
+  const auto set_draining = [this](bool is_on) {
+    is_draining_ = is_on;
+    peers.for_each([is_on](Peer& peer) { peer.set_draining(is_on); });
+  };
+  set_draining(true);
+  while (!peers.are_drained()) {
+    exit_drain_.show_life();
+    alarm.set(Clock::now() + ExitDrain::kHeartbeat);
+    take_turn(sources);
+  }
+  set_draining(false);
+  settle();
+}
+
 void NodeState::take_turn(std::vector<pollfd>& sources) {
-  const Progress::Duty duty = progress.thread_turn();
-  if (is_stopping_ && !peers.has_connections()) return;
+  const Progress::Duty duty = is_draining_ ? progress.reap_regardless() : progress.thread_turn();
+  if (is_draining_ ? peers.are_drained() : is_stopping_ && !peers.has_connections()) return;
   const Device* device = fabric.device();
   sources.assign(source_count, {.fd = -1, .events = POLLIN});
   sources[bell].fd = alarm.bell().fd();

@@ -4,6 +4,7 @@
 
 #include <thread>
 
+#include "transport/rds/exit_drain.hpp"
 #include "transport/rds/info/server.hpp"
 #include "transport/rds/peer_table.hpp"
 #include "transport/rds/progress.hpp"
@@ -24,6 +25,8 @@ class NodeState {
   // After any change: tells the peers of a new congestion map, and those who wait of the rest.
   void settle();
   Snapshot snapshot();
+  // Sends must wait meanwhile, or a thread that goes on sending would keep the process alive.
+  bool is_draining() const { return is_draining_; }
 
   // A socket that has a descriptor to keep up to date.
   void watch(SocketState& socket);
@@ -41,6 +44,7 @@ class NodeState {
   enum Source : std::uint8_t { bell, cm_events, device_events, completions, source_count };
 
   void run();
+  void drain(std::vector<pollfd>& sources);
   void take_turn(std::vector<pollfd>& sources);
   void sleep(std::vector<pollfd>& sources, Progress::Duty duty);
   void serve_cm_events();
@@ -51,6 +55,8 @@ class NodeState {
   std::vector<SocketState*> watched_;
   std::uint64_t announced_map_ = 0;
   bool is_stopping_ = false;
+  bool is_draining_ = false;
+  ExitDrain exit_drain_{alarm.bell()};
   std::thread thread_;
 };
 

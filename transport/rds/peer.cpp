@@ -17,8 +17,15 @@ constexpr auto kWaitForTheWinner = 20ms;
 constexpr auto kLastingConnection = 1s;
 // A silent peer is probed this often before it has timed out.
 constexpr unsigned kChecksPerTimeout = 10;
+// A closing node waits no longer than this for a peer that does not listen.
+constexpr auto kWaitForAListener = 1s;
 
 constexpr Peer::Cause orderly(const char* name) { return {"orderly", name}; }
+
+bool says_nothing_listens(const CmEvent& rejection) {
+  constexpr int kInvalidServiceId = 8;  // InfiniBand's and RoCE's
+  return rejection.status == -ECONNREFUSED || rejection.status == kInvalidServiceId;
+}
 
 }  // namespace
 
@@ -61,6 +68,19 @@ void Peer::adopt(CmId id, Connection::Number number, Role role) {
   trace::rds::connecting(subject(), name_of(role));
 }
 
+// ENOMEM is how a device says that the process may lock no more memory. The attempt fails, and the
+// next finds room.
+std::uint32_t Peer::equip() try {
+  return connection_->equip(around_.fabric.device_for(connection_->context()),
+                            std::exchange(ring_size_, RingShare::Size::usual));
+} catch (const CallFailed& failure) {
+  if (failure.code() == std::errc::not_enough_memory) {
+    ring_size_ = RingShare::Size::smallest;
+    around_.free_memory();
+  }
+  throw;
+}
+
 void Peer::dial() {
   retry_at_ = kNever;
   try {
@@ -94,7 +114,7 @@ void Peer::accept(CmId id, Connection::Number number, const Greeting& request) {
   adopt(std::move(id), number, Role::responder);
   std::uint32_t receives = 0;
   try {
-    receives = connection_->equip(around_.fabric.device_for(connection_->context()));
+    receives = equip();
     connection_->accept(session_.accept(request, receives));
   } catch (const CallFailed& failure) {
     if (receives == 0) connection_->reject(Rejection::unavailable);
@@ -115,10 +135,7 @@ std::optional<Peer::Call> Peer::on_event(const CmEvent& event) {
 std::optional<Peer::Call> Peer::react(const CmEvent& event) {
   switch (event.type) {
     case RDMA_CM_EVENT_ADDR_RESOLVED: connection_->resolve_route(); break;
-    case RDMA_CM_EVENT_ROUTE_RESOLVED: {
-      const auto receives = connection_->equip(around_.fabric.device_for(connection_->context()));
-      return Call{connection_, session_.request(receives)};
-    }
+    case RDMA_CM_EVENT_ROUTE_RESOLVED: return Call{connection_, session_.request(equip())};
     case RDMA_CM_EVENT_ESTABLISHED:
       // A responder is up with the first frame, which may come before this or after.
       if (state_ != State::connecting) break;
@@ -127,6 +144,7 @@ std::optional<Peer::Call> Peer::react(const CmEvent& event) {
         drop(*verdict);
       } else {
         come_up();
+        notice_progress();
         advance();
       }
       break;
@@ -160,6 +178,10 @@ void Peer::on_rejection(const CmEvent& event) {
     drop(Cause{"rejected", name_of(*rejection), static_cast<int>(*rejection), event.status});
   } else {
     drop(cause_of(event.type, event.status));
+    if (drain_ == Drain::on && says_nothing_listens(event) &&
+        Clock::now() - progressed_at_ >= kWaitForAListener) {
+      on_no_progress();
+    }
   }
 }
 
@@ -190,6 +212,7 @@ void Peer::on_completion(const ibv_wc& completion) {
 void Peer::on_frame(Bytes frame) {
   has_heard_ = true;
   const Session::Verdict verdict = session_.receive(frame);
+  notice_progress();
   if (state_ == State::accepting && session_.is_up()) come_up();
   if (verdict) {
     drop(*verdict);
@@ -249,8 +272,9 @@ void Peer::on_time(Time now) {
     advance();
   }
   if (take_if_due(check_at_)) check_for_life();
+  if (take_if_due(progress_by_)) on_no_progress();
   if (take_if_due(retry_at_)) dial();
-  around_.alarm.set(std::min({flushed_until_, ack_at_, check_at_, retry_at_}));
+  around_.alarm.set(std::min({flushed_until_, ack_at_, check_at_, progress_by_, retry_at_}));
 }
 
 // TCP notices a dead peer only while it has bytes to deliver, and we may be waiting for an ack, for
@@ -269,6 +293,48 @@ void Peer::check_for_life() {
   }
   plan_check();
   advance();
+}
+
+// Messages that no socket waits for
+
+void Peer::take_over(const Port& port) {
+  const bool had_orphans = session_.has_orphans();
+  session_.orphan(port);
+  if (!had_orphans && session_.has_orphans()) expect_progress();
+}
+
+void Peer::set_draining(bool is_on) {
+  drain_ = is_on ? Drain::on : Drain::off;
+  session_.use_overdraft(is_on);
+  if (!is_on || !session_.has_messages()) return;
+  expect_progress();
+  session_.demand_ack();
+  retry_now();
+  advance();
+}
+
+void Peer::expect_progress() {
+  progressed_at_ = Clock::now();
+  progressed_to_ = session_.last_acknowledged();
+  progress_by_ = kNever;
+  start_timer(progress_by_, around_.fabric.options().peer_timeout);
+}
+
+void Peer::notice_progress() {
+  if (progress_by_ != kNever && session_.last_acknowledged() != progressed_to_) expect_progress();
+}
+
+// A node that runs on can wait for a congested port for as long as its node answers.
+void Peer::on_no_progress() {
+  if (drain_ == Drain::on) {
+    drain_ = Drain::given_up;
+    if (session_.has_messages()) trace::rds::abandoned(subject(), session_.message_count());
+  } else if (session_.has_orphans() &&
+             Clock::now() - last_active_ < around_.fabric.options().peer_timeout) {
+    expect_progress();
+  } else if (const std::size_t count = session_.cancel_orphans()) {
+    trace::rds::abandoned(subject(), count);
+  }
 }
 
 // Going down
@@ -301,6 +367,11 @@ void Peer::end_connection(const Cause& cause) {
   session_.disconnected();
   state_ = State::down;
   ack_at_ = check_at_ = flushed_until_ = kNever;
+  if (std::exchange(is_hanging_up_, false)) {
+    leaving_because_ = nullptr;
+    session_.forget_congestion();
+    if (session_.has_messages()) start_timer(retry_at_, {});
+  }
 }
 
 // With nothing to send we still try for a while, since the peer may not know of the failure.
@@ -321,10 +392,22 @@ void Peer::retry_now() {
 
 void Peer::leave(const char* reason) {
   leaving_because_ = reason;
+  is_hanging_up_ = false;
   retry_at_ = kNever;
   if (state_ != State::up) return end_connection(orderly(reason));
   session_.say_goodbye();
   advance();
+}
+
+void Peer::hang_up() {
+  leaving_because_ = "idle";
+  is_hanging_up_ = true;
+  session_.say_goodbye();
+  advance();
+}
+
+bool Peer::can_hang_up() const {
+  return state_ == State::up && leaving_because_ == nullptr && !session_.has_messages();
 }
 
 bool Peer::can_be_forgotten(Time now) const {

@@ -20,6 +20,7 @@ class Peer {
     Host& host;
     Fabric& fabric;
     Alarm& alarm;
+    std::function<void()> free_memory;  // has an idle peer hang up
     std::unordered_map<Connection::Number, Peer*> by_connection;
   };
 
@@ -51,9 +52,18 @@ class Peer {
   void drop(const CallFailed& failure);
   // What it was waiting for may have come back.
   void retry_now();
+  // Goes on sending the messages of a port that is about to be unbound.
+  void take_over(const Port& port);
+  // For a node that is closing. While on, all messages are sent as soon as they can be.
+  void set_draining(bool is_on);
+  // Whether all are acknowledged, or the peer has stopped making progress.
+  bool is_drained() const { return drain_ != Drain::on || !session_.has_messages(); }
   // For good. The peer is told, and hangs up.
   void leave(const char* reason);
+  // Gives up the connection as leave() does, until there is something to send either way.
+  void hang_up();
 
+  bool can_hang_up() const;
   bool can_be_forgotten(Time now) const;
   // Lower for one whose loss costs less.
   std::pair<bool, Time> worth() const { return {times_up_ != 0, last_active_}; }
@@ -61,9 +71,11 @@ class Peer {
 
  private:
   enum class State : std::uint8_t { down, connecting, accepting, up };
+  enum class Drain : std::uint8_t { off, on, given_up };
 
   void dial();
   void adopt(CmId id, Connection::Number number, Role role);
+  std::uint32_t equip();
   std::optional<Call> react(const CmEvent& event);
   void on_rejection(const CmEvent& event);
   void on_frame(Bytes frame);
@@ -71,6 +83,9 @@ class Peer {
   void come_up();
   void exchange_frames();
   void check_for_life();
+  void expect_progress();
+  void notice_progress();
+  void on_no_progress();
   void drop(Violation violation);
   void end_connection(const Cause& cause);
   void plan_retry(std::chrono::microseconds at_least = {});
@@ -88,16 +103,23 @@ class Peer {
   Role role_ = Role::initiator;
   std::shared_ptr<Connection> connection_;
   const char* leaving_because_ = nullptr;
+  bool is_hanging_up_ = false;
+  RingShare::Size ring_size_ = RingShare::Size::usual;
   std::uint64_t times_up_ = 0;
   Time up_since_;
   Time last_active_ = Clock::now();
   bool has_heard_ = false;  // since the last check
   unsigned silent_checks_ = 0;
+  Drain drain_ = Drain::off;
+  // The last ack, and when it came. Kept only while `progress_by_` runs.
+  std::uint64_t progressed_to_ = 0;
+  Time progressed_at_;
 
   Time retry_at_ = kNever;
   Time ack_at_ = kNever;
   Time check_at_ = kNever;
   Time flushed_until_ = kNever;
+  Time progress_by_ = kNever;
 };
 
 }  // namespace iwarp::rds

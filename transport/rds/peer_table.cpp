@@ -23,21 +23,35 @@ Peer* PeerTable::find_or_add(const Address& address) {
   return &peers_.try_emplace(address, around_, address).first->second;
 }
 
+auto PeerTable::cheapest(auto is_eligible) {
+  auto found = peers_.end();
+  for (auto each = peers_.begin(); each != peers_.end(); ++each) {
+    if (is_eligible(each->second) &&
+        (found == peers_.end() || each->second.worth() < found->second.worth())) {
+      found = each;
+    }
+  }
+  return found;
+}
+
 // To that peer it will seem that we have restarted.
 bool PeerTable::forget_one() {
   const Time now = Clock::now();
-  auto cheapest = peers_.end();
-  for (auto each = peers_.begin(); each != peers_.end(); ++each) {
-    if (each->second.can_be_forgotten(now) &&
-        (cheapest == peers_.end() || each->second.worth() < cheapest->second.worth())) {
-      cheapest = each;
-    }
-  }
-  if (cheapest == peers_.end()) return false;
+  const auto found = cheapest([now](const Peer& peer) { return peer.can_be_forgotten(now); });
+  if (found == peers_.end()) return false;
   ++around_.host.counters.conn_evicted;
-  cheapest->second.leave("evicted");
-  peers_.erase(cheapest);
+  found->second.leave("evicted");
+  peers_.erase(found);
   return true;
+}
+
+void PeerTable::hang_up_on_one() {
+  const auto found = cheapest([](const Peer& peer) { return peer.can_hang_up(); });
+  if (found != peers_.end()) found->second.hang_up();
+}
+
+bool PeerTable::are_drained() const {
+  return std::ranges::all_of(peers_, [](const auto& each) { return each.second.is_drained(); });
 }
 
 Peer* PeerTable::owner_of(Connection::Number number) const {

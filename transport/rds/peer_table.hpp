@@ -9,7 +9,8 @@ namespace iwarp::rds {
 
 class PeerTable {
  public:
-  PeerTable(Host& host, Fabric& fabric, Alarm& alarm) : around_{host, fabric, alarm} {}
+  PeerTable(Host& host, Fabric& fabric, Alarm& alarm)
+      : around_{host, fabric, alarm, [this] { hang_up_on_one(); }} {}
 
   Peer* find(const Address& address);
   // Null if the table is full of peers that are in use.
@@ -17,6 +18,7 @@ class PeerTable {
   void for_each(auto action) {
     for (auto& [address, peer] : peers_) action(peer);
   }
+  bool are_drained() const;
   bool has_connections() const { return !around_.by_connection.empty(); }
 
   // Handles one batch of completions, and says whether there was any.
@@ -32,7 +34,10 @@ class PeerTable {
 
  private:
   Peer* owner_of(Connection::Number number) const;
+  // Of those that `is_eligible` accepts, the one whose loss costs least.
+  auto cheapest(auto is_eligible);
   bool forget_one();
+  void hang_up_on_one();
   void on_request(const CmEvent& event);
   std::optional<Greeting> greeting_in(const CmEvent& request, const Address& source) const;
   void on_listener_event(const CmEvent& event);

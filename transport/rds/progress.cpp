@@ -105,7 +105,10 @@ Progress::Duty Progress::thread_turn() {
   const bool is_leader_awake = leader_ != nullptr && !leader_->sleeps_on_device;
   thread_ticks_ = (application_was_here() && descriptors_ == 0) || is_leader_awake;
   if (thread_ticks_) return Duty::tick;
-  if (leader_ != nullptr) return Duty::stand_by;
+  return leader_ != nullptr ? Duty::stand_by : reap_regardless();
+}
+
+Progress::Duty Progress::reap_regardless() const {
   for (int batch = 0; batch < kBatchesPerTurn; ++batch) {
     if (work_.reap()) continue;
     work_.arm();

@@ -79,6 +79,8 @@ class Progress {
   void count_descriptors(int change);
 
   Duty thread_turn();
+  // For a thread that cannot count on the leader: exit() may have interrupted it for good.
+  Duty reap_regardless() const;
   // Since the last call. Needs no lock.
   bool application_was_here() { return was_here_.exchange(false, std::memory_order_relaxed); }
 

@@ -1,6 +1,5 @@
 #include "transport/rds/socket_state.hpp"
 
-#include <tuple>
 #include "cm/special_addresses.hpp"
 
 namespace iwarp::rds::detail {
@@ -28,7 +27,12 @@ SocketState::SocketState(std::shared_ptr<NodeState> node, std::uint16_t port,
   endpoint_ = {node_->host.address, port_->number};
 }
 
-SocketState::~SocketState() { std::ignore = close(kNoWait); }
+SocketState::~SocketState() {
+  const std::scoped_lock lock{node_->mutex};
+  if (port_ == nullptr) return;
+  node_->peers.for_each([this](Peer& peer) { peer.take_over(*port_); });
+  unbind();
+}
 
 std::error_code SocketState::send(Endpoint to, Bytes message, Timeout timeout) {
   to.node.scope = endpoint_.node.scope;  // a node has one link
@@ -51,6 +55,7 @@ std::errc SocketState::check(const Endpoint& to, std::size_t size) const {
 
 std::errc SocketState::obstacle(const Endpoint& to) const {
   if (port_ == nullptr) return kClosed;
+  if (node_->is_draining()) return kFull;
   if (to.node == endpoint_.node) return node_->host.map().has(to.port) ? kCongested : kFine;
   const Peer* peer = node_->peers.find(to.node);
   if (peer != nullptr && peer->session().is_congested(to.port)) return kCongested;
@@ -142,10 +147,14 @@ std::error_code SocketState::close(Timeout linger) {
   const std::errc result = wait_for_acks(linger);
   if (port_ == nullptr) return to_code(kClosed);
   node_->peers.for_each([this](Peer& peer) { peer.session().cancel(*port_, std::nullopt); });
+  unbind();
+  return to_code(result);
+}
+
+void SocketState::unbind() {
   node_->host.unbind(*std::exchange(port_, nullptr));
   node_->settle();
   node_->unwatch(*this);
-  return to_code(result);
 }
 
 int SocketState::descriptor() {

@@ -33,6 +33,7 @@ class SocketState {
   std::errc queue(const Endpoint& to, Bytes message);
   std::errc wait_for_acks(Timeout timeout);
   void demand_acks();
+  void unbind();
 
   std::shared_ptr<NodeState> node_;
   Port* port_ = nullptr;  // null once it is closed

@@ -37,6 +37,8 @@ struct Assignment {
 class Task {
  public:
   Task(const Assignment& assignment, std::uint64_t index, Node& node);
+  // What is unacknowledged when the run is over is of no use to the other side.
+  ~Task() { socket_.close(); }
 
   // In the task's own thread. Throws if a send fails for good.
   void run(const std::stop_token& stop);

@@ -32,12 +32,9 @@ void move_to_front(Queue& from, Queue& to) {
 
 void Outbox::push(Port& owner, std::uint16_t to, Payload payload) {
   assert(!congestion_.has(to));
-  charge(unsent_.emplace_back(Message{.owner = &owner,
-                                      .source_port = owner.number,
-                                      .destination_port = to,
-                                      .payload = std::move(payload)}));
-  ++owner.unacknowledged;
-  ++owned_;
+  unsent_.push_back(
+      {.source_port = owner.number, .destination_port = to, .payload = std::move(payload)});
+  own(unsent_.back(), owner);
 }
 
 bool Outbox::push_pong(std::uint16_t to) {
@@ -48,6 +45,7 @@ bool Outbox::push_pong(std::uint16_t to) {
 }
 
 const Outbox::Message* Outbox::leaving() {
+  if (uses_overdraft_ && !leaving_ && unsent_.empty()) release_held();
   if (!leaving_ && !unsent_.empty()) {
     leaving_ = std::move(unsent_.front());
     unsent_.pop_front();
@@ -89,10 +87,11 @@ std::size_t Outbox::start_over(const Address& peer) {
     Port* const owner = message.owner;
     settle(message);
     if (owner == nullptr) continue;
+    ++in_doubt;
+    if (owner == &orphans_) continue;
     owner->send_queued += message.payload.footprint();
     owner->in_doubt.push_back(
         {{peer, message.destination_port}, message.sequence, std::move(message.payload)});
-    ++in_doubt;
   }
   last_sent_ = last_acknowledged_ = 0;
   forget_congestion();
@@ -101,19 +100,32 @@ std::size_t Outbox::start_over(const Address& peer) {
 
 // Fragments say nothing of their place, so a message that is half sent goes on to its end.
 std::size_t Outbox::cancel(const Port& owner, std::optional<std::uint16_t> to) {
-  if (!has_messages()) return 0;
   const std::size_t before = owned_;
-  const auto cancel_if_meant = [&](Message& message) {
-    if (message.owner == &owner && (!to || message.destination_port == *to)) disown(message);
+  change_messages_of(owner, [&](Message& message) {
+    if (!to || message.destination_port == *to) disown(message);
+  });
+  return before - owned_;
+}
+
+void Outbox::orphan(const Port& owner) {
+  change_messages_of(owner, [this](Message& message) {
+    disown(message);
+    own(message, orphans_);
+  });
+}
+
+void Outbox::change_messages_of(const Port& owner, const std::function<void(Message&)>& change) {
+  if (!has_messages() || owner.unacknowledged == 0) return;
+  const auto change_if_owned = [&](Message& message) {
+    if (message.owner == &owner) change(message);
   };
   release_held();
-  if (leaving_) cancel_if_meant(*leaving_);
+  if (leaving_) change_if_owned(*leaving_);
   for (Queue* queue : {&unacknowledged_, &unsent_}) {
-    std::ranges::for_each(*queue, cancel_if_meant);
+    std::ranges::for_each(*queue, change_if_owned);
     std::erase_if(*queue, is_cancelled);
   }
   sort_by_congestion();
-  return before - owned_;
 }
 
 void Outbox::set_congestion(Bytes map) {
@@ -139,6 +151,13 @@ void Outbox::sort_by_congestion() {
     if (must_wait) refund(message);
     (must_wait ? held_ : unsent_).push_back(std::move(message));
   }
+}
+
+void Outbox::own(Message& message, Port& owner) {
+  message.owner = &owner;
+  charge(message);
+  ++owner.unacknowledged;
+  ++owned_;
 }
 
 void Outbox::disown(Message& message) {

@@ -42,9 +42,14 @@ class Outbox {
   std::size_t start_over(const Address& peer);
   // Of the owner's messages, those to one port or all. Returns how many.
   std::size_t cancel(const Port& owner, std::optional<std::uint16_t> to);
+  // Makes the messages of `owner` orphans, which no socket waits for. They keep their source port.
+  void orphan(const Port& owner);
+  std::size_t cancel_orphans() { return cancel(orphans_, std::nullopt); }
 
   void set_congestion(Bytes map);
   void forget_congestion();
+  // While set, what is held back leaves too, after all else.
+  void use_overdraft(bool uses) { uses_overdraft_ = uses; }
   const CongestionMap& congestion() const { return congestion_; }
 
   std::uint64_t last_sent() const { return last_sent_; }
@@ -52,6 +57,8 @@ class Outbox {
   bool has_unsent() const { return !unsent_.empty(); }
   // Answers to pings do not count.
   bool has_messages() const { return owned_ != 0; }
+  std::size_t message_count() const { return owned_; }
+  bool has_orphans() const { return orphans_.unacknowledged != 0; }
 
   void describe(const Address& peer, Snapshot& snapshot) const;
 
@@ -60,6 +67,8 @@ class Outbox {
 
   void sort_by_congestion();
   void release_held();
+  void change_messages_of(const Port& owner, const std::function<void(Message&)>& change);
+  void own(Message& message, Port& owner);
   void disown(Message& message);
   void settle(Message& message);
 
@@ -68,7 +77,9 @@ class Outbox {
   std::deque<Message> unsent_;
   std::deque<Message> held_;
 
+  Port orphans_;  // their owner
   CongestionMap congestion_;
+  bool uses_overdraft_ = false;
   std::uint64_t last_sent_ = 0;
   std::uint64_t last_acknowledged_ = 0;
   std::size_t owned_ = 0;

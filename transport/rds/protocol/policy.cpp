@@ -26,4 +26,14 @@ NodeOptions clamped(NodeOptions options, const DeviceLimits& limits) {
   return options;
 }
 
+Rings rings_within(std::uint64_t frames, const NodeOptions& options) {
+  const Rings wanted{options.send_depth, options.receive_depth};
+  if (frames >= wanted.frames()) return wanted;
+  const auto cut = [&](std::uint32_t depth, std::uint32_t fewest) {
+    const auto share = static_cast<std::uint32_t>(frames * depth / wanted.frames());
+    return std::min(depth, std::max(share, fewest));
+  };
+  return {cut(wanted.send, kSmallestRings.send), cut(wanted.receive, kSmallestRings.receive)};
+}
+
 }  // namespace iwarp::rds

@@ -1,5 +1,5 @@
-// Decisions about connections: who gives way in a race, when to try again, and what a device
-// allows.
+// Decisions about connections: who gives way in a race, when to try again, and what a device and
+// the limit on locked memory allow.
 #pragma once
 
 #include <chrono>
@@ -7,6 +7,7 @@
 #include <random>
 
 #include "iwarp/rds.hpp"
+#include "transport/rds/protocol/credits.hpp"
 
 namespace iwarp::rds {
 
@@ -49,5 +50,18 @@ struct DeviceLimits {
 
 // All connections share one completion queue, and a failure completes every request of theirs.
 NodeOptions clamped(NodeOptions options, const DeviceLimits& limits);
+
+// The frames in a connection's two rings.
+struct Rings {
+  std::uint32_t send = 0;
+  std::uint32_t receive = 0;
+
+  std::uint32_t frames() const { return send + receive; }
+};
+
+inline constexpr Rings kSmallestRings{4, Credits::kFewest};
+
+// What the options ask for, cut to `frames` in all, but not below the smallest.
+Rings rings_within(std::uint64_t frames, const NodeOptions& options);
 
 }  // namespace iwarp::rds

@@ -84,7 +84,8 @@ std::size_t Session::start_over() {
 }
 
 bool Session::awaits_peer() const {
-  return !is_up() || !link_->has_their_map || has_messages() || !outbox_.congestion().is_empty();
+  return !is_up() || !link_->has_their_map || link_->must_say_goodbye || has_messages() ||
+         !outbox_.congestion().is_empty();
 }
 
 }  // namespace iwarp::rds

@@ -64,6 +64,11 @@ class Session {
   // The port must have room, and `to` must not be congested.
   void send(Port& from, std::uint16_t to, Bytes message);
   std::size_t cancel(const Port& from, std::optional<std::uint16_t> to);
+  // For a port that is about to be unbound: its messages are still sent.
+  void orphan(const Port& from) { outbox_.orphan(from); }
+  std::size_t cancel_orphans();
+  // For a node that cannot wait for a congested port: the port's overdraft takes what was held.
+  void use_overdraft(bool uses) { outbox_.use_overdraft(uses); }
   // Asks the peer to acknowledge all that is queued, without its usual delay.
   void demand_ack() { wants_ack_ = true; }
   // Each of these makes a frame leave: with the ack, with a demand for an answer, and the last.
@@ -82,9 +87,12 @@ class Session {
   // Whether a message has been delivered or acknowledged over this connection.
   bool has_progressed() const { return link_ && link_->has_progressed; }
   bool has_messages() const { return outbox_.has_messages(); }
+  std::size_t message_count() const { return outbox_.message_count(); }
+  bool has_orphans() const { return outbox_.has_orphans(); }
   bool has_unsent() const { return outbox_.has_unsent() || outbox_.is_within_a_message(); }
   bool is_congested(std::uint16_t port) const { return outbox_.congestion().has(port); }
 
+  std::uint64_t last_acknowledged() const { return outbox_.last_acknowledged(); }
   std::uint64_t next_tx() const { return outbox_.last_sent() + 1; }
   std::uint64_t next_rx() const { return last_received_ + 1; }
   void describe_queues(Snapshot& snapshot) const { outbox_.describe(peer_, snapshot); }

@@ -30,6 +30,12 @@ std::size_t Session::cancel(const Port& from, std::optional<std::uint16_t> to) {
   return count;
 }
 
+std::size_t Session::cancel_orphans() {
+  const std::size_t count = outbox_.cancel_orphans();
+  host_.counters.send_cancelled += count;
+  return count;
+}
+
 void Session::acknowledge_now() {
   if (owes_ack()) link_->must_ack = true;
 }

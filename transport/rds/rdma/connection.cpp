@@ -54,10 +54,11 @@ void Connection::resolve_route() {
   must(rdma_resolve_route(id_.get(), kResolveTimeoutMs), "rdma_resolve_route");
 }
 
-std::uint32_t Connection::equip(std::shared_ptr<Device> device) {
+std::uint32_t Connection::equip(std::shared_ptr<Device> device, RingShare::Size size) {
   device_ = std::move(device);
-  send_depth_ = device_->options().send_depth;
-  receive_depth_ = device_->options().receive_depth;
+  const Rings rings = share_.emplace(device_->options(), size).rings();
+  send_depth_ = rings.send;
+  receive_depth_ = rings.receive;
   signal_interval_ = std::max(send_depth_ / 2, 1U);
 
   const std::size_t count = send_depth_ + receive_depth_;

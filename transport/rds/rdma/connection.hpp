@@ -10,6 +10,7 @@
 #include "trace/subject.hpp"
 #include "transport/rds/protocol/session.hpp"
 #include "transport/rds/rdma/device.hpp"
+#include "transport/rds/rdma/ring_share.hpp"
 
 namespace iwarp::rds {
 
@@ -36,7 +37,7 @@ class Connection {
   void resolve_address(Address from, const Address& to);
   void resolve_route();
   // Makes the queue pair, and posts all receives. Returns their number.
-  std::uint32_t equip(std::shared_ptr<Device> device);
+  std::uint32_t equip(std::shared_ptr<Device> device, RingShare::Size size);
   std::uint32_t receive_depth() const { return receive_depth_; }
   // On Linux's siw this blocks until TCP's handshake is over.
   void connect(const Greeting& request);
@@ -70,6 +71,7 @@ class Connection {
   Number number_;
 
   std::shared_ptr<Device> device_;
+  std::optional<RingShare> share_;
   std::uint32_t send_depth_ = 0;
   std::uint32_t receive_depth_ = 0;
   std::uint32_t signal_interval_ = 0;

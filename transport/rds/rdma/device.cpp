@@ -1,7 +1,7 @@
 #include "transport/rds/rdma/device.hpp"
 
 #include "trace/rds_events.hpp"
-#include "transport/rds/protocol/policy.hpp"
+#include "transport/rds/rdma/ring_share.hpp"
 
 namespace iwarp::rds {
 
@@ -12,7 +12,7 @@ Device::Device(ibv_context* context, const NodeOptions& wanted, const Address& n
       events_{must(ibv_open_device(context->device), "ibv_open_device")},
       domain_{must(ibv_alloc_pd(context), "ibv_alloc_pd")},
       channel_{must(ibv_create_comp_channel(context), "ibv_create_comp_channel")} {
-  const std::uint32_t depth = options_.max_peers * (options_.send_depth + options_.receive_depth);
+  const std::uint32_t depth = RingShare::most_frames(options_);
   completions_.reset(
       must(ibv_create_cq(context, static_cast<int>(depth), nullptr, channel_.get(), 0),
            "ibv_create_cq"));

@@ -2,7 +2,8 @@
 // number of reconnects. See docs/rds.md.
 //
 // Objects may be used from several threads and destroyed in any order. A node runs until it and all
-// its sockets are gone.
+// its sockets are gone. Destroying the last of them waits, and so does exit(), until the peers have
+// acknowledged all that was sent, or have made no progress for `peer_timeout`.
 #pragma once
 
 #include <chrono>
@@ -40,7 +41,8 @@ struct Endpoint {
   bool operator==(const Endpoint&) const = default;
 };
 
-/// The first three are lowered to what the device allows.
+/// The first three are lowered to what the device allows, and the depths of a connection to its
+/// share of the memory that the process may lock.
 struct NodeOptions {
   std::uint32_t send_depth = 32;      ///< Fragments being sent on a connection; at least 8.
   std::uint32_t receive_depth = 128;  ///< Fragments that a peer may send ahead; at least 8.
@@ -119,7 +121,7 @@ class NodeState;
 class SocketState;
 }  // namespace detail
 
-/// A bound port. Destroying it closes it without lingering.
+/// A bound port. Destroying it frees the port, and the node goes on sending its messages.
 class Socket {
  public:
   IWARP_API Socket(Socket&& other) noexcept;
@@ -157,7 +159,7 @@ class Socket {
   IWARP_API std::vector<InDoubt> take_in_doubt();
 
   /// Flushes for up to `linger` and returns that result, cancels what is left, and frees the port.
-  /// Calls that wait in other threads return.
+  /// Calls that wait in other threads return. To cancel nothing, destroy the socket instead.
   IWARP_API std::error_code close(Timeout linger = kNoWait);
 
   /// For poll() and its kin alone; valid until the socket is destroyed. It is readable while
