@@ -25,6 +25,10 @@ struct NoteText {
 
 NoteText text_of(Note note) {
   switch (note) {
+    case Note::registered_memory_changed:
+      return {"registered_memory_changed",
+              "Memory was freed, unmapped, moved or protected while it was still registered. An "
+              "adapter goes on using the old pages."};
     case Note::connected_before_listen:
       return {"connected_before_listen",
               "The peer was not listening yet, and the connect was tried again. An adapter reports "

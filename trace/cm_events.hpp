@@ -14,6 +14,7 @@ enum class Direction : std::uint8_t { sent, received };
 // Something that works here but is worth a user's attention. All but the last two would fail on an
 // iWARP adapter.
 enum class Note : std::uint8_t {
+  registered_memory_changed,  // an adapter lets it pass too
   connected_before_listen,
   no_receive_posted,
   responder_sent_first,

@@ -60,8 +60,11 @@ class Capture {
     }));
     tcpdump_.send(SIGINT);
     tcpdump_.wait();
-    // Otherwise the client's random port may select another protocol.
-    return run({{"tshark", "-r", file_, "-V", "-o", "tcp.try_heuristic_first:TRUE"}}).out;
+    // Otherwise the client's random port may select another protocol. And RPC over RDMA takes
+    // an empty Send for a message of its own that is cut short.
+    return run({{"tshark", "-r", file_, "-V", "-o", "tcp.try_heuristic_first:TRUE",
+                 "--disable-protocol", "rpcordma"}})
+        .out;
   }
 
  private:

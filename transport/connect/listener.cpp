@@ -114,7 +114,7 @@ bool Listener::recover_from(int error) {
 // A caller that has no time limit would take silence for a process that is stopped.
 void Listener::keep_spare() {
   if (!spare_ && settings_.link.cm.reply_timeout)
-    spare_ = Descriptor{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+    spare_ = out_of_the_way(Descriptor{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)});
 }
 
 bool Listener::turn_one_away() {

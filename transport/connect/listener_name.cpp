@@ -1,6 +1,7 @@
 #include "transport/connect/listener_name.hpp"
 
 #include "transport/system/abstract_socket_name.hpp"
+#include "transport/system/descriptor_room.hpp"
 
 namespace iwarp::connect {
 namespace {
@@ -13,13 +14,12 @@ AbstractSocketName name_for(Address address) {
                                             : address.to_string())};
 }
 
-Descriptor open_unix_socket() {
-  return Descriptor{checked(::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0), "socket")};
-}
+int open_unix_socket() { return ::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0); }
 
 }  // namespace
 
-ListenerName::ListenerName(const link::Socket& listener) : socket_{open_unix_socket()} {
+ListenerName::ListenerName(const link::Socket& listener)
+    : socket_{lasting_descriptor(open_unix_socket(), "socket")} {
   Address local = listener.local();
   if (local.family == Address::Family::ipv6 && is_wildcard(local) &&
       listener.get(IPPROTO_IPV6, IPV6_V6ONLY) == 0) {
@@ -33,7 +33,7 @@ ListenerName::ListenerName(const link::Socket& listener) : socket_{open_unix_soc
 }
 
 bool ListenerName::exists_for(const Address& address) {
-  const Descriptor socket = open_unix_socket();
+  const Descriptor socket{checked(open_unix_socket(), "socket")};
   const auto exists = [&](const Address& listening) {
     const AbstractSocketName name = name_for(listening);
     return ::connect(socket.get(), name.get(), name.size()) == 0;

@@ -1,6 +1,9 @@
 iwarp_add_layer(iwarp_core
   context.cpp
   device.cpp
+  memory/address_space.cpp
+  memory/backing.cpp
+  memory/bounce.cpp
   memory/region.cpp
   memory/slices.cpp
   memory/stag_table.cpp

@@ -11,6 +11,10 @@ add_library(iwarp-dropin SHARED
   event_queue.cpp
   faults.cpp
   front.cpp
+  libc/descriptors.cpp
+  libc/heap.cpp
+  libc/mappings.cpp
+  node_guid.cpp
   verbs/async_events.cpp
   verbs/completions.cpp
   verbs/device.cpp
@@ -34,3 +38,9 @@ target_link_options(iwarp-dropin PRIVATE
   LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(iwarp-dropin PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+
+# These redefine parts of the C library too. What we allocate may come from the program's own
+# allocator, so our calls of `free` and `realloc` must not be bound to the ones here.
+set_source_files_properties(libc/heap.cpp libc/mappings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_link_options(iwarp-dropin PRIVATE
+  LINKER:--export-dynamic-symbol=free LINKER:--export-dynamic-symbol=realloc)

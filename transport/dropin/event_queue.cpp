@@ -33,6 +33,7 @@ struct Counted {
 
 Readiness::Readiness(std::chrono::microseconds longest_spin)
     : longest_spin_{longest_spin}, fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
+  fd_.show();
   sem_init(&wakeups_, 0, 0);
 }
 

@@ -1,7 +1,5 @@
 #include "transport/dropin/front.hpp"
 
-#include <endian.h>
-
 #include <cstdio>
 
 #include "trace/rdma_events.hpp"
@@ -38,8 +36,6 @@ const std::shared_ptr<connect::NetworkDevice>& the_adapter() {
   static const auto* const never_destroyed = new std::shared_ptr{adapter_or_complain()};
   return *never_destroyed;
 }
-
-std::uint64_t device_guid() { return htobe64(0x0269776172700000); }  // 02, then "iwarp"
 
 void unsupported(const char* what, const trace::Subject& subject) {
   trace::unsupported(subject, what);

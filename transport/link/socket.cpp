@@ -68,7 +68,7 @@ Address from_sockaddr(const sockaddr_in6& storage) { return unmapped(cm::address
 
 Socket Socket::unbound(const Address& like) {
   const int fd = ::socket(to_sockaddr(like).sin6_family, SOCK_STREAM | kSocketFlags, 0);
-  Socket socket{out_of_the_way(Descriptor{checked(fd, "socket")})};
+  Socket socket{lasting_descriptor(fd, "socket")};
   socket.set(IPPROTO_TCP, TCP_NODELAY, 1);
   return socket;
 }

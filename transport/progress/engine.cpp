@@ -12,6 +12,7 @@
 #include <span>
 #include <thread>
 
+#include "transport/system/descriptor_room.hpp"
 #include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::progress {
@@ -73,9 +74,9 @@ void Slot::service(bool hung_up) {
 
 Engine::Engine(unsigned index)
     : index_{index},
-      epoll_{checked(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")},
-      doorbell_{checked(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")},
-      timer_{checked(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {
+      epoll_{lasting_descriptor(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")},
+      doorbell_{lasting_descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")},
+      timer_{lasting_descriptor(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {
   // Being edge-triggered, neither needs to be read.
   add_to_epoll(epoll_, doorbell_.get(), EPOLLIN, &doorbell_);
   add_to_epoll(epoll_, timer_.get(), EPOLLIN, &timer_);

@@ -8,6 +8,8 @@
 #include <system_error>
 #include <utility>
 
+#include "transport/system/descriptor_table.hpp"
+
 namespace iwarp {
 
 [[noreturn]] inline void throw_error(int error, const std::string& what) {
@@ -20,25 +22,37 @@ inline int checked(int result, const char* call) {
   return result;
 }
 
+// It becomes empty if the number is given up to the program: see descriptor_table.hpp.
 class Descriptor {
  public:
   Descriptor() = default;
-  explicit Descriptor(int fd) : fd_{fd} {}
-  Descriptor(Descriptor&& other) noexcept : fd_{other.release()} {}
+  explicit Descriptor(int fd) : fd_{fd}, ticket_{descriptor_table::enter(fd)} {}
+  Descriptor(Descriptor&& other) noexcept
+      : fd_{std::exchange(other.fd_, -1)}, ticket_{other.ticket_} {}
   Descriptor& operator=(Descriptor&& other) noexcept {
-    Descriptor old{std::exchange(fd_, other.release())};
+    Descriptor old{std::move(other)};
+    std::swap(fd_, old.fd_);
+    std::swap(ticket_, old.ticket_);
     return *this;
   }
   ~Descriptor() {
-    if (fd_ >= 0) ::close(fd_);
+    if (const int fd = release(); fd >= 0) ::close(fd);
   }
 
-  int get() const { return fd_; }
-  int release() { return std::exchange(fd_, -1); }
-  explicit operator bool() const { return fd_ >= 0; }
+  int get() const { return descriptor_table::is_held(fd_, ticket_) ? fd_ : -1; }
+  int release() {
+    const int fd = get();
+    descriptor_table::leave(fd);
+    fd_ = -1;
+    return fd;
+  }
+  explicit operator bool() const { return get() >= 0; }
+  // For one whose number the program is told.
+  void show() const { descriptor_table::show(get()); }
 
  private:
   int fd_ = -1;
+  descriptor_table::Ticket ticket_ = 0;
 };
 
 }  // namespace iwarp

@@ -43,18 +43,26 @@ LocalPort adapter_port(std::uint8_t number, std::uint8_t link_layer) {
 
 std::string file_of(const std::vector<LocalPort>& ports) { return as_file(inventory_of(ports)); }
 
+// The stored sample, which another host recorded, with the GUID of this one.
+std::string sample_of_this_host() {
+  const std::string guid = "0x0269776172700000";
+  const std::string listing = on_iwarp0({"create", "--json", TemporaryDirectory{} / "x.dat"}).out;
+  const std::string ours = listing.substr(listing.find("0x026977"), guid.size());
+  return replaced(sample("0.1/iwarp0.dat"), guid, ours);
+}
+
 TEST(InventoryOfIwarp0, IsTheSameInEveryProcessAndValidates) {
   const TemporaryDirectory directory;
   const Result created = on_iwarp0({"create", directory / "one.dat"});
   ASSERT_TRUE(created.succeeded()) << created;
   EXPECT_THAT(created.out, HasSubstr("Recorded 1 node, 1 port in "));
   EXPECT_THAT(on_iwarp0({"create", "--json", directory / "two.dat"}).out,
-              HasSubstr(R"({"name":"iwarp0","guid":"0x0269776172700000")"));
+              HasSubstr(R"({"name":"iwarp0","guid":"0x026977)"));
   EXPECT_EQ(read_file(directory / "one.dat"), read_file(directory / "two.dat"));
 
-  for (const std::string& file :
-       {(directory / "one.dat").string(), sample_path("0.1/iwarp0.dat")}) {
-    const Result checked = on_iwarp0({"validate", "--volatile", file});
+  write_file(directory / "stored.dat", sample_of_this_host());
+  for (const char* file : {"one.dat", "stored.dat"}) {
+    const Result checked = on_iwarp0({"validate", "--volatile", directory / file});
     EXPECT_TRUE(checked.succeeded()) << checked;
     EXPECT_THAT(checked.out, HasSubstr("Checked: 1 node, 1 port\nNot checked: paths, links"));
   }
@@ -62,10 +70,16 @@ TEST(InventoryOfIwarp0, IsTheSameInEveryProcessAndValidates) {
 
 TEST(InventoryOfIwarp0, DiffersFromAnEditedFile) {
   const TemporaryDirectory directory;
-  write_file(directory / "x.dat", replaced(sample("0.1/iwarp0.dat"), "QDR", "DDR"));
+  write_file(directory / "x.dat", replaced(sample_of_this_host(), "QDR", "DDR"));
   const Result result = on_iwarp0({"validate", directory / "x.dat"});
   EXPECT_EQ(result.exit_code, 1);
   EXPECT_THAT(result.out, HasSubstr("changed  iwarp0 port 1  link_speed.active  DDR -> QDR\n"));
+}
+
+TEST(InventoryOfIwarp0, IsNotThatOfAnotherHost) {
+  const Result result = on_iwarp0({"validate", sample_path("0.1/iwarp0.dat")});
+  EXPECT_EQ(result.exit_code, 1);
+  EXPECT_THAT(result.out, HasSubstr("0x0269776172700000"));
 }
 
 TEST(InventoryOfIwarp0, IsNotThatOfAFabric) {

@@ -119,8 +119,8 @@ TEST(SimulatedFabric, OsmtestReadsWhatWeWrite) {
     fabric.run({"osmtest", "-f", "v", "-i", "x.dat", "-l", "x.log"});
     return read_file(fabric.directory() / "x.log");
   };
-  EXPECT_THAT(verdict_on(ours), AllOf(HasSubstr("Missing node 0x0269776172700000"),
-                                      Not(HasSubstr("token")), Not(HasSubstr("osmtest_parse"))));
+  EXPECT_THAT(verdict_on(ours), AllOf(HasSubstr("Missing node 0x026977"), Not(HasSubstr("token")),
+                                      Not(HasSubstr("osmtest_parse"))));
   EXPECT_THAT(verdict_on(replaced(ours, "guid_cap", "gid_cap")),
               HasSubstr("unknown token: gid_cap"));
 }

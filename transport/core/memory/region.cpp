@@ -14,7 +14,7 @@ bool lets_peer_modify(const Access& access) { return access.remote_write || acce
 void fault_in(MutableBytes memory, bool writable) {
   if (memory.empty()) return;
   const auto begin = reinterpret_cast<std::uintptr_t>(memory.data());
-  const std::size_t lead = begin % static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+  const std::size_t lead = begin % page_size();
   void* page = reinterpret_cast<void*>(begin - lead);
   const int advice = writable ? MADV_POPULATE_WRITE : MADV_POPULATE_READ;
   // Before Linux 5.14 all that can be asked is whether the pages are mapped.
@@ -47,10 +47,24 @@ Region::Region(std::shared_ptr<Domain> domain, const Registration& registration)
       registration_{validated(registration)},
       entry_{domain_->device().stags().allocate()},
       stag_{make_stag(entry_.index, unpredictable<std::uint8_t>())} {
+  try {
+    address_space::watch(backing_, backing_for(registration_));
+  } catch (...) {
+    domain_->device().stags().free(entry_);
+    throw;
+  }
   publish();
 }
 
-Region::~Region() { domain_->device().stags().free(entry_); }
+Region::~Region() {
+  StagTable::revoke(entry_);
+  backing_.reset();
+  domain_->device().stags().free(entry_);
+}
+
+std::unique_ptr<Backing> Region::backing_for(const Registration& registration) const {
+  return address_space::backing_of(entry_, registration.memory, registration.access.local_write);
+}
 
 void Region::revoke() {
   if (entry_.windows == 0) {
@@ -62,8 +76,9 @@ void Region::revoke() {
 }
 
 void Region::change(std::shared_ptr<Domain> domain, const Registration& registration) {
-  validated(registration);
+  std::unique_ptr<Backing> backing = backing_for(validated(registration));
   revoke();
+  address_space::watch(backing_, std::move(backing));
   domain_ = std::move(domain);
   registration_ = registration;
   publish();
@@ -94,7 +109,7 @@ bool Window::bind(const Accessor& accessor, const Binding& binding) {
     StagTable::revoke(entry_);
     return true;
   }
-  const Resolved region = domain_->device().stags().resolve(
+  const Resolved region = domain_->device().stags().admit(
       accessor, binding.region, binding.address, binding.length,
       lets_peer_modify(binding.access) ? Use::local_write : Use::local_read);
   if (!region.pin || !region.pin->grant.allows_windows) return false;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "transport/core/device.hpp"
+#include "transport/core/memory/address_space.hpp"
 
 namespace iwarp::core {
 
@@ -35,11 +36,13 @@ class Region {
 
  private:
   void publish();
+  std::unique_ptr<Backing> backing_for(const Registration& registration) const;
 
   std::shared_ptr<Domain> domain_;
   Registration registration_;
   StagEntry& entry_;
   Stag stag_;
+  address_space::Watched backing_;
 };
 
 class Window {

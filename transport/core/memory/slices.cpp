@@ -24,10 +24,12 @@ bool resolve_slices(const StagTable& stags, const Accessor& accessor, std::span<
       continue;
     }
     // The whole slice is checked, so that a bad one fails whatever the size of the message.
-    Resolved part = stags.resolve(accessor, slice.stag, slice.address, slice.length, use);
+    Resolved part = stags.admit(accessor, slice.stag, slice.address, slice.length, use);
     if (!part.pin) return false;
     part.memory = part.memory.subspan(offset, std::min(size, slice.length - offset));
     size -= part.memory.size();
+    StagTable::locate(part, use);
+    if (!part.pin) return false;
     offset = 0;
     resolved.push_back(std::move(part));
   }

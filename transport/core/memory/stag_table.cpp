@@ -4,6 +4,8 @@
 #include <thread>
 
 #include "transport/core/limits.hpp"
+#include "transport/core/memory/backing.hpp"
+#include "transport/core/memory/bounce.hpp"
 #include "transport/system/random.hpp"
 
 namespace iwarp::core {
@@ -42,7 +44,24 @@ void wait_until_unpinned(const StagEntry& entry) {
   while (entry.pins.load() != 0) std::this_thread::yield();
 }
 
+// In the count of pins.
+constexpr std::uint32_t kFrozen = 1U << 31;
+
+[[gnu::noinline]] void wait_until_thawed(const StagEntry& entry) {
+  while ((entry.pins.load() & kFrozen) != 0) std::this_thread::yield();
+}
+
+void add_pin(StagEntry& entry) {
+  if ((entry.pins.fetch_add(1) & kFrozen) != 0) [[unlikely]]
+    wait_until_thawed(entry);
+}
+
 }  // namespace
+
+void Unpin::release_the_rest() const {
+  if (const std::unique_ptr<Bounce> owned{bounce}) owned->write_back();
+  if (region != nullptr) region->pins.fetch_sub(1, std::memory_order_release);
+}
 
 StagTable::StagTable()
     : slots_{static_cast<StagEntry**>(std::calloc(kSlotCount, sizeof(StagEntry*)))},
@@ -93,8 +112,32 @@ void StagTable::revoke(StagEntry& entry) {
   if (was_valid && entry.grant.region != nullptr) --entry.grant.region->windows;
 }
 
+bool StagTable::try_freeze(StagEntry& entry) {
+  std::uint32_t none = 0;
+  return entry.pins.compare_exchange_strong(none, kFrozen);
+}
+
+void StagTable::thaw(StagEntry& entry) { entry.pins.fetch_sub(kFrozen); }
+
+void StagTable::locate(Resolved& admitted, Use use) {
+  StagEntry* region = admitted.pin.get();
+  if (region->grant.region != nullptr) {
+    region = admitted.pin.get_deleter().region = region->grant.region;
+    add_pin(*region);
+  }
+  if (region->changed != nullptr) [[unlikely]]
+    region->changed->redirect(admitted, use);
+}
+
 Resolved StagTable::resolve(const Accessor& accessor, Stag stag, std::uint64_t address,
                             std::uint64_t size, Use use) const {
+  Resolved resolved = admit(accessor, stag, address, size, use);
+  if (resolved.pin) locate(resolved, use);
+  return resolved;
+}
+
+Resolved StagTable::admit(const Accessor& accessor, Stag stag, std::uint64_t address,
+                          std::uint64_t size, Use use) const {
   Resolved resolved = pin(accessor, stag);
   if (!resolved.pin) return resolved;
   if (!is_local(use) && accessor.peer_rights && !allows(*accessor.peer_rights, use))
@@ -127,7 +170,7 @@ Resolved StagTable::pin(const Accessor& accessor, Stag stag) const {
   // Looking first keeps a stream of bad STags from holding up a revocation.
   if (entry == nullptr || stag == Stag{} || entry->stag.load() != stag)
     return {Denial::invalid_stag};
-  ++entry->pins;
+  add_pin(*entry);
   Pin pin{entry};
   if (entry->stag.load() != stag) return {Denial::invalid_stag};
   const Grant& grant = entry->grant;

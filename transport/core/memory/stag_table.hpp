@@ -2,7 +2,7 @@
 //
 // Look-ups take no lock. They pin the entry instead, and revoking waits for the pins to go, so
 // that nothing touches the memory once revoke() has returned. Pins are held across a copy or a
-// non-blocking write, never longer.
+// non-blocking write, never longer. What was written counts as placed once its pin has gone.
 #pragma once
 
 #include <atomic>
@@ -19,6 +19,8 @@
 
 namespace iwarp::core {
 
+class Backing;
+class Bounce;
 class Domain;
 struct StagEntry;
 
@@ -39,10 +41,20 @@ struct StagEntry {
   std::atomic<std::uint32_t> windows{0};
   std::uint32_t index = 0;  // the upper 24 bits of its STags; the rest is the key
   Grant grant;              // changes only while revoked
+  // Of a region whose mapping the program has changed. Changes only while frozen or revoked.
+  const Backing* changed = nullptr;
 };
 
 struct Unpin {
-  void operator()(StagEntry* entry) const { entry->pins.fetch_sub(1, std::memory_order_release); }
+  void operator()(StagEntry* entry) const {
+    if (region != nullptr || bounce != nullptr) [[unlikely]]
+      release_the_rest();
+    entry->pins.fetch_sub(1, std::memory_order_release);
+  }
+  void release_the_rest() const;
+
+  StagEntry* region = nullptr;  // under a window, and pinned with it
+  Bounce* bounce = nullptr;     // owned
 };
 using Pin = std::unique_ptr<StagEntry, Unpin>;
 
@@ -73,9 +85,17 @@ class StagTable {
   // `entry` must be revoked, and `stag` must have its index.
   static void publish(StagEntry& entry, Stag stag, const Grant& grant);
   static void revoke(StagEntry& entry);
+  // Succeeds if the entry has no pin. Look-ups then wait until it thaws.
+  static bool try_freeze(StagEntry& entry);
+  static void thaw(StagEntry& entry);
 
   Resolved resolve(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
                    Use use) const;
+  // The two halves of resolve(). The first checks, and gives the memory as it was registered. The
+  // second makes that, or a part of it, safe to use.
+  Resolved admit(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
+                 Use use) const;
+  static void locate(Resolved& admitted, Use use);
   // Revokes an STag that allows it, for a Send with Invalidate or a local request.
   Denial invalidate(const Accessor& accessor, Stag stag);
 

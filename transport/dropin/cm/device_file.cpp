@@ -7,7 +7,6 @@
 #undef _FORTIFY_SOURCE
 #undef _FILE_OFFSET_BITS
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
@@ -21,27 +20,11 @@
 #include "trace/probes/loader.hpp"
 #include "transport/dropin/cm/commands.hpp"
 #include "transport/dropin/front.hpp"
+#include "transport/dropin/libc/next.hpp"
 #include "transport/system/descriptor.hpp"
 
 namespace iwarp::dropin {
 namespace {
-
-// The definition that the program would have had without us.
-template <typename Function>
-class Next {
- public:
-  constexpr explicit Next(const char* name) : name_{name} {}
-
-  Function* get() {
-    if (function_.load(std::memory_order_relaxed) == nullptr)
-      function_ = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name_));
-    return function_.load(std::memory_order_relaxed);
-  }
-
- private:
-  const char* name_;
-  std::atomic<Function*> function_{nullptr};
-};
 
 using Open = int(const char*, int, ...);
 constinit Next<Open> next_open{"open"};
@@ -202,6 +185,10 @@ extern "C" void __sanitizer_syscall_pre_impl_close(long fd);
 #endif
 
 IWARP_EXPORT int close(int fd) {
+  if (descriptor_table::is_off_limits(fd)) {
+    errno = EBADF;  // as far as the program knows, it is not open
+    return -1;
+  }
 #ifdef __SANITIZE_THREAD__
   __sanitizer_syscall_pre_impl_close(fd);  // this library's own calls do not pass TSan's stand-in
 #endif
@@ -210,6 +197,7 @@ IWARP_EXPORT int close(int fd) {
     return -1;
   }
   if (is_channel(fd)) forget_channel(fd);
+  descriptor_table::give_up(fd);
   return next_close.get()(fd);
 }
 

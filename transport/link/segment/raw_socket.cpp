@@ -9,6 +9,7 @@
 
 #include "transport/link/segment/filters.hpp"
 #include "transport/link/socket.hpp"
+#include "transport/system/descriptor_room.hpp"
 
 namespace iwarp::link {
 namespace {
@@ -123,9 +124,9 @@ std::optional<Packet> to_error_packet(Message& message, Bytes quoted) {
 
 RawSocket::RawSocket(Address::Family family)
     : family_{family},
-      fd_{checked(::socket(family == Address::Family::ipv4 ? AF_INET : AF_INET6,
-                           SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, IPPROTO_TCP),
-                  "cannot open a raw socket")},
+      fd_{lasting_descriptor(::socket(family == Address::Family::ipv4 ? AF_INET : AF_INET6,
+                                      SOCK_RAW | SOCK_NONBLOCK | SOCK_CLOEXEC, IPPROTO_TCP),
+                             "cannot open a raw socket")},
       buffer_(kLargestPacket) {
   attach_filter(fd(), drop_everything());
   const auto set = [this](int level, int name, int value) {
