@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <list>
+#include <tuple>
 #include <vector>
 
 #include "tools/common/errors.hpp"
@@ -34,7 +35,7 @@ class Pinger {
       wait();
       in_flight_.remove_if([this](Ping& ping) { return report_if_over(ping); });
     }
-    for (Ping& ping : in_flight_) ping.socket.close();
+    for (Ping& ping : in_flight_) std::ignore = ping.socket.close();
     if (unanswered_ == 0 && answered_ > 0) return kExitOk;
     say(fmt::format("{} answered {} of {} pings", peer_.to_string(), answered_, sent_));
     return kExitFoundFailure;
@@ -93,7 +94,7 @@ class Pinger {
     } else {
       return false;
     }
-    ping.socket.close();  // or the node would go on sending it
+    std::ignore = ping.socket.close();  // or the node would go on sending it
     return true;
   }
 

@@ -182,8 +182,9 @@ TEST(Exports, CoverEveryVerbThatTakesADeviceOrAnObject) {
   }
   EXPECT_GT(compared, 50);
   EXPECT_THAT(ours, testing::Each(testing::MatchesRegex(
-                        "_?ibv_.*|rdma_ack_cm_event@.*|open(64)?|(f|__fx)stat(64)?|write|close|"
-                        "__[at]san_default_.*")));
+                        "_?ibv_.*|rdma_ack_cm_event@.*|open(64)?|(f|__fx)stat(64)?|write|close"
+                        "|close(from|_range)|dup[23]|free|realloc|mmap(64)?|m(un|re)map|(pkey_)?"
+                        "mprotect|s?brk|shmdt|__[at]san_default_.*|_[eE]xit")));
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <tuple>
 #include <vector>
 
 #include "tools/rds/stress/side.hpp"
@@ -39,7 +40,7 @@ class RemoteCounterpart final : public Counterpart {
  public:
   RemoteCounterpart(Node& node, Duration patience)
       : socket_{node.bind(kControlPort)}, patience_{patience} {}
-  ~RemoteCounterpart() override { socket_.close(); }
+  ~RemoteCounterpart() override { std::ignore = socket_.close(); }
 
   // The active side's opening. Returns once the passive side's ports are bound.
   void propose(const Address& passive, const Plan& plan);

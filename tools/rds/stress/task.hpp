@@ -10,6 +10,7 @@
 #include <deque>
 #include <mutex>
 #include <stop_token>
+#include <tuple>
 #include <vector>
 
 #include "tools/rds/commands.hpp"
@@ -38,7 +39,7 @@ class Task {
  public:
   Task(const Assignment& assignment, std::uint64_t index, Node& node);
   // What is unacknowledged when the run is over is of no use to the other side.
-  ~Task() { socket_.close(); }
+  ~Task() { std::ignore = socket_.close(); }
 
   // In the task's own thread. Throws if a send fails for good.
   void run(const std::stop_token& stop);

@@ -20,7 +20,7 @@ void Backing::redirect(Resolved& resolved, Use use) const {
       Extent::of(resolved.memory.data(), resolved.memory.size()).moved_by(moved_by_);
   resolved.memory = {static_cast<std::byte*>(wanted.data()), wanted.size()};
 
-  unsigned flaws = bit_if<unsigned>(is_unusable_, gone);
+  auto flaws = bit_if<unsigned>(is_unusable_, gone);
   for (const std::uint8_t page : flaws_of(wanted)) flaws |= page;
   const bool writes = use != Use::local_read && use != Use::remote_read;
   if (!writes) flaws &= ~unsigned{unwritable};
