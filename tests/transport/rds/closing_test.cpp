@@ -1,4 +1,6 @@
 // What becomes of accepted messages when their socket, node or process goes.
+#include <sys/syscall.h>
+
 #include <csignal>
 #include <future>
 
@@ -137,7 +139,13 @@ TEST_F(RdsClosing, SoDoesAnExitFromAHandlerThatInterruptsAWait) {
   peer.await_request();
   peer.accept(peer.greeting.emit());
   ASSERT_TRUE(wait_until([&] { return process.out().ends_with("waiting\n"); }));
-  process.send(SIGTERM);
+  // Until it sleeps it polls, with the node's lock.
+  const pid_t pid = std::stoi(process.out());
+  ASSERT_TRUE(wait_until([pid] {
+    return read_file("/proc/" + std::to_string(pid) + "/syscall")
+        .starts_with(std::to_string(SYS_ppoll) + ' ');
+  }));
+  kill(pid, SIGTERM);
   ASSERT_TRUE(wait_until([&] { return process.out().ends_with("exiting\n"); }));
   peer.send_map();  // no message leaves before this
   EXPECT_EQ(peer.next_message().length, kSize);

@@ -4,6 +4,8 @@
 //
 // `signal` exits from a handler that interrupts receive().
 
+#include <unistd.h>
+
 #include <csignal>
 #include <cstdio>
 #include <iostream>
@@ -27,7 +29,7 @@ int main(int argc, char** argv) try {
       std::fflush(stdout);
       std::exit(0);
     });
-    std::cout << "waiting\n" << std::flush;
+    std::cout << getpid() << " waiting\n" << std::flush;
     socket.receive({});
     return 1;
   }
