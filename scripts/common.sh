@@ -1,12 +1,17 @@
 # shellcheck shell=bash
-# Sourced by the other scripts: the Debian 12 packages, and the build.
+# Sourced by the other scripts: the packages of Debian 12 and 13, and the build.
 set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build=$root/build
 
+# shellcheck disable=SC1091
+system=$(source /etc/os-release 2>/dev/null && echo "${ID:-linux} ${VERSION_ID:-${VERSION_CODENAME:-}}") || system=$(uname)
+boost="libboost-dev"
+[[ $system != "debian 12" ]] || boost=libboost1.81-dev
+
 build_packages=(g++ cmake ninja-build pkgconf
-    libboost1.81-dev libibverbs-dev librdmacm-dev libisal-dev liblttng-ust-dev
+    "$boost" libibverbs-dev librdmacm-dev libisal-dev liblttng-ust-dev
     libbabeltrace2-dev libcli11-dev libfmt-dev liblttng-ctl-dev nlohmann-json3-dev
     libpcap-dev zlib1g-dev libibmad-dev libibnetdisc-dev libibumad-dev)
 demo_packages=("${build_packages[@]}" babeltrace2 lttng-tools rdmacm-utils)
@@ -23,16 +28,33 @@ interop_packages=("${lint_packages[@]}" nftables tcpdump tshark chromium chromiu
 # shellcheck disable=SC2034
 bench_packages=("${demo_packages[@]}" iproute2 perftest time tshark util-linux)
 
+# What a package is called upstream, and the oldest release that will do, where Debian's name hides it.
+declare -A upstream=(
+    [g++]="g++ 12" [cmake]="CMake 3.25" [ninja-build]=Ninja [pkgconf]=pkg-config [$boost]="Boost 1.81, headers"
+    [libibverbs-dev]="rdma-core 44" [librdmacm-dev]=rdma-core [libibmad-dev]=rdma-core
+    [libibnetdisc-dev]=rdma-core [libibumad-dev]=rdma-core [rdmacm-utils]="rdma-core's rping"
+    [ibverbs-utils]="rdma-core's ibv_* programs" [libisal-dev]="Intel's ISA-L"
+    [liblttng-ust-dev]="LTTng-UST 2.13" [liblttng-ctl-dev]="LTTng-tools 2.13" [libbabeltrace2-dev]="Babeltrace 2"
+    [libcli11-dev]="CLI11 2" [libfmt-dev]="{fmt} 9" [nlohmann-json3-dev]="nlohmann/json 3" [zlib1g-dev]=zlib
+    [libgtest-dev]=GoogleTest [libgmock-dev]=GoogleTest [libbenchmark-dev]="Google Benchmark")
+
 say() { echo "${0##*/}: $*" >&2; }
 
 as_root() {
     if ((EUID == 0)); then "$@"; else sudo "$@"; fi
 }
 
+list_needs() {
+    local package
+    say "the packages of $system are not known here, so none is installed. These are needed, by Debian's names:"
+    for package; do printf '  %-20s %s\n' "$package" "${upstream[$package]:-}"; done | awk '!seen[$1]++' >&2
+    say "going on with what is there"
+}
+
 install_missing() {
     local package installed missing=()
-    if ! command -v dpkg-query >/dev/null; then
-        say "this is not Debian; assuming that you have the likes of: $*"
+    if [[ $system != "debian 1"[23] ]] || ! command -v dpkg-query >/dev/null; then
+        list_needs "$@"
         return
     fi
     installed=$(dpkg-query -Wf '${db:Status-Status} ${Package}\n' | awk '$1 == "installed" { printf "%s ", $2 }')
