@@ -1,6 +1,6 @@
 #include "tests/tools/daemons.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include <array>

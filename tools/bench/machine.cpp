@@ -1,6 +1,6 @@
 #include "tools/bench/machine.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sched.h>
 #include <sys/sysinfo.h>
 #include <sys/utsname.h>

@@ -1,6 +1,6 @@
 #include "tools/bench/outputs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

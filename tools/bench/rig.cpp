@@ -1,6 +1,7 @@
 #include "tools/bench/rig.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 

@@ -1,5 +1,5 @@
 // The table for people.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/bench/verdict.hpp"
 #include "tools/common/terminal.hpp"

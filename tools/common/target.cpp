@@ -1,6 +1,6 @@
 #include "tools/common/target.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <netdb.h>
 
 #include <array>

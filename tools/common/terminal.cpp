@@ -1,6 +1,6 @@
 #include "tools/common/terminal.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <unistd.h>
 
 #include "tools/common/environment.hpp"

@@ -1,6 +1,7 @@
 #include "tools/demo/scenes.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/mman.h>
 
 #include <fstream>

@@ -1,6 +1,6 @@
 #include "tools/explain/explain.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <iostream>

@@ -1,7 +1,7 @@
 #include "tools/inventory/commands.hpp"
 
 #include <dlfcn.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <future>
 

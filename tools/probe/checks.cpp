@@ -2,7 +2,7 @@
 // mostly has to record what is not.
 #include "tools/probe/checks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 

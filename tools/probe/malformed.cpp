@@ -1,5 +1,5 @@
 // Checks with traffic that breaks the RFCs, one fault to a connection.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/words.hpp"
 #include "tools/probe/checks.hpp"

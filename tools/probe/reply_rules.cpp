@@ -1,5 +1,5 @@
 // What RFC 5044 and RFC 6581 require of a reply.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/words.hpp"
 #include "tools/probe/opening.hpp"

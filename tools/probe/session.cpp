@@ -1,6 +1,6 @@
 #include "tools/probe/session.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <thread>
 

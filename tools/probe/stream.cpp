@@ -1,6 +1,6 @@
 #include "tools/probe/stream.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/words.hpp"
 #include "transport/wire/fpdu_batch.hpp"

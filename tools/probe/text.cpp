@@ -1,5 +1,5 @@
 // The report for people: a table, then the departures and the notes.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cm/mpa_frame.hpp"
 #include "tools/common/terminal.hpp"

@@ -1,5 +1,5 @@
 // iwarp rds info. The tables and their headings follow rds-info's.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

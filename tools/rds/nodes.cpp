@@ -1,6 +1,6 @@
 #include "tools/rds/nodes.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // iwarp rds ping. An answer is empty, so each ping has a port of its own to tell them apart.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

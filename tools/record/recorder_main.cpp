@@ -1,5 +1,5 @@
 // iwarp-recorder: keeps one LTTng daemon and session for a Recording. See protocol.hpp.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/statvfs.h>
 #include <unistd.h>

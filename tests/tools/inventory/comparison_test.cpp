@@ -1,5 +1,5 @@
 // What counts as a difference, and how it is told.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/tools/helpers.hpp"
 #include "tests/tools/inventory/samples.hpp"

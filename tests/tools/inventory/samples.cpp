@@ -1,6 +1,6 @@
 #include "tests/tools/inventory/samples.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <nlohmann/json.hpp>
 

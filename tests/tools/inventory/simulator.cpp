@@ -1,6 +1,6 @@
 #include "tests/tools/inventory/simulator.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdlib>
 #include <stdexcept>

@@ -1,5 +1,5 @@
 // Two hosts, made of namespaces, send their traces to one relay daemon.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <regex>

@@ -1,7 +1,7 @@
 #include "tools/explain/captures/capture_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <pcap/pcap.h>
 #include <stdio_ext.h>
 #include <unistd.h>

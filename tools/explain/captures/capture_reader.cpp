@@ -1,6 +1,6 @@
 #include "tools/explain/captures/capture_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

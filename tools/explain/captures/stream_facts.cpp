@@ -1,6 +1,6 @@
 #include "tools/explain/captures/stream_facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cm/mpa_negotiation.hpp"
 #include "tools/common/words.hpp"

@@ -1,7 +1,7 @@
 // What a rule is given to look at, and what it answers.
 #pragma once
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <chrono>
 #include <optional>

@@ -1,6 +1,6 @@
 #include "tools/explain/joining/clocks.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <deque>

@@ -1,6 +1,6 @@
 #include "tools/explain/output/facts.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/words.hpp"
 #include "trace/format.hpp"

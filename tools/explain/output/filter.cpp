@@ -1,6 +1,6 @@
 #include "tools/explain/output/filter.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <charconv>

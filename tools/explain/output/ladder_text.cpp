@@ -1,6 +1,6 @@
 #include "tools/explain/output/ladder_text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

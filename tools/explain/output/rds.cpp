@@ -1,6 +1,7 @@
 #include "tools/explain/output/rds.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <map>

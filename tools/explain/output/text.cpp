@@ -1,6 +1,6 @@
 #include "tools/explain/output/text.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>

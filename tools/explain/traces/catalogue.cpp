@@ -1,6 +1,6 @@
 #include "tools/explain/traces/catalogue.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 #include <set>

@@ -1,6 +1,6 @@
 #include "tools/explain/traces/live_reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 
 #include <algorithm>

@@ -1,6 +1,6 @@
 #include "tools/explain/traces/metadata.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cstdint>

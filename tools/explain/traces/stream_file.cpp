@@ -1,7 +1,7 @@
 #include "tools/explain/traces/stream_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/sendfile.h>
 
 #include <algorithm>

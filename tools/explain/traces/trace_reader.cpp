@@ -1,6 +1,7 @@
 #include "tools/explain/traces/trace_reader.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cstring>

@@ -1,6 +1,6 @@
 #include "tools/inventory/comparison/comparison.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <functional>
 

@@ -1,6 +1,6 @@
 #include "tools/inventory/comparison/scope.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/inventory/records/spelling.hpp"
 

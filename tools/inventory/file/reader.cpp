@@ -1,6 +1,6 @@
 #include "tools/inventory/file/reader.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdio>
 #include <functional>

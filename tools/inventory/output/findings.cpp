@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "tools/inventory/comparison/causes.hpp"
 #include "tools/inventory/output/columns.hpp"

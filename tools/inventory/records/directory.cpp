@@ -1,6 +1,6 @@
 #include "tools/inventory/records/directory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/terminal.hpp"
 #include "tools/inventory/records/spelling.hpp"

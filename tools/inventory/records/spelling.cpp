@@ -1,6 +1,7 @@
 #include "tools/inventory/records/spelling.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <numeric>
 #include <utility>

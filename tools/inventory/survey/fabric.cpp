@@ -1,6 +1,6 @@
 // An InfiniBand subnet. Nodes and ports are asked themselves, by directed route, so this needs no
 // subnet manager and sees what the manager has not yet noticed. Only paths come from the manager.
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <infiniband/ibnetdisc.h>
 #include <infiniband/umad.h>
 #include <infiniband/umad_sa.h>

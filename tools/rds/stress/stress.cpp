@@ -1,5 +1,5 @@
 // iwarp rds stress: sets up the sides, watches the run and reports.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tools/common/errors.hpp"
 #include "tools/common/terminal.hpp"
