@@ -13,6 +13,9 @@ set(staging ${PROJECT_BINARY_DIR}/packaging)
 # Raised when a program has to be rebuilt: tests/packaging/abi says when.
 set(IWARP_SOVERSION 0)
 
+# All that is installed, without the tests and the examples.
+add_custom_target(iwarp_product)
+
 # Each directory is absolute, or relative to the prefix.
 function(iwarp_path_between result from to)
   cmake_path(ABSOLUTE_PATH from BASE_DIRECTORY ${CMAKE_INSTALL_PREFIX})
@@ -33,6 +36,7 @@ function(iwarp_install_target target directory)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH "${search_path}"
     INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ${PROJECT_IS_TOP_LEVEL})
   install(TARGETS ${target} ${ARGN} DESTINATION ${directory})
+  add_dependencies(iwarp_product ${target})
 endfunction()
 
 # Installs `target` as iwarp::`name`, with the headers of its public include directories.
@@ -98,6 +102,7 @@ add_custom_command(OUTPUT ${staging}/iwarp.1
   COMMAND ${manual}/make-man-page $<TARGET_FILE:iwarp_command> ${staging}/iwarp.1
   DEPENDS iwarp_command ${manual}/make-man-page ${manual}/iwarp.1.in VERBATIM)
 add_custom_target(iwarp_man_page ALL DEPENDS ${staging}/iwarp.1)
+add_dependencies(iwarp_product iwarp_man_page)
 install(FILES ${staging}/iwarp.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${manual}/completion.bash RENAME iwarp
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

@@ -1,8 +1,8 @@
 set(environment BUILD=${PROJECT_BINARY_DIR} VERSION=${PROJECT_VERSION} SOVERSION=${IWARP_SOVERSION}
                 CXX=${CMAKE_CXX_COMPILER})
 
-# Each installs this build tree into a scratch directory, except the one that fetches the sources.
-foreach(check abi command_line consumers deb exports fetch_content prefix)
+# Most install this build tree into a scratch directory.
+foreach(check abi command_line consumers deb exports fetch_content packages prefix product)
   add_test(NAME Packaging.${check} COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/${check})
   set_tests_properties(Packaging.${check} PROPERTIES LABELS packaging TIMEOUT 1800
     ENVIRONMENT "${environment}")
