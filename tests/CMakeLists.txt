@@ -56,6 +56,7 @@ if(IWARP_SANITIZE STREQUAL thread)
   set_target_properties(busy_at_exit mishaps PROPERTIES IWARP_UNINSTRUMENTED OFF)
 endif()
 add_subdirectory(transport)
+add_subdirectory(newer)
 add_subdirectory(benchmarks)
 add_subdirectory(fuzz)
 iwarp_omit_race_checks(benchmarks faults_test iwarp_test_application rds_protocol_test

@@ -61,6 +61,11 @@ NoteText text_of(Note note) {
               "The peer sent more private data than the 255 bytes that an rdma_cm event holds."};
     case Note::stream_cut_short:
       return {"stream_cut_short", "The peer's stream ended in the middle of a message."};
+    case Note::no_such_queue_pair:
+      return {
+          "no_such_queue_pair",
+          "A connect or an accept named a queue pair that does not exist, so the connection can "
+          "carry no data. An iWARP adapter refuses with EINVAL."};
   }
   return {"unknown", kNone};
 }

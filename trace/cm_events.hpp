@@ -24,6 +24,7 @@ enum class Note : std::uint8_t {
   domain_freed_before_region,
   private_data_truncated,
   stream_cut_short,
+  no_such_queue_pair,
 };
 
 // Everything that one step of a node did. `inferred`: the input was not seen but deduced.

@@ -78,15 +78,26 @@ const char* parse_mpa_error(cm::MpaError error) {
 }
 
 const char* parse_rdma_cm_event(std::uint32_t event) {
-  static constexpr std::array kNames{
-      "RDMA_CM_EVENT_ADDR_RESOLVED",   "RDMA_CM_EVENT_ADDR_ERROR",
-      "RDMA_CM_EVENT_ROUTE_RESOLVED",  "RDMA_CM_EVENT_ROUTE_ERROR",
-      "RDMA_CM_EVENT_CONNECT_REQUEST", "RDMA_CM_EVENT_CONNECT_RESPONSE",
-      "RDMA_CM_EVENT_CONNECT_ERROR",   "RDMA_CM_EVENT_UNREACHABLE",
-      "RDMA_CM_EVENT_REJECTED",        "RDMA_CM_EVENT_ESTABLISHED",
-      "RDMA_CM_EVENT_DISCONNECTED",    "RDMA_CM_EVENT_DEVICE_REMOVAL",
-      "RDMA_CM_EVENT_MULTICAST_JOIN",  "RDMA_CM_EVENT_MULTICAST_ERROR",
-      "RDMA_CM_EVENT_ADDR_CHANGE",     "RDMA_CM_EVENT_TIMEWAIT_EXIT"};
+  static constexpr std::array kNames{"RDMA_CM_EVENT_ADDR_RESOLVED",
+                                     "RDMA_CM_EVENT_ADDR_ERROR",
+                                     "RDMA_CM_EVENT_ROUTE_RESOLVED",
+                                     "RDMA_CM_EVENT_ROUTE_ERROR",
+                                     "RDMA_CM_EVENT_CONNECT_REQUEST",
+                                     "RDMA_CM_EVENT_CONNECT_RESPONSE",
+                                     "RDMA_CM_EVENT_CONNECT_ERROR",
+                                     "RDMA_CM_EVENT_UNREACHABLE",
+                                     "RDMA_CM_EVENT_REJECTED",
+                                     "RDMA_CM_EVENT_ESTABLISHED",
+                                     "RDMA_CM_EVENT_DISCONNECTED",
+                                     "RDMA_CM_EVENT_DEVICE_REMOVAL",
+                                     "RDMA_CM_EVENT_MULTICAST_JOIN",
+                                     "RDMA_CM_EVENT_MULTICAST_ERROR",
+                                     "RDMA_CM_EVENT_ADDR_CHANGE",
+                                     "RDMA_CM_EVENT_TIMEWAIT_EXIT",
+                                     "RDMA_CM_EVENT_ADDRINFO_RESOLVED",
+                                     "RDMA_CM_EVENT_ADDRINFO_ERROR",
+                                     "RDMA_CM_EVENT_USER",
+                                     "RDMA_CM_EVENT_INTERNAL"};
   return look_up(kNames, event);
 }
 

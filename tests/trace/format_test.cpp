@@ -111,6 +111,11 @@ TEST(ParseRdmaCmEvent, AgreesWithLibrdmacm) {
   for (std::uint32_t event = 0; event <= RDMA_CM_EVENT_TIMEWAIT_EXIT; ++event) {
     events.push_back({event, rdma_event_str(static_cast<rdma_cm_event_type>(event))});
   }
+  // Those of later releases.
+  events.insert(events.end(), {{16, "RDMA_CM_EVENT_ADDRINFO_RESOLVED"},
+                               {17, "RDMA_CM_EVENT_ADDRINFO_ERROR"},
+                               {18, "RDMA_CM_EVENT_USER"},
+                               {19, "RDMA_CM_EVENT_INTERNAL"}});
   expect_enumerators(parse_rdma_cm_event, events);
 }
 

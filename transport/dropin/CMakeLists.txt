@@ -15,12 +15,15 @@ add_library(iwarp-dropin SHARED
   faults.cpp
   front.cpp
   verbs/async_events.cpp
+  verbs/buffers.cpp
   verbs/completions.cpp
   verbs/device.cpp
   verbs/memory.cpp
   verbs/posting.cpp
   verbs/queue_pairs.cpp
   verbs/shared_receives.cpp
+  verbs/stand_in.cpp
+  verbs/unknown_verbs.cpp
   verbs/unsupported.cpp
   verbs/work_builder.cpp)
 add_library(iwarp::dropin ALIAS iwarp-dropin)

@@ -7,8 +7,8 @@ iwarp_add_test(dropin_test by_hand_test.cpp rdma_cm_test.cpp verbs_test.cpp
 
 iwarp_add_test(stock_programs_test stock_programs.cpp stock_programs_test.cpp
   LIBRARIES iwarp_test_support)
-target_compile_definitions(stock_programs_test PRIVATE
-                           IBVERBS_LIBRARY="${pkgcfg_lib_Ibverbs_ibverbs}")
+string(REGEX REPLACE "^[0-9]+\\.[0-9]+\\.([0-9]+).*" "\\1" rdma_core_release ${Rdmacm_VERSION})
+target_compile_definitions(stock_programs_test PRIVATE RDMA_CORE_RELEASE=${rdma_core_release})
 add_dependencies(stock_programs_test iwarp_command)
 
 # Network namespaces need root.

@@ -18,6 +18,28 @@ namespace {
 // What a peer nearby takes to answer, at most.
 constexpr std::chrono::microseconds kStepOfASetUp{500};
 
+// The command of rdma_write_cm_event() and rdma_resolve_addrinfo(), which older headers lack.
+struct WriteEvent {
+  static constexpr std::uint32_t kCommand = 24;
+  static constexpr std::uint32_t kUserEvent = 18;
+  static constexpr std::uint32_t kInternalEvent = 19;
+
+  std::uint32_t id;
+  std::uint32_t reserved;
+  std::uint32_t event;
+  std::int32_t status;
+  std::uint64_t argument;
+};
+
+// The argument comes back in the place of a connection's parameters.
+void write_event(CmId& id, const WriteEvent& in) {
+  if (in.event != WriteEvent::kUserEvent && in.event != WriteEvent::kInternalEvent)
+    throw_error(EINVAL, "only the connection manager may report that event");
+  rdma_ucm_conn_param parameters{};
+  std::memcpy(&parameters, &in.argument, sizeof in.argument);
+  id.report(in.event, in.status, parameters);
+}
+
 // A closed one stays in the table until its descriptor is reused, for the calls still inside it.
 struct Channel {
   std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>(kStepOfASetUp);
@@ -161,6 +183,7 @@ void Call::run() {
         id.migrate(channel_.events);
         respond(in.response, rdma_ucm_migrate_resp{id.events_reported});
       });
+    case WriteEvent::kCommand: return traced<WriteEvent>("rdma_write_cm_event", write_event);
     // It makes up for a message that InfiniBand can lose.
     case RDMA_USER_CM_CMD_NOTIFY:
       return traced<rdma_ucm_notify>("rdma_notify", [](CmId&, const auto&) {});
@@ -253,7 +276,7 @@ bool is_command(Bytes bytes) {
   rdma_ucm_cmd_hdr header{};
   if (bytes.size() < sizeof header) return false;
   std::memcpy(&header, bytes.data(), sizeof header);
-  return header.cmd <= RDMA_USER_CM_CMD_JOIN_MCAST && header.in == bytes.size() - sizeof header;
+  return header.cmd <= WriteEvent::kCommand && header.in == bytes.size() - sizeof header;
 }
 
 int run_command(int fd, Bytes command) {

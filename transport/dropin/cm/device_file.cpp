@@ -1,4 +1,4 @@
-// Stands in for /dev/infiniband/rdma_cm by interposing open, fstat, write and close.
+// Stands in for /dev/infiniband/rdma_cm by interposing open, stat, fstat, write and close.
 //
 // Every other file of the program passes through here too, also from signal handlers, so telling
 // that a descriptor is not ours takes no lock. Nothing is noexcept, since cancellation unwinds.
@@ -45,6 +45,10 @@ class Next {
 using Open = int(const char*, int, ...);
 constinit Next<Open> next_open{"open"};
 constinit Next<Open> next_open64{"open64"};
+constinit Next<int(const char*, int)> next_fortified_open{"__open_2"};
+constinit Next<int(const char*, int)> next_fortified_open64{"__open64_2"};
+constinit Next<int(const char*, struct stat*)> next_stat{"stat"};
+constinit Next<int(const char*, struct stat64*)> next_stat64{"stat64"};
 constinit Next<int(int, struct stat*)> next_fstat{"fstat"};
 constinit Next<int(int, struct stat64*)> next_fstat64{"fstat64"};
 constinit Next<ssize_t(int, const void*, std::size_t)> next_write{"write"};
@@ -59,6 +63,10 @@ constinit std::atomic<pid_t> owner{0};
 [[gnu::constructor]] void prepare() {
   next_open.get();
   next_open64.get();
+  next_fortified_open.get();
+  next_fortified_open64.get();
+  next_stat.get();
+  next_stat64.get();
   next_fstat.get();
   next_fstat64.get();
   next_write.get();
@@ -135,13 +143,25 @@ dev_t real_device_number() {
 }
 
 template <typename Status>
+void describe_device(Status& status) {
+  static const dev_t number = real_device_number();
+  status.st_mode = S_IFCHR | DEFFILEMODE;
+  status.st_rdev = number;
+}
+
+template <typename Status>
+int stat_path(Next<int(const char*, Status*)>& next, const char* path, Status* status) {
+  if (!is_device_path(path)) return next.get()(path, status);
+  // Another character device gives the owner, the times and the rest.
+  const int result = next.get()("/dev/null", status);
+  if (result == 0) describe_device(*status);
+  return result;
+}
+
+template <typename Status>
 int stat_file(Next<int(int, Status*)>& next, int fd, Status* status) {
   const int result = next.get()(fd, status);
-  if (result == 0 && is_still_channel(fd)) {
-    static const dev_t number = real_device_number();
-    status->st_mode = S_IFCHR | DEFFILEMODE;
-    status->st_rdev = number;
-  }
+  if (result == 0 && is_still_channel(fd)) describe_device(*status);
   return result;
 }
 
@@ -163,6 +183,14 @@ IWARP_EXPORT int open64(const char* path, int flags, ...) {
   return fd;
 }
 
+IWARP_EXPORT int stat(const char* path, struct stat* status) noexcept {
+  return stat_path(next_stat, path, status);
+}
+
+IWARP_EXPORT int stat64(const char* path, struct stat64* status) noexcept {
+  return stat_path(next_stat64, path, status);
+}
+
 IWARP_EXPORT int fstat(int fd, struct stat* status) noexcept {
   return stat_file(next_fstat, fd, status);
 }
@@ -171,8 +199,26 @@ IWARP_EXPORT int fstat64(int fd, struct stat64* status) noexcept {
   return stat_file(next_fstat64, fd, status);
 }
 
-// What fstat() became in code that was built before glibc 2.33. ThreadSanitizer still calls these.
 // NOLINTBEGIN(readability-identifier-naming)
+// What open() without a mode can become under _FORTIFY_SOURCE.
+IWARP_EXPORT int __open_2(const char* path, int flags) {
+  return is_device_path(path) ? open_device() : next_fortified_open.get()(path, flags);
+}
+
+IWARP_EXPORT int __open64_2(const char* path, int flags) {
+  return is_device_path(path) ? open_device() : next_fortified_open64.get()(path, flags);
+}
+
+// What stat() and fstat() became in code that was built before glibc 2.33. ThreadSanitizer still
+// calls these.
+IWARP_EXPORT int __xstat(int /*version*/, const char* path, struct stat* status) noexcept {
+  return stat_path(next_stat, path, status);
+}
+
+IWARP_EXPORT int __xstat64(int /*version*/, const char* path, struct stat64* status) noexcept {
+  return stat_path(next_stat64, path, status);
+}
+
 IWARP_EXPORT int __fxstat(int /*version*/, int fd, struct stat* status) noexcept {
   return stat_file(next_fstat, fd, status);
 }

@@ -49,6 +49,7 @@ class CmId {
   void disconnect();
   // Its last event says that the device has been removed.
   void lose_device();
+  void report(std::uint32_t type, int status = 0, const rdma_ucm_conn_param& parameters = {});
   // Waiting events move along.
   void migrate(std::shared_ptr<CmEvents> events);
 
@@ -64,7 +65,6 @@ class CmId {
   };
 
   void require(Stage stage) const;
-  void report(std::uint32_t type, int status = 0, const rdma_ucm_conn_param& parameters = {});
   device::Connection::Observer observer(std::uint32_t established_as);
 
   std::uint32_t handle_;

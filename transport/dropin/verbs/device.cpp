@@ -7,6 +7,7 @@
 #include "transport/device/limits.hpp"
 #include "transport/dropin/by_hand/rendezvous.hpp"
 #include "transport/dropin/verbs/objects.hpp"
+#include "transport/dropin/verbs/unknown_verbs.hpp"
 
 #undef ibv_query_port
 
@@ -19,8 +20,8 @@ constexpr std::uint16_t kDefaultPartition = 0xFFFF;
 using OpenContexts = Locked<std::set<Context*>, Table::contexts>;
 
 // There is no sysfs behind it, so its paths are empty.
-ibv_device the_device{
-    .node_type = IBV_NODE_RNIC, .transport_type = IBV_TRANSPORT_IWARP, .name = "iwarp0"};
+PaddedDevice the_device{
+    {.node_type = IBV_NODE_RNIC, .transport_type = IBV_TRANSPORT_IWARP, .name = "iwarp0"}};
 
 ibv_device_attr device_attributes() {
   return {.fw_ver = IWARP_VERSION,

@@ -7,6 +7,7 @@
 #include "transport/dropin/by_hand/rendezvous.hpp"
 #include "transport/dropin/verbs/access.hpp"
 #include "transport/dropin/verbs/objects.hpp"
+#include "transport/dropin/verbs/stand_in.hpp"
 #include "transport/dropin/verbs/work_builder.hpp"
 
 namespace iwarp::dropin {
@@ -155,7 +156,7 @@ std::shared_ptr<device::QueuePair> claim_queue_pair(std::uint32_t number,
                                                     std::optional<std::uint8_t> ack_timeout) {
   const QueuePairs queue_pairs;
   const auto found = queue_pairs->find(number);
-  if (found == queue_pairs->end()) throw_error(EINVAL, "no queue pair has that number");
+  if (found == queue_pairs->end()) return stand_in_for_queue_pair(number);
   Qp& qp = *found->second;
   const std::scoped_lock lock{qp.mutex};
   qp.attributes.timeout = ack_timeout.value_or(qp.attributes.timeout);

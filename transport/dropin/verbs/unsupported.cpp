@@ -1,7 +1,9 @@
-// The verbs that the device does not have. Each must be here all the same: the real library would
-// follow a private pointer that our objects lack, and crash.
+// The verbs that the device does not have. Each that we know is here all the same, so that it
+// leaves an event in the trace and the real library never sees our objects.
 
+#include "transport/dropin/verbs/later_verb.hpp"
 #include "transport/dropin/verbs/objects.hpp"
+#include "transport/dropin/verbs/unknown_verbs.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -22,12 +24,15 @@ int refuse_with_minus_one(const char* what) {
 
 constexpr const char* kDatagrams = "address handles and unreliable datagrams";
 constexpr const char* kImport = "sharing objects between processes";
+constexpr const char* kDmaHandles = "DMA handles";
+constexpr const char* kCounters = "completion counters";
 
 }  // namespace
 
 // rdma-core's inline functions refuse by themselves where an operation is null. These add the
 // trace.
 void add_unsupported_operations(verbs_context& context) {
+  context.priv = refusing_operations();
   context.open_xrcd = [](auto...) -> ibv_xrcd* { return refuse_object("XRC"); };
   context.open_qp = [](auto...) -> ibv_qp* { return refuse_object("XRC"); };
   context.ibv_create_flow = [](auto...) -> ibv_flow* { return refuse_object("flow steering"); };
@@ -76,10 +81,22 @@ IWARP_EXPORT void ibv_unimport_dm(ibv_dm*) { refuse(kImport); }
 IWARP_EXPORT int ibv_query_ece(ibv_qp*, ibv_ece*) { return errno = EOPNOTSUPP; }
 IWARP_EXPORT int ibv_set_ece(ibv_qp*, ibv_ece*) { return errno = EOPNOTSUPP; }
 
-// Verbs of rdma-core releases after 44.
-IWARP_EXPORT int ibv_query_port_speed() { return refuse("the speed of a port"); }
-IWARP_EXPORT int _ibv_query_comp_cntr_caps() { return refuse("completion counters"); }
-IWARP_EXPORT void* ibv_reg_mr_ex() { return refuse_object("extended registration"); }
-IWARP_EXPORT void* ibv_alloc_dmah() { return refuse_object("DMA handles"); }
+IWARP_LATER_VERB(int, ibv_query_port_speed, ()) { return refuse("the speed of a port"); }
+IWARP_LATER_VERB(int, ibv_dm_export_dmabuf_fd, ()) {
+  return refuse_with_minus_one("device memory");
+}
+IWARP_LATER_VERB(void*, ibv_alloc_dmah, ()) { return refuse_object(kDmaHandles); }
+IWARP_LATER_VERB(int, ibv_dealloc_dmah, ()) { return refuse(kDmaHandles); }
+
+IWARP_LATER_VERB(void*, ibv_create_comp_cntr, ()) { return refuse_object(kCounters); }
+IWARP_LATER_VERB(int, _ibv_query_comp_cntr_caps, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_destroy_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_qp_attach_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_set_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_set_err_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_inc_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_inc_err_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_read_comp_cntr, ()) { return refuse(kCounters); }
+IWARP_LATER_VERB(int, ibv_read_err_comp_cntr, ()) { return refuse(kCounters); }
 
 }  // namespace iwarp::dropin
