@@ -133,7 +133,8 @@ void add_probe(CLI::App& app, probe::Request& request, int& exit_code) {
   CLI::App* command = app.add_subcommand(
       "probe", "Say what an iWARP listener supports, and where it departs from the RFCs");
   command->footer(example("probe 127.0.0.1:7174"));
-  command->add_option("HOST:PORT", request.address, "A name, an IPv4 address or [IPv6], and a port")
+  command
+      ->add_option("ADDRESS", request.address, "HOST:PORT, with a name, an IPv4 address or [IPv6]")
       ->type_name("")
       ->required();
   command->add_flag("--json", request.json, "Print JSON");

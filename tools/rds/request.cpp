@@ -44,7 +44,7 @@ void add_device_options(CLI::App& command, Request& request) {
 
 void add_ping(CLI::App& app, Request& request, PingRequest& ping) {
   CLI::App& command = *app.add_subcommand("ping", "Time the answers of a node");
-  command.add_option("HOST[:PORT]", ping.peer, "The node; its TCP port is 18634 unless given")
+  command.add_option("NODE", ping.peer, "HOST or HOST:PORT; the TCP port is 18634 unless given")
       ->type_name("")
       ->required();
   add_value(command, "-c,--count", "N", ping.count, count_up_to(kMaxMessages),

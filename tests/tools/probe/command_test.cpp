@@ -170,7 +170,7 @@ TEST_F(ProbeCommand, SaysWhatIsNotIwarp) {
 
 TEST_F(ProbeCommand, RefusesBadArguments) {
   const std::pair<Arguments, const char*> cases[] = {
-      {{}, "HOST:PORT is required"},
+      {{}, "ADDRESS is required"},
       {{"127.0.0.1"}, "a port from 1 to 65535"},
       {{"127.0.0.1:0"}, "a port from 1 to 65535"},
       {{"127.0.0.1:65536"}, "a port from 1 to 65535"},
