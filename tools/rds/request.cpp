@@ -115,7 +115,7 @@ void add_stress(CLI::App& app, Request& request, StressRequest& stress) {
 void add_info(CLI::App& app, Request& request, InfoRequest& info) {
   CLI::App& command = *app.add_subcommand("info", "Show what your running nodes are doing");
   const auto set_node = [&](const std::string& text) { info.node = text; };
-  command.add_option_function<std::string>("HOST[:PORT]", set_node, "Only this node")
+  command.add_option_function<std::string>("NODE", set_node, "Only this node: HOST or HOST:PORT")
       ->type_name("");
   const auto add_table = [&](const char* names, Table table, const char* help) {
     command.add_flag_callback(
