@@ -1,5 +1,6 @@
 # What newer releases of rdma-core, and binaries built elsewhere, ask of the front.
-iwarp_add_test(newer_test device_file_test.cpp later_verbs_test.cpp made_up_numbers_test.cpp
+iwarp_add_test(newer_test
+  device_file_test.cpp event_thread_test.cpp later_verbs_test.cpp made_up_numbers_test.cpp
   LIBRARIES iwarp-dropin iwarp_test_peers iwarp_test_support)
 
 # The rest runs with conda-forge's rdma-core. It needs micromamba, and never skips.

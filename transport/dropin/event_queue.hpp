@@ -101,6 +101,12 @@ class EventQueue : public Readiness {
     return extracted;
   }
 
+  template <typename Matches>
+  bool holds(Matches matches) {
+    const std::scoped_lock lock{mutex_};
+    return std::any_of(events_.begin(), events_.end(), matches);
+  }
+
   // Waits for an event and takes it. Sets errno if there is none.
   template <typename Taken>
   std::optional<Event> next(const char* call, Taken taken) {

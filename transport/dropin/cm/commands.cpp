@@ -259,6 +259,22 @@ bool Call::get_event() {
   return true;
 }
 
+// Without the tables' lock, which the reader needs.
+void let_reader_precede_destruction(int fd, Bytes command) {
+  struct {
+    rdma_ucm_cmd_hdr header;
+    rdma_ucm_destroy_id request;
+  } in{};
+  if (command.size() < sizeof in) return;
+  std::memcpy(&in, command.data(), sizeof in);
+  if (in.header.cmd != RDMA_USER_CM_CMD_DESTROY_ID) return;
+  const Channel channel = LockedTables()->channel(fd);
+  channel.last_reader.let_run_until([&] {
+    return !channel.events->holds(
+        [&](const CmEvent& event) { return event.handle == in.request.id; });
+  });
+}
+
 }  // namespace
 
 int open_channel() {
@@ -283,6 +299,7 @@ int run_command(int fd, Bytes command) {
   for (;;) {
     std::shared_ptr<CmEvents> empty;
     const int error = error_of([&] {
+      let_reader_precede_destruction(fd, command);
       Call call{fd, command};
       if (!call.waits_for_event()) {
         call.run();
@@ -326,7 +343,7 @@ void close_channel(int fd) {
     channel.events->abandon_descriptor();
     return;
   }
-  channel.last_reader.let_return_to(*channel.events);
+  channel.last_reader.let_run_until([&] { return channel.events->has_waiter(); });
   channel.events->release_descriptor().release();
 
   const LockedTables tables;

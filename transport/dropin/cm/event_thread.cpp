@@ -1,6 +1,7 @@
 #include "transport/dropin/cm/event_thread.hpp"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <fstream>
@@ -43,11 +44,11 @@ EventThread EventThread::current() {
   return thread;
 }
 
-void EventThread::let_return_to(const Readiness& channel) const {
-  if (id_ == 0 || id_ == ::gettid()) return;
+void EventThread::let_run_until(const std::function<bool()>& has_arrived) const {
+  if (id_ == 0 || id_ == ::gettid() || has_arrived()) return;
   const auto cpu_limit = read_clock(cpu_clock_) + kCpuTimeToReturn;
   const auto time_limit = read_clock(CLOCK_MONOTONIC) + kLongestWait;
-  while (!channel.has_waiter() && is_busy(id_) && read_clock(cpu_clock_) < cpu_limit &&
+  while (!has_arrived() && is_busy(id_) && read_clock(cpu_clock_) < cpu_limit &&
          read_clock(CLOCK_MONOTONIC) < time_limit) {
     // Not nanosleep: LTTng may hold its descriptors' lock here, and TSan's stand-in then deadlocks.
     ::clock_nanosleep(CLOCK_MONOTONIC, 0, &kPause, nullptr);
