@@ -58,6 +58,7 @@ Channel describe_channel(lttng_handle& handle, std::string_view name,
   Channel channel{lttng_channel_create(&handle.domain)};
   if (!channel) throw std::bad_alloc{};
   name.copy(channel->name, sizeof channel->name - 1);
+  channel->enabled = 1;
   channel->attr.overwrite = 0;
   channel->attr.switch_timer_interval = static_cast<unsigned>(written_every.count());
   return channel;
@@ -66,7 +67,9 @@ Channel describe_channel(lttng_handle& handle, std::string_view name,
 void set_up_metadata(lttng_handle& handle) {
   const Channel channel = describe_channel(handle, "metadata", kMetadataWrittenEvery);
   channel->attr.subbuf_size = kSmallestSubbuffer;
-  require(lttng_enable_channel(&handle, channel.get()), "set up the metadata");
+  const int result = lttng_enable_channel(&handle, channel.get());
+  // LTTng 2.16 keeps this channel to itself.
+  if (result != -LTTNG_ERR_INVALID_CHANNEL_NAME) require(result, "set up the metadata");
 }
 
 void add_channel(lttng_handle& handle) {
