@@ -82,7 +82,8 @@ TEST_F(DamagedSample, ReadsTheOtherTracesWhenMetadataIsUseless) {
   fs::resize_file(copy / "demo/metadata", 1000);
   EXPECT_THAT(report().gaps.damage, ElementsAre(HasSubstr("metadata is cut short")));
   write_file(copy / "demo/metadata", "/* CTF 1.8 */ Dear reader");
-  EXPECT_THAT(report().gaps.damage, ElementsAre(HasSubstr("metadata is malformed")));
+  EXPECT_THAT(report().gaps.damage,
+              ElementsAre(testing::ContainsRegex("metadata (is malformed|stream: syntax error)")));
   EXPECT_EQ(states_in(report()), states);
 }
 

@@ -40,10 +40,22 @@ Field field_named(const std::vector<Field>& fields, std::string_view name) {
   return {};
 }
 
+#if IWARP_READS_CTF_2
+std::string uid_text(const char* uid) { return uid == nullptr ? "" : uid; }
+std::string identity_of(const bt_trace* trace) { return uid_text(bt_trace_get_uid(trace)); }
+std::string identity_of(const bt_clock_class* clock) {
+  return uid_text(bt_clock_class_get_uid(clock));
+}
+#else
 std::string uuid_text(bt_uuid uuid) {
   constexpr std::size_t size = 16;
   return uuid == nullptr ? "" : trace::print_hex(std::as_bytes(std::span{uuid, size}));
 }
+std::string identity_of(const bt_trace* trace) { return uuid_text(bt_trace_get_uuid(trace)); }
+std::string identity_of(const bt_clock_class* clock) {
+  return uuid_text(bt_clock_class_get_uuid(clock));
+}
+#endif
 
 // LTTng gives its clock the id of the boot. Containers share that, but not their loopback
 // addresses, so the host's name counts too.
@@ -54,7 +66,7 @@ std::string clock_of(const bt_stream* stream) {
       bt_stream_class_borrow_default_clock_class_const(bt_stream_borrow_class_const(stream));
   return std::string{host != nullptr && bt_value_is_string(host) != 0 ? bt_value_string_get(host)
                                                                       : ""} +
-         ' ' + uuid_text(clock != nullptr ? bt_clock_class_get_uuid(clock) : nullptr);
+         ' ' + (clock != nullptr ? identity_of(clock) : "");
 }
 
 }  // namespace
@@ -67,7 +79,7 @@ EventType::EventType(const bt_event* event)
   bt_event_class_log_level level = BT_EVENT_CLASS_LOG_LEVEL_INFO;
   bt_event_class_get_log_level(event_class, &level);
   is_per_message = level == BT_EVENT_CLASS_LOG_LEVEL_DEBUG;
-  trace_id = uuid_text(bt_trace_get_uuid(bt_stream_borrow_trace_const(stream)));
+  trace_id = identity_of(bt_stream_borrow_trace_const(stream));
   clock = clock_of(stream);
   payload = fields_of(bt_event_class_borrow_payload_field_class_const(event_class));
 

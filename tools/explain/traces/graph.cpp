@@ -32,14 +32,20 @@ void require(int status) {
   if (status != 0) throw BabeltraceError{take_error().value_or(kNoReason)};
 }
 
-// The library fails an assertion on some damage. That must not cost the rest of the input, so the
-// abort is turned into an error. The jump passes over the library's C frames alone, and the objects
-// that it leaves half changed are never touched again, unless by Port::close().
-sigjmp_buf* after_abort = nullptr;
+// The library fails an assertion on some damage, or in release 2.1 follows a null pointer. That
+// must not cost the rest of the input, so it is turned into an error. The jump passes over the
+// library's frames alone, and the objects that it leaves half changed are never touched again,
+// unless by Port::close().
+thread_local sigjmp_buf* after_abort = nullptr;
 bool has_aborted = false;
 
-void leave_the_library(int /*signal*/) {
-  if (after_abort != nullptr) siglongjmp(*after_abort, 1);
+void leave_the_library(int signal, siginfo_t* details, void* /*context*/) {
+  constexpr std::uintptr_t kFirstPage = 4096;
+  const bool is_survivable =
+      signal == SIGABRT || reinterpret_cast<std::uintptr_t>(details->si_addr) < kFirstPage;
+  if (after_abort != nullptr && is_survivable) siglongjmp(*after_abort, 1);
+  std::signal(signal, SIG_DFL);
+  std::raise(signal);
 }
 
 template <typename Call>
@@ -133,19 +139,21 @@ void connect_and_run(bt_graph* graph, const bt_component_source* source, const P
   if (sink.failure) std::rethrow_exception(sink.failure);
 }
 
-// Owns a graph, and catches SIGABRT meanwhile.
+// Owns a graph, and catches SIGABRT and SIGSEGV meanwhile.
 class GuardedGraph {
  public:
   GuardedGraph() {
     if (!graph_) throw std::bad_alloc{};
     has_aborted = false;
     struct sigaction action{};
-    action.sa_handler = leave_the_library;
-    action.sa_flags = SA_NODEFER;
-    sigaction(SIGABRT, &action, &previous_);
+    action.sa_sigaction = leave_the_library;
+    action.sa_flags = SA_NODEFER | SA_SIGINFO;
+    sigaction(SIGABRT, &action, &on_abort_);
+    sigaction(SIGSEGV, &action, &on_fault_);
   }
   ~GuardedGraph() {
-    sigaction(SIGABRT, &previous_, nullptr);
+    sigaction(SIGABRT, &on_abort_, nullptr);
+    sigaction(SIGSEGV, &on_fault_, nullptr);
     if (has_aborted) std::ignore = graph_.release();
   }
   GuardedGraph(const GuardedGraph&) = delete;
@@ -154,8 +162,9 @@ class GuardedGraph {
   bt_graph* get() const { return graph_.get(); }
 
  private:
-  Graph graph_{bt_graph_create(0)};
-  struct sigaction previous_{};
+  Graph graph_{bt_graph_create(/*mip_version=*/IWARP_READS_CTF_2)};
+  struct sigaction on_abort_{};
+  struct sigaction on_fault_{};
 };
 
 Value parameters_for(const std::string& input) {

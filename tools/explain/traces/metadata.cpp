@@ -9,6 +9,7 @@
 #include <sstream>
 #include <string_view>
 
+#include "tools/explain/traces/outline.hpp"
 #include "transport/system/descriptor.hpp"
 
 namespace iwarp::tools {
@@ -43,17 +44,15 @@ Metadata unpack(std::string_view packets, bool swapped) {
   return metadata;
 }
 
-// LTTng closes each declaration at the start of a line.
 void drop_unfinished_declaration(Metadata& metadata) {
-  constexpr std::string_view close = "\n};\n";
-  const std::size_t last = metadata.text.rfind(close);
-  const std::size_t whole = last == std::string::npos ? 0 : last + close.size();
+  const std::size_t whole = metadata.is_ctf_2() ? whole_length_of_json(metadata.text)
+                                                : whole_length_of_tsdl(metadata.text);
   metadata.cut_short |= metadata.text.find_first_not_of('\n', whole) != std::string::npos;
   metadata.text.resize(whole);
 }
 
-bool contains(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
+Outline outline_of(const Metadata& metadata) {
+  return metadata.is_ctf_2() ? outline_of_json(metadata.text) : outline_of_tsdl(metadata.text);
 }
 
 }  // namespace
@@ -71,29 +70,30 @@ Metadata Metadata::read(const std::filesystem::path& file) {
     drop_unfinished_declaration(metadata);
     return metadata;
   }
-  return {.text = std::string{bytes}, .cut_short = bytes.empty()};
+  Metadata metadata{.text = std::string{bytes}, .cut_short = bytes.empty()};
+  if (metadata.is_ctf_2()) drop_unfinished_declaration(metadata);
+  return metadata;
 }
 
-bool Metadata::is_ctf() const { return text.starts_with("/* CTF 1.8"); }
+bool Metadata::is_ctf() const { return text.starts_with("/* CTF 1.8") || is_ctf_2(); }
 
-bool Metadata::is_of_a_kernel() const { return contains(text, "domain = \"kernel\";"); }
+bool Metadata::is_ctf_2() const { return text.starts_with(kFragmentSeparator); }
 
+bool Metadata::declares_events() const { return outline_of(*this).declares_events; }
+
+bool Metadata::is_of_a_kernel() const { return outline_of(*this).domain == "kernel"; }
+
+// Releases of LTTng spell the fields' types differently, but keep their sizes and their order.
 bool Metadata::has_lttng_packets() const {
-  return contains(text, "\t\tuint32_t stream_id;\n\t\tuint64_t stream_instance_id;\n\t};") &&
-         contains(text,
-                  "struct packet_context {\n\tuint64_clock_monotonic_t timestamp_begin;\n"
-                  "\tuint64_clock_monotonic_t timestamp_end;\n"
-                  "\tuint64_t content_size;\n\tuint64_t packet_size;\n");
+  using Names = std::vector<std::string>;
+  Outline outline = outline_of(*this);
+  const Names context{"timestamp_begin", "timestamp_end", "content_size", "packet_size"};
+  outline.packet_context.resize(context.size());
+  return outline.tracer == "lttng-ust" && outline.packet_context == context &&
+         outline.packet_header == Names{"magic", "uuid", "stream_id", "stream_instance_id"};
 }
 
-std::string Metadata::uuid() const {
-  constexpr std::string_view label = "uuid = \"";
-  const std::size_t trace = text.find("\ntrace {");
-  const std::size_t found = text.find(label, trace);
-  if (found >= text.find("\n};", trace)) return {};
-  const std::size_t start = found + label.size();
-  return text.substr(start, text.find('"', start) - start);
-}
+std::string Metadata::uuid() const { return outline_of(*this).uuid; }
 
 std::string Metadata::for_decoding() const {
   constexpr std::string_view array =

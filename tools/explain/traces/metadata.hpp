@@ -10,13 +10,15 @@ namespace iwarp::tools {
 inline constexpr const char* kProcnameHalves[] = {"procname_start", "procname_end"};
 
 struct Metadata {
-  std::string text;        // in CTF's own language, up to the last whole declaration
+  std::string text;        // TSDL or JSON, up to the last whole declaration
   bool cut_short = false;  // on which libbabeltrace2 2.0 would loop for ever
 
   // Throws std::system_error.
   static Metadata read(const std::filesystem::path& file);
 
   bool is_ctf() const;
+  bool is_ctf_2() const;
+  bool declares_events() const;
   bool is_of_a_kernel() const;
   // Whether its packets begin as stream_file.hpp expects.
   bool has_lttng_packets() const;

@@ -100,6 +100,14 @@ class Merge {
 
 void read_trace(const StoredTrace& trace, Evidence& evidence, const ProgressSink& progress) {
   const TraceView view{trace};
+  if (view.needs_newer_library()) {
+    evidence.gaps.damage.push_back(
+        fmt::format("{} is left out: it is in CTF 2, and reading that takes a build of iwarp with "
+                    "Babeltrace 2.1 or later",
+                    trace.directories.front().string()));
+    progress(trace.bytes);
+    return;
+  }
   auto damage = view.damage();
 
   std::uint64_t bytes_left = trace.bytes;

@@ -19,12 +19,13 @@ TraceView::TraceView(const StoredTrace& trace) {
     if (metadata.cut_short) {
       damage_[directory].emplace_back("its metadata is cut short");
     } else if (!metadata.is_ctf()) {
-      damage_[directory].emplace_back("its metadata is not that of CTF 1.8");
+      damage_[directory].emplace_back("its metadata is not that of CTF 1.8 or 2");
     }
     if (metadata.text.size() > fullest.text.size()) fullest = std::move(metadata);
   }
-  const bool declares_events = fullest.text.find("event {") != std::string::npos;
-  if (!fullest.is_ctf() || (fullest.cut_short && !declares_events)) return;
+  if (!fullest.is_ctf() || (fullest.cut_short && !fullest.declares_events())) return;
+  needs_newer_library_ = fullest.is_ctf_2() && IWARP_READS_CTF_2 == 0;
+  if (needs_newer_library_) return;
 
   const fs::path metadata = directory_.metadata_file();
   if (!(std::ofstream{metadata} << fullest.for_decoding() << std::flush)) {

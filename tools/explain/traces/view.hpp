@@ -22,6 +22,8 @@ class TraceView {
   const std::filesystem::path& directory() const { return directory_.path(); }
   // Whether there is nothing to decode.
   bool empty() const { return !directory_.has_stream_files(); }
+  // Whether that is because of its format, and not of damage.
+  bool needs_newer_library() const { return needs_newer_library_; }
   // 0 if that is not known.
   std::size_t packet_count() const { return packet_count_; }
   // What is wrong in each of the trace's own directories.
@@ -35,6 +37,7 @@ class TraceView {
   void add_checked(const std::vector<std::filesystem::path>& paths);
 
   ScratchDirectory directory_;
+  bool needs_newer_library_ = false;
   std::size_t packet_count_ = 0;
   std::size_t cut_streams_ = 0;
   std::map<std::filesystem::path, std::vector<std::string>> damage_;
