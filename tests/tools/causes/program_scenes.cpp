@@ -158,7 +158,7 @@ void server_stops_listening() {
 
 void server_accepts_wrongly() {
   Pair pair;
-  rdma_conn_param parameters{.qp_num = 0xFFFFFF};
+  rdma_conn_param parameters{};  // it names no queue pair
   rdma_accept(pair.request(), &parameters);
   pair.client.expect(RDMA_CM_EVENT_UNREACHABLE);
 }

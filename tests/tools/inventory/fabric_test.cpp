@@ -16,12 +16,20 @@ Result validated(const Simulator& fabric, const std::string& file, const Argumen
   return fabric.inventory(Arguments{"validate", "--fabric", file} + options);
 }
 
+// Releases of ibsim differ in the capabilities that they give a host.
+Result validated_by_sample(const Simulator& fabric, const std::string& file,
+                           const Arguments& options = {}) {
+  return validated(fabric, file, options + Arguments{"--ignore", "capability_mask"});
+}
+
 TEST(SimulatedFabric, PassesOsmtestsFileAndOurOwn) {
   Simulator fabric;
   fabric.start_manager();
-  const Result theirs = validated(fabric, sample_path("osmtest/small.dat"));
+  const auto is_whole = testing::EndsWith(
+      "Checked: 4 nodes, 10 ports, 6 links, 16 paths\nNot checked: capability_mask (ignored)\n");
+  const Result theirs = validated_by_sample(fabric, sample_path("osmtest/small.dat"));
   EXPECT_TRUE(theirs.succeeded()) << theirs;
-  EXPECT_THAT(theirs.out, testing::EndsWith("Checked: 4 nodes, 10 ports, 6 links, 16 paths\n"));
+  EXPECT_THAT(theirs.out, is_whole);
 
   EXPECT_EQ(fabric.inventory({"create", "--fabric", "ports.dat"}).out,
             "Recorded 4 nodes, 10 ports, 6 links in ports.dat\n");
@@ -31,28 +39,30 @@ TEST(SimulatedFabric, PassesOsmtestsFileAndOurOwn) {
 
   ASSERT_TRUE(fabric.inventory({"create", "--fabric", "--paths", "all.dat"}).succeeded());
   EXPECT_TRUE(validated(fabric, "all.dat").succeeded());
-  EXPECT_THAT(report_on(sample(), read_file(fabric.directory() / "all.dat")),
-              AllOf(testing::StartsWith("No differences"), Not(HasSubstr("Not checked"))));
+  EXPECT_THAT(report_on(sample(), read_file(fabric.directory() / "all.dat"),
+                        tools::inventory::Scope{{"capability_mask"}}),
+              AllOf(testing::StartsWith("No differences"), is_whole));
 }
 
 TEST(SimulatedFabric, NamesTheNarrowedLinkAndTheMissingHost) {
   Simulator fabric{small_topology(1)};
   fabric.start_manager();
   fabric.tell(R"(Unlink "leaf"[3])");
-  const Result result = validated(fabric, sample_path("osmtest/small.dat"));
+  const Result result = validated_by_sample(fabric, sample_path("osmtest/small.dat"));
   EXPECT_EQ(result.exit_code, 1) << result;
   EXPECT_THAT(result.out, AllOf(HasSubstr("missing  carol"),
                                 ContainsRegex("bravo port 1 [^\n]* link_width_active +4X -> 1X")));
-  EXPECT_EQ(differences_in(validated(fabric, sample_path("osmtest/small.dat"), {"--json"}).out),
-            known_changes());
-  EXPECT_TRUE(validated(fabric, sample_path("osmtest/small-changed.dat")).succeeded());
+  EXPECT_EQ(
+      differences_in(validated_by_sample(fabric, sample_path("osmtest/small.dat"), {"--json"}).out),
+      known_changes());
+  EXPECT_TRUE(validated_by_sample(fabric, sample_path("osmtest/small-changed.dat")).succeeded());
 }
 
 TEST(SimulatedFabric, AsksForThePathsOfARenumberedHostByItsNewLid) {
   Simulator fabric;
   fabric.start_manager();
   write_file(fabric.directory() / "x.dat", with_lids_swapped(sample(), 3, 9));
-  EXPECT_THAT(differences_in(validated(fabric, "x.dat", {"--json"}).out),
+  EXPECT_THAT(differences_in(validated_by_sample(fabric, "x.dat", {"--json"}).out),
               ElementsAre("changed node 9 lid 9>3"));
 }
 
@@ -60,8 +70,9 @@ TEST(SimulatedFabric, MissesThePathsThatAPartitionTakesAway) {
   Simulator fabric;
   write_file(fabric.directory() / "partitions", "Default=0x7fff : ALL=limited, SELF=full ;\n");
   fabric.start_manager({"-P", "partitions"});
-  EXPECT_THAT(differences_in(validated(fabric, sample_path("osmtest/small.dat"), {"--json"}).out),
-              testing::Contains("removed path 3-4"));
+  EXPECT_THAT(
+      differences_in(validated_by_sample(fabric, sample_path("osmtest/small.dat"), {"--json"}).out),
+      testing::Contains("removed path 3-4"));
 }
 
 TEST(SimulatedFabric, DoesNotPassPathsWithoutAManager) {
@@ -95,10 +106,10 @@ Hca 2 "bravo"
 )"};
   EXPECT_EQ(fabric.inventory({"create", "--fabric", "x.dat"}).out,
             "Recorded 5 nodes, 10 ports, 8 links in x.dat\n");
-  EXPECT_TRUE(validated(fabric, "x.dat").succeeded());
+  EXPECT_TRUE(validated_by_sample(fabric, "x.dat").succeeded());
   fabric.tell(R"(Unlink "spine"[2])");
   EXPECT_THAT(
-      validated(fabric, "x.dat").out,
+      validated_by_sample(fabric, "x.dat").out,
       ContainsRegex("^missing  bravo .*was on spine port 2\n +and with it 1 port, 2 links\n"));
 }
 

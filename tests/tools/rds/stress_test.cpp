@@ -120,7 +120,7 @@ TEST(RdsCommandLine, NamesWhatIsWrong) {
   const std::string nobody = loopback_node(free_port());
   const std::pair<Arguments, std::string> cases[] = {
       {{}, "ping, stress and info"},
-      {{"ping"}, "HOST"},
+      {{"ping"}, "NODE"},
       {{"ping", "-c", "0", nobody}, "--count 0: expected a number from 1"},
       {{"ping", "127.0.0.1:70000"}, "is not an address"},
       {{"ping", "-I", "::1", nobody}, "one address family"},

@@ -103,8 +103,22 @@ TEST_F(StockPrograms, ForgivenessLeavesNotesInTheTrace) {
   expect_to_work(perftest("ib_send_bw", false), {.options = {"--trace", "trace"}});
   const std::string trace = decoded_trace(user);
   EXPECT_THAT(trace, HasSubstr("kind = \"connected_by_hand\""));
-  EXPECT_THAT(trace, HasSubstr("kind = \"domain_freed_before_region\""));
   EXPECT_THAT(trace, HasSubstr("to = \"OFFLOADED\""));
+}
+
+TEST_F(StockPrograms, ADomainFreedBeforeItsRegionLeavesANote) {
+  write_file(user.home() / "careless.py", R"(from ctypes import *
+verbs, memory = CDLL(None), create_string_buffer(8)
+verbs.ibv_get_device_list.restype = POINTER(c_void_p)
+verbs.ibv_open_device.restype = verbs.ibv_alloc_pd.restype = POINTER(c_char)
+pd = verbs.ibv_alloc_pd(verbs.ibv_open_device(c_void_p(verbs.ibv_get_device_list(None)[0])))
+verbs.ibv_reg_mr(pd, memory, c_size_t(8), 0)
+verbs._exit(verbs.ibv_dealloc_pd(pd))
+)");
+  const Result result =
+      run(under_iwarp("/usr/bin/python3 careless.py", {.options = {"--trace", "trace"}}));
+  EXPECT_TRUE(result.succeeded()) << result;
+  EXPECT_THAT(decoded_trace(user), HasSubstr("kind = \"domain_freed_before_region\""));
 }
 
 TEST_F(StockPrograms, APortClashIsTracedWithThePort) {
@@ -145,8 +159,11 @@ TEST_F(StockPrograms, PyverbsSuiteFailsOnlyWhereTheCompatibilityPageSays) {
   ASSERT_TRUE(
       run(user.command({"sh", "-c", "cp -r /usr/share/doc/rdma-core/tests . && gunzip tests/*.gz"}))
           .succeeded());
-  const Result result =
-      run(under_iwarp("/usr/bin/python3 tests/run_tests.py --dev iwarp0 --gid 0 -v"));
+  // Later releases ask `rdma link`, which fails on a kernel that has no RDMA.
+  write_file(user.home() / "rdma", "#!/bin/sh\necho []\n");
+  std::filesystem::permissions(user.home() / "rdma", std::filesystem::perms{0755});
+  const Result result = run(
+      under_iwarp("env PATH=.:/usr/bin:/bin python3 tests/run_tests.py --dev iwarp0 --gid 0 -v"));
   ASSERT_THAT(result.err, ContainsRegex("\nRan [0-9]+ tests")) << result;
   int passes = 0;
   std::istringstream lines{result.err};
