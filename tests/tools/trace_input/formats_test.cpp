@@ -13,9 +13,9 @@ std::filesystem::path stored(const char* name) {
 }
 
 TEST(Ctf2, IsExplainedLikeCtf1AsFarAsBabeltraceReadsIt) {
-  const Result older = run_iwarp({"explain", "--json", stored("0.1/demo")});
   const Result newer = run_iwarp({"explain", "--json", stored("0.1-demo-as-ctf-2")});
 #if IWARP_READS_CTF_2
+  const Result older = run_iwarp({"explain", "--json", stored("0.1/demo")});
   EXPECT_EQ(newer.exit_code, older.exit_code) << newer;
   EXPECT_EQ(newer.out, older.out);
 #else
@@ -24,7 +24,7 @@ TEST(Ctf2, IsExplainedLikeCtf1AsFarAsBabeltraceReadsIt) {
   EXPECT_THAT(newer.err, testing::Not(HasSubstr("damaged")));
   const Result both =
       run_iwarp({"explain", "--json", stored("0.1-demo-as-ctf-2"), stored("0.1/demo")});
-  EXPECT_THAT(both.out, HasSubstr("not today")) << older;
+  EXPECT_THAT(both.out, HasSubstr("not today")) << both;
 #endif
 }
 
@@ -32,7 +32,7 @@ TEST(Ctf2, OfLttngHasPacketsThatAreCheckedForDamage) {
   const Metadata metadata = Metadata::read(stored("0.1-lttng-2.16/metadata"));
   EXPECT_TRUE(metadata.is_ctf_2());
   EXPECT_TRUE(metadata.has_lttng_packets());
-  EXPECT_THAT(metadata.uuid(), testing::MatchesRegex("[-0-9a-f]{36}"));
+  EXPECT_THAT(metadata.uuid(), testing::MatchesRegex("([0-9]+ ){16}"));
 #if IWARP_READS_CTF_2
   EXPECT_THAT(run_iwarp({"explain", stored("0.1-lttng-2.16")}).out,
               HasSubstr("4 connections: 3 failed (1 refused, 1 rejected, 1 timed_out), 1 closed"));
@@ -57,18 +57,17 @@ TEST(Ctf2, MetadataThatIsCutShortEndsWithItsLastWholeFragment) {
   EXPECT_EQ(cut.text, whole.text.substr(0, last));
 }
 
-TEST(Ctf2, TellsAKernelsTraceFromOursAndNamesIt) {
+TEST(Ctf2, TellsAKernelsTraceFromOurs) {
   const Metadata kernel{
-      "\x1e{\"type\": \"trace-class\", \"uid\": \"u-1\", "
-      "\"environment\": {\"domain\": \"kernel\"}}"};
+      "\x1e{\"type\": \"trace-class\", \"environment\": {\"domain\": \"kernel\"}}"};
   EXPECT_TRUE(kernel.is_of_a_kernel());
-  EXPECT_EQ(kernel.uuid(), "u-1");
   EXPECT_FALSE(Metadata::read(stored("0.1-demo-as-ctf-2/metadata")).is_of_a_kernel());
 }
 
 TEST(Ctf2, FragmentsOfTheWrongShapeSayNothing) {
   const Metadata odd{
-      "\x1e[1]\x1e\x1e{\"type\": \"trace-class\", \"uid\": 7, \"environment\": [], "
+      "\x1e[1]\x1e\x1e{\"type\": \"preamble\", \"uuid\": [1, \"two\"]}"
+      "\x1e{\"type\": \"trace-class\", \"environment\": [], "
       "\"packet-header-field-class\": {\"member-classes\": 3}}"};
   EXPECT_EQ(odd.uuid(), "");
   EXPECT_FALSE(odd.has_lttng_packets());

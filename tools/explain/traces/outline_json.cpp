@@ -17,6 +17,15 @@ std::string text_property(const nlohmann::json& object, const char* key) {
   return value.is_string() ? value.get<std::string>() : "";
 }
 
+std::string byte_list(const nlohmann::json& bytes) {
+  std::string list;
+  for (const nlohmann::json& byte : bytes) {
+    if (!byte.is_number_unsigned()) return {};
+    list += std::to_string(byte.get<std::uint64_t>()) + ' ';
+  }
+  return list;
+}
+
 std::vector<std::string> member_names(const nlohmann::json& structure) {
   std::vector<std::string> names;
   for (const nlohmann::json& member : property(structure, "member-classes"))
@@ -35,8 +44,10 @@ Outline outline_of_json(std::string_view text) {
     text.remove_prefix(source.size());
     const auto fragment = nlohmann::json::parse(source, nullptr, /*allow_exceptions=*/false);
     const std::string type = text_property(fragment, "type");
-    if (type == "trace-class") {
-      outline.uuid = text_property(fragment, "uid");
+    if (type == "preamble") {
+      // Not the trace's `uid`, which a copy in another layout has too.
+      outline.uuid = byte_list(property(fragment, "uuid"));
+    } else if (type == "trace-class") {
       outline.domain = text_property(property(fragment, "environment"), "domain");
       outline.tracer = text_property(property(fragment, "environment"), "tracer_name");
       outline.packet_header = member_names(property(fragment, "packet-header-field-class"));
