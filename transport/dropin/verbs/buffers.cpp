@@ -1,49 +1,13 @@
 // Buffers that the device allocates, and the extended registration that can name one.
 
+#include "transport/dropin/verbs/buffers.hpp"
+
 #include <sys/mman.h>
 
 #include "transport/dropin/verbs/later_verb.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 
 namespace iwarp::dropin {
-
-// struct ibv_buf, which is opaque to the program.
-struct Buffer {
-  ibv_pd* pd;
-  void* memory;
-  std::size_t size;
-
-  bool holds(const void* start, std::size_t length) const {
-    const auto offset =
-        reinterpret_cast<std::uintptr_t>(start) - reinterpret_cast<std::uintptr_t>(memory);
-    return offset <= size && length <= size - offset;
-  }
-};
-
-// struct ibv_mr_init_attr. An older caller's is shorter, so a field is read only if the mask has
-// it.
-struct RegionRequest {
-  enum Mask : std::uint8_t {
-    has_iova = 1U << 0,
-    has_memory = 1U << 1,
-    has_fd = 1U << 2,
-    has_fd_offset = 1U << 3,
-    has_dma_handle = 1U << 4,
-    has_buffer = 1U << 5,
-  };
-
-  std::size_t length;
-  int access;
-  std::uint64_t mask;
-  std::uint64_t iova;
-  void* memory;
-  int fd;
-  std::uint64_t fd_offset;
-  void* dma_handle;
-  const Buffer* buffer;
-
-  bool has(std::uint64_t fields) const { return (mask & fields) != 0; }
-};
 
 namespace {
 
@@ -61,9 +25,10 @@ void check_request(const ibv_pd* pd, const RegionRequest& request) {
 
 }  // namespace
 
-IWARP_LATER_VERB(void*, ibv_alloc_buf, (ibv_pd* const pd, std::size_t size, Buffer** handle)) {
+IWARP_LATER_VERB(void*, ibv_alloc_buf,
+                 (ibv_pd* const pd, std::size_t size, DeviceBuffer** handle)) {
   return null_on_error([&] {
-    auto buffer = std::make_unique<Buffer>(Buffer{.pd = pd, .size = size});
+    auto buffer = std::make_unique<DeviceBuffer>(DeviceBuffer{.pd = pd, .size = size});
     buffer->memory =
         ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (buffer->memory == MAP_FAILED) throw_error(errno, "mmap");
@@ -72,7 +37,7 @@ IWARP_LATER_VERB(void*, ibv_alloc_buf, (ibv_pd* const pd, std::size_t size, Buff
   });
 }
 
-IWARP_LATER_VERB(void, ibv_free_buf, (const Buffer* buffer)) {
+IWARP_LATER_VERB(void, ibv_free_buf, (const DeviceBuffer* buffer)) {
   ::munmap(buffer->memory, buffer->size);
   delete buffer;
 }
@@ -91,7 +56,7 @@ IWARP_LATER_VERB(ibv_mr*, ibv_reg_mr_ex, (ibv_pd* const pd, const RegionRequest*
 }
 
 IWARP_LATER_VERB(ibv_mr*, ibv_reg_buf_mr,
-                 (ibv_pd* const pd, const Buffer* buffer, void* memory, std::size_t length,
+                 (ibv_pd* const pd, const DeviceBuffer* buffer, void* memory, std::size_t length,
                   int access)) {
   const RegionRequest request{.length = length,
                               .access = access,
