@@ -28,6 +28,7 @@ enum class Note : std::uint8_t {
   send_queue_never_signaled,
   private_data_truncated,
   stream_cut_short,
+  no_such_queue_pair,
 };
 
 // Everything that one step of a node did. `inferred`: the input was not seen but deduced.

@@ -44,7 +44,7 @@ void add_device_options(CLI::App& command, Request& request) {
 
 void add_ping(CLI::App& app, Request& request, PingRequest& ping) {
   CLI::App& command = *app.add_subcommand("ping", "Time the answers of a node");
-  command.add_option("HOST[:PORT]", ping.peer, "The node; its TCP port is 18634 unless given")
+  command.add_option("NODE", ping.peer, "HOST or HOST:PORT; the TCP port is 18634 unless given")
       ->type_name("")
       ->required();
   add_value(command, "-c,--count", "N", ping.count, count_up_to(kMaxMessages),
@@ -115,7 +115,7 @@ void add_stress(CLI::App& app, Request& request, StressRequest& stress) {
 void add_info(CLI::App& app, Request& request, InfoRequest& info) {
   CLI::App& command = *app.add_subcommand("info", "Show what your running nodes are doing");
   const auto set_node = [&](const std::string& text) { info.node = text; };
-  command.add_option_function<std::string>("HOST[:PORT]", set_node, "Only this node")
+  command.add_option_function<std::string>("NODE", set_node, "Only this node: HOST or HOST:PORT")
       ->type_name("");
   const auto add_table = [&](const char* names, Table table, const char* help) {
     command.add_flag_callback(

@@ -1,6 +1,6 @@
 // iwarp-recorder: keeps one LTTng daemon and session for a Recording. See protocol.hpp.
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <sys/statvfs.h>
 #include <unistd.h>

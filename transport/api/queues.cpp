@@ -10,12 +10,6 @@
 namespace iwarp {
 namespace {
 
-// A connection shares the queue pair, so the last handle cannot count on the destructor.
-std::shared_ptr<core::QueuePair> destroy_when_dropped(std::shared_ptr<core::QueuePair> shared) {
-  core::QueuePair* object = shared.get();
-  return {object, [shared = std::move(shared)](core::QueuePair* dropped) { dropped->destroy(); }};
-}
-
 // Completions and traces name a queue pair by its number alone, so devices begin far apart.
 std::shared_ptr<core::Device> make_device(const Options& options) {
   static std::atomic<std::uint8_t> made{0};
@@ -75,11 +69,11 @@ std::optional<Completion> CompletionQueue::wait(std::chrono::milliseconds timeou
 
 QueuePair::QueuePair(const ProtectionDomain& domain, const CompletionQueue& send_completions,
                      const CompletionQueue& receive_completions, const QueueSizes& sizes)
-    : Handle{destroy_when_dropped(core::QueuePair::create(
+    : Handle{core::QueuePair::create_owned(
           core::QueuePair::Setup{.domain = domain.object(),
                                  .send_completions = send_completions.object(),
                                  .receive_completions = receive_completions.object(),
-                                 .sizes = sizes}))} {}
+                                 .sizes = sizes})} {}
 
 void QueuePair::post(const SendRequest& request) {
   object()->post(request);

@@ -20,8 +20,7 @@ const core::Profile& start_up(const Options& options) {
 
 NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage,
                              std::uint32_t first_number)
-    : Device{start_up(options), progress::engine_scheduler(), first_number},
-      options_{options} {
+    : Device{start_up(options), progress::engine_scheduler(), first_number}, options_{options} {
   if (options.handshake == Handshake::segment)
     settings_.switchboards = std::make_shared<Switchboards>();
   settings_.link.handshake = options.handshake;

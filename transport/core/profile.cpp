@@ -28,7 +28,8 @@ constexpr Profile kStrictIwarp{
     .refused = {Habit::connected_before_listen, Habit::no_receive_posted,
                 Habit::responder_sent_first, Habit::read_sink_not_remote_writable,
                 Habit::read_with_ord_zero, Habit::send_with_immediate, Habit::connected_by_hand,
-                Habit::domain_freed_before_region, Habit::send_queue_never_signaled}};
+                Habit::domain_freed_before_region, Habit::no_such_queue_pair,
+                Habit::send_queue_never_signaled}};
 
 }  // namespace
 

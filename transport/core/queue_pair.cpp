@@ -23,6 +23,15 @@ std::shared_ptr<QueuePair> QueuePair::create(Setup setup) {
   return queue_pair;
 }
 
+std::shared_ptr<QueuePair> QueuePair::create_owned(Setup setup) {
+  std::shared_ptr<QueuePair> shared = create(std::move(setup));
+  QueuePair* object = shared.get();
+  // An inherited one is left alone, since its lock may be held.
+  return {object, [shared = std::move(shared)](QueuePair* dropped) {
+            if (!dropped->is_inherited()) dropped->destroy();
+          }};
+}
+
 QueuePair::QueuePair(Setup setup)
     : context_{{}, setup.domain, std::move(setup.on_event)},
       requester_{context_, setup.sizes, setup.send_completions},

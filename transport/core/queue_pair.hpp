@@ -32,6 +32,8 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
 
   // Its owner must destroy() it, since it and its channel keep each other alive.
   static std::shared_ptr<QueuePair> create(Setup setup);
+  // The same, but the last copy of the result destroys it.
+  static std::shared_ptr<QueuePair> create_owned(Setup setup);
   explicit QueuePair(Setup setup);
   // Ends its connection, drops its requests and completions, and frees its number.
   void destroy();

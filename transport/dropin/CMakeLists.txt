@@ -12,10 +12,12 @@ add_library(iwarp-dropin SHARED
   faults.cpp
   front.cpp
   libc/descriptors.cpp
+  libc/exit.cpp
   libc/heap.cpp
   libc/mappings.cpp
   node_guid.cpp
   verbs/async_events.cpp
+  verbs/buffers.cpp
   verbs/completions.cpp
   verbs/device.cpp
   verbs/memory.cpp
@@ -23,6 +25,7 @@ add_library(iwarp-dropin SHARED
   verbs/queue_pairs.cpp
   verbs/resources.cpp
   verbs/shared_receives.cpp
+  verbs/unknown_verbs.cpp
   verbs/unsupported.cpp
   verbs/work_builder.cpp)
 add_library(iwarp::dropin ALIAS iwarp-dropin)
@@ -41,6 +44,6 @@ set_target_properties(iwarp-dropin PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURC
 
 # These redefine parts of the C library too. What we allocate may come from the program's own
 # allocator, so our calls of `free` and `realloc` must not be bound to the ones here.
-set_source_files_properties(libc/heap.cpp libc/mappings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+set_source_files_properties(libc/exit.cpp libc/heap.cpp libc/mappings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_options(iwarp-dropin PRIVATE
   LINKER:--export-dynamic-symbol=free LINKER:--export-dynamic-symbol=realloc)

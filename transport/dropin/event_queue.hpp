@@ -114,6 +114,12 @@ class EventQueue : public Readiness {
     return extracted;
   }
 
+  template <typename Matches>
+  bool holds(Matches matches) {
+    const std::scoped_lock lock{mutex_};
+    return std::any_of(events_.begin(), events_.end(), matches);
+  }
+
  private:
   boost::circular_buffer<Event> events_;
 };

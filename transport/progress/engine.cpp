@@ -168,7 +168,26 @@ void Engine::service_deferred() {
 
 void Engine::service_deferred_if_old() {
   const unsigned deferrals = deferrals_.load(std::memory_order_relaxed);
-  if (std::exchange(deferrals_seen_, deferrals) == deferrals) service_deferred();
+  if (std::exchange(deferrals_seen_, deferrals) != deferrals) return;
+  count_turn();
+  service_deferred();
+  count_turn();
+}
+
+void Engine::count_turn() {
+  if (engine_of_this_thread == this) ++turns_;
+}
+
+void Engine::wait_for_deferred_work() const {
+  const auto wait_while = [](auto condition) {
+    constexpr timespec kPause{.tv_nsec = 100'000};
+    constexpr int kMostPauses = 2000;
+    for (int pauses = 0; pauses < kMostPauses && condition(); ++pauses)
+      ::syscall(SYS_nanosleep, &kPause, nullptr);  // the wrapper is a cancellation point
+  };
+  wait_while([this] { return deferred_ != nullptr; });
+  const unsigned turn = turns_;
+  wait_while([&] { return turn % 2 == 1 && turns_ == turn; });
 }
 
 void Engine::poll(bool spinning) {
@@ -271,6 +290,7 @@ void Engine::step_aside() {
 void Engine::dispatch(int timeout_ms) {
   std::array<epoll_event, 32> events;
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);
+  count_turn();
   for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
     if (event.data.ptr == &doorbell_) {
       // A poller must pass on a call for the engine's thread to step aside.
@@ -286,6 +306,7 @@ void Engine::dispatch(int timeout_ms) {
       slot->service((event.events & (EPOLLRDHUP | EPOLLHUP | EPOLLERR)) != 0);
     }
   }
+  count_turn();
 }
 
 bool Engine::service_some_of(std::vector<Slot*>& slots) {

@@ -48,10 +48,11 @@ class Engine {
   void cancel_deferral(Slot& slot);
   void resume_thread();
 
-  // As the free functions poll(), catch_up() and stop_spinning().
+  // As the free functions poll(), catch_up(), stop_spinning() and wait_for_deferred_work().
   void poll(bool spinning);
   bool stand_in();
   void stop_spinning();
+  void wait_for_deferred_work() const;
 
   std::vector<std::shared_ptr<Watcher>> watchers();
   void wait_until_empty(Time deadline);
@@ -66,6 +67,7 @@ class Engine {
   bool should_be_aside() const;
   void step_aside();
   void catch_up();
+  void count_turn();
   void service_deferred();
   void service_deferred_if_old();
   void unlist(Slot& slot);
@@ -103,7 +105,8 @@ class Engine {
   // One at a time, which takes no lock. It serves a program that answers each message in turn.
   std::atomic<Slot*> deferred_{nullptr};
   std::atomic<unsigned> deferrals_{0};
-  unsigned deferrals_seen_ = 0;  // by the engine's thread, when it last looked
+  unsigned deferrals_seen_ = 0;     // by the engine's thread, when it last looked
+  std::atomic<unsigned> turns_{0};  // odd while the engine's thread services watchers
   std::condition_variable needed_;
   bool disowned_ = false;
 };

@@ -167,6 +167,10 @@ void stop_spinning() {
   for_each_engine(kAllEngines, [](Engine& engine) { engine.stop_spinning(); });
 }
 
+void wait_for_deferred_work() {
+  for_each_engine(kAllEngines, std::mem_fn(&Engine::wait_for_deferred_work));
+}
+
 void wake_all() {
   for_each_engine(kAllEngines, [](Engine& engine) { engine.wake_all(); });
 }

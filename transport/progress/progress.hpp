@@ -84,6 +84,9 @@ bool catch_up(EngineSet among);
 void share_core();
 // The program is about to sleep, and relies on the engines' threads again.
 void stop_spinning();
+// Waits briefly for the engines' threads to do what is deferred, and to finish what they have
+// begun. It takes no lock, and is safe in a signal handler.
+void wait_for_deferred_work();
 // Has every watcher serviced soon.
 void wake_all();
 

@@ -27,14 +27,14 @@ auto callee_for(const Queues& parents, Then then) {
     must(ibv_modify_qp(own.qp, &init, IBV_QP_STATE | IBV_QP_PORT));
     say(by_lid().dlid);
     say(own.qp->qp_num);
-    then([&] { must(point(own, number, at_lid(lid))); }, say);
+    then(own, [&] { must(point(own, number, at_lid(lid))); }, say);
     for (;;) ::pause();
   };
 }
 
 TEST(StoppedProcess, IsWaitedForBeyondTheRetryTime) {
   const Queues sender;
-  const ForkedChild peer{callee_for(sender, [](auto get_ready, auto say) {
+  const ForkedChild peer{callee_for(sender, [](const Queues& /*own*/, auto get_ready, auto say) {
     get_ready();
     say(0);
   })};
@@ -51,15 +51,48 @@ TEST(StoppedProcess, IsWaitedForBeyondTheRetryTime) {
   EXPECT_EQ(sender.next_completion().status, IBV_WC_SUCCESS);
 }
 
+// By the last round, the child's acknowledgements wait for its answers.
+TEST(Receiver, AcknowledgesItsLastMessageThoughItSkipsItsExitHandlers) {
+  constexpr int kRounds = 200;
+  const auto spin_for_a_receive = [](const Queues& queues) {
+    ibv_wc completion{};
+    while (ibv_poll_cq(queues.cq, 1, &completion) == 0 ||
+           (completion.status == IBV_WC_SUCCESS && completion.opcode != IBV_WC_RECV)) {
+    }
+    ASSERT_EQ(completion.status, IBV_WC_SUCCESS);
+    queues.receive(1);
+  };
+  const Queues sender;
+  const ForkedChild peer{callee_for(sender, [&](const Queues& own, auto get_ready, auto /*say*/) {
+    get_ready();
+    for (int round = 0; round < kRounds; ++round) {
+      spin_for_a_receive(own);
+      own.send("pong");
+    }
+    spin_for_a_receive(own);
+    ::_exit(0);
+  })};
+  const ibv_ah_attr address = at_lid(peer.hear());
+  must(point(sender, peer.hear(), address));
+  sender.receive(1);
+  for (int round = 0; round < kRounds; ++round) {
+    sender.send("ping");
+    spin_for_a_receive(sender);
+  }
+  sender.send("last");
+  EXPECT_EQ(sender.next_completion().status, IBV_WC_SUCCESS);
+}
+
 TEST(ProcessWithoutDescriptors, FailsItsPeersRequest) {
   const Queues sender;
-  const ForkedChild peer{callee_for(sender, [](auto /*get_ready*/, auto say) {
-    const rlimit few{64, 64};
-    must(::setrlimit(RLIMIT_NOFILE, &few));
-    while (::dup(0) >= 0) {
-    }
-    say(0);
-  })};
+  const ForkedChild peer{
+      callee_for(sender, [](const Queues& /*own*/, auto /*get_ready*/, auto say) {
+        const rlimit few{64, 64};
+        must(::setrlimit(RLIMIT_NOFILE, &few));
+        while (::dup(0) >= 0) {
+        }
+        say(0);
+      })};
   const ibv_ah_attr address = at_lid(peer.hear());
   const std::uint32_t number = peer.hear();
   peer.hear();

@@ -18,6 +18,28 @@ namespace {
 // What a peer nearby takes to answer, at most.
 constexpr std::chrono::microseconds kStepOfASetUp{500};
 
+// The command of rdma_write_cm_event() and rdma_resolve_addrinfo(), which older headers lack.
+struct WriteEvent {
+  static constexpr std::uint32_t kCommand = 24;
+  static constexpr std::uint32_t kUserEvent = 18;
+  static constexpr std::uint32_t kInternalEvent = 19;
+
+  std::uint32_t id;
+  std::uint32_t reserved;
+  std::uint32_t event;
+  std::int32_t status;
+  std::uint64_t argument;
+};
+
+// The argument comes back in the place of a connection's parameters.
+void write_event(CmId& id, const WriteEvent& in) {
+  if (in.event != WriteEvent::kUserEvent && in.event != WriteEvent::kInternalEvent)
+    throw_error(EINVAL, "only the connection manager may report that event");
+  rdma_ucm_conn_param parameters{};
+  std::memcpy(&parameters, &in.argument, sizeof in.argument);
+  id.report(in.event, in.status, parameters);
+}
+
 // A closed one stays in the table until its descriptor is reused, for the calls still inside it.
 struct Channel {
   std::shared_ptr<CmEvents> events = std::make_shared<CmEvents>(kStepOfASetUp);
@@ -161,6 +183,7 @@ void Call::run() {
         id.migrate(channel_.events);
         respond(in.response, rdma_ucm_migrate_resp{id.events_reported});
       });
+    case WriteEvent::kCommand: return traced<WriteEvent>("rdma_write_cm_event", write_event);
     // It makes up for a message that InfiniBand can lose.
     case RDMA_USER_CM_CMD_NOTIFY:
       return traced<rdma_ucm_notify>("rdma_notify", [](CmId&, const auto&) {});
@@ -236,6 +259,22 @@ bool Call::get_event() {
   return true;
 }
 
+// Without the tables' lock, which the reader needs.
+void let_reader_precede_destruction(int fd, Bytes command) {
+  struct {
+    rdma_ucm_cmd_hdr header;
+    rdma_ucm_destroy_id request;
+  } in{};
+  if (command.size() < sizeof in) return;
+  std::memcpy(&in, command.data(), sizeof in);
+  if (in.header.cmd != RDMA_USER_CM_CMD_DESTROY_ID) return;
+  const Channel channel = LockedTables()->channel(fd);
+  channel.last_reader.let_run_until([&] {
+    return !channel.events->holds(
+        [&](const CmEvent& event) { return event.handle == in.request.id; });
+  });
+}
+
 }  // namespace
 
 int open_channel() {
@@ -253,13 +292,14 @@ bool is_command(Bytes bytes) {
   rdma_ucm_cmd_hdr header{};
   if (bytes.size() < sizeof header) return false;
   std::memcpy(&header, bytes.data(), sizeof header);
-  return header.cmd <= RDMA_USER_CM_CMD_JOIN_MCAST && header.in == bytes.size() - sizeof header;
+  return header.cmd <= WriteEvent::kCommand && header.in == bytes.size() - sizeof header;
 }
 
 int run_command(int fd, Bytes command) {
   for (;;) {
     std::shared_ptr<CmEvents> empty;
     const int error = error_of([&] {
+      let_reader_precede_destruction(fd, command);
       Call call{fd, command};
       if (!call.waits_for_event()) {
         call.run();
@@ -303,7 +343,7 @@ void close_channel(int fd) {
     channel.events->abandon_descriptor();
     return;
   }
-  channel.last_reader.let_return_to(*channel.events);
+  channel.last_reader.let_run_until([&] { return channel.events->has_waiter(); });
   channel.events->release_descriptor().release();
 
   const LockedTables tables;

@@ -96,7 +96,7 @@ void CmId::resolve_route() {
 void CmId::connect(const rdma_ucm_conn_param& parameters) {
   require(Stage::route_resolved);
   fail_if_due(Verb::connect, subject_);
-  const auto queue_pair = claim_queue_pair(parameters.qp_num, ack_timeout_);
+  queue_pair_ = claim_queue_pair(parameters.qp_num, ack_timeout_);
   // With a queue pair of its own, a program for InfiniBand expects to finish the set-up itself.
   const bool finishes_itself =
       !owns_queue_pair(uid_) && the_adapter()->profile().reports_connect_response;
@@ -104,7 +104,7 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
   connection_ = std::make_shared<connect::Connection>(the_adapter()->settings(), std::move(socket_),
                                                       subject_.remote, subject_.node);
   subject_ = connection_->subject();
-  connection_->connect(*queue_pair, to_offer(parameters), options_,
+  connection_->connect(*queue_pair_, to_offer(parameters), options_,
                        observer(finishes_itself ? kConnectResponse : kEstablished));
 }
 
@@ -135,8 +135,9 @@ void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
   require(Stage::responder);
   fail_if_due(Verb::accept, subject_);
   uid_ = uid;
-  const auto gone = connection_->accept(*claim_queue_pair(parameters.qp_num, ack_timeout_),
-                                        to_offer(parameters), observer(kEstablished));
+  auto queue_pair = claim_queue_pair(parameters.qp_num, ack_timeout_);
+  const auto gone = connection_->accept(*queue_pair, to_offer(parameters), observer(kEstablished));
+  queue_pair_ = std::move(queue_pair);
   if (gone) throw_error(gone->error, gone->reason);
 }
 

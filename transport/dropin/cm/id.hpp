@@ -50,6 +50,7 @@ class CmId {
   void disconnect();
   // Its last event says that the device has been removed.
   void lose_device();
+  void report(std::uint32_t type, int status = 0, const rdma_ucm_conn_param& parameters = {});
   // Waiting events move along.
   void migrate(std::shared_ptr<CmEvents> events);
 
@@ -65,7 +66,6 @@ class CmId {
   };
 
   void require(Stage stage) const;
-  void report(std::uint32_t type, int status = 0, const rdma_ucm_conn_param& parameters = {});
   connect::Connection::Observer observer(std::uint32_t established_as);
 
   std::uint32_t handle_;
@@ -81,6 +81,7 @@ class CmId {
   link::Socket socket_;  // until a listener or a connection takes it
   std::shared_ptr<connect::Listener> listener_;
   std::shared_ptr<connect::Connection> connection_;
+  std::shared_ptr<core::QueuePair> queue_pair_;  // for a placeholder's sake
 };
 
 }  // namespace iwarp::dropin

@@ -6,6 +6,7 @@
 
 #include "transport/core/limits.hpp"
 #include "transport/dropin/verbs/objects.hpp"
+#include "transport/dropin/verbs/unknown_verbs.hpp"
 
 #undef ibv_query_port
 
@@ -18,9 +19,9 @@ using OpenContexts = Locked<std::set<Context*>, Table::contexts>;
 
 // There is no sysfs behind it, so its paths are empty.
 ibv_device* listed_device() {
-  static ibv_device device = [] {
+  static PaddedDevice device = [] {
     const core::Profile& profile = the_adapter()->profile();
-    ibv_device listed{.node_type = profile.node_type, .transport_type = profile.transport};
+    PaddedDevice listed{{.node_type = profile.node_type, .transport_type = profile.transport}};
     std::string_view{profile.name}.copy(listed.name, sizeof listed.name - 1);
     return listed;
   }();

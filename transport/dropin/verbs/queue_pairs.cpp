@@ -99,6 +99,19 @@ void modify(Qp& qp, const ibv_qp_attr& given, int mask) {
   }
 }
 
+// InfiniBand's rdma_cm only passes a queue pair's number on, so programs that want no more than a
+// connection make one up. Such a connection gets a queue pair that nobody can post to. 0 is what a
+// program that forgot its queue pair passes.
+std::shared_ptr<core::QueuePair> placeholder_for(std::uint32_t number) {
+  if (number == 0 || !the_adapter()->profile().allows(core::Habit::no_such_queue_pair))
+    throw_error(EINVAL, "no queue pair has that number");
+  const auto completions = std::make_shared<core::CompletionQueue>(1);
+  return core::QueuePair::create_owned({.domain = std::make_shared<core::Domain>(the_adapter()),
+                                        .send_completions = completions,
+                                        .receive_completions = completions,
+                                        .sizes = {1, 1, 1, 1, 0}});
+}
+
 // The parent's connection is not the child's to change.
 bool is_parents(const Qp& qp) {
   return qp.core->is_inherited() && qp.core->connected() != Connected::no;
@@ -115,7 +128,7 @@ void add_queue_pair_operations(verbs_context& context) { context.create_qp_ex = 
 std::shared_ptr<core::QueuePair> claim_queue_pair(std::uint32_t number,
                                                   std::optional<std::uint8_t> ack_timeout) {
   auto queue_pair = the_adapter()->find(number);
-  if (!queue_pair) throw_error(EINVAL, "no queue pair has that number");
+  if (!queue_pair) return placeholder_for(number);
   if (ack_timeout) queue_pair->set_timeout(*ack_timeout);
   return queue_pair;
 }
