@@ -93,7 +93,7 @@ class DeviceBuffer : public testing::Test {
   static constexpr std::uint64_t kIova = 1, kMemory = 2, kFd = 4, kDmaHandle = 16, kBuffer = 32;
   static constexpr std::size_t kSize = 5000;
 
-  ~DeviceBuffer() override { look_up<void(void*)>("ibv_free_buf")(handle); }
+  void TearDown() override { look_up<void(void*)>("ibv_free_buf")(handle); }
 
   char* allocate(std::size_t size, void** made) const {
     return look_up<char*(ibv_pd*, std::size_t, void**)>("ibv_alloc_buf")(owner.pd, size, made);
