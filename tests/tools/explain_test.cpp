@@ -75,10 +75,10 @@ TEST(Explain, MergesTheEndsOfTwoTracesAndGuessesNothingFromOne) {
 }
 
 // What programs/mishaps.cpp leaves, from `first` on.
-void expect_mishaps(const json& connections, std::size_t first) {
+void expect_mishaps(const json& connections, std::size_t first, const std::string& code) {
   const json& terminated = connections.at(first);
   EXPECT_EQ(terminated.at("terminate").at("from"), "responder");
-  EXPECT_THAT(terminated.at("summary").get<std::string>(), HasSubstr("sent Terminate 1/1/0"));
+  EXPECT_THAT(terminated.at("summary").get<std::string>(), HasSubstr("sent Terminate " + code));
   const json& rejected = connections.at(first + 1);
   EXPECT_EQ(rejected.at("mpa").at("request_private_data"), "68656c6c6f");
   EXPECT_EQ(rejected.at("mpa").at("reply_private_data"), "1b5b324aff");
@@ -93,7 +93,7 @@ TEST(Explain, TellsMishapsApartUpToTheProgramsDeath) {
   ASSERT_EQ(program.signal, SIGKILL) << program;
   const json report = explain_json({trace.path()}, 1);
   ASSERT_THAT(outcomes_in(report), ElementsAre("terminated", "rejected", "open"));
-  expect_mishaps(report.at("connections"), 0);
+  expect_mishaps(report.at("connections"), 0, "1/1/0");
 }
 
 // A release must open the traces of every earlier one. Add directories here, and change none.
@@ -101,7 +101,7 @@ TEST(Explain, OpensATraceOfVersion01) {
   const json report = explain_json({sample_trace()}, 1);
   ASSERT_THAT(outcomes_in(report), ElementsAre("closed", "rejected", "refused", "timed_out",
                                                "terminated", "rejected", "open"));
-  expect_mishaps(report.at("connections"), 4);
+  expect_mishaps(report.at("connections"), 4, "0/1/2");
   EXPECT_EQ(report.at("connections")[2].at("mpa"), nullptr);
   EXPECT_EQ(report.at("connections")[3].at("mpa").at("reply_private_data"), nullptr);
 }

@@ -113,8 +113,11 @@ bool Listener::recover_from(int error) {
 
 // A caller that has no time limit would take silence for a process that is stopped.
 void Listener::keep_spare() {
-  if (!spare_ && settings_.link.cm.reply_timeout)
-    spare_ = out_of_the_way(Descriptor{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)});
+  if (spare_ || !settings_.link.cm.reply_timeout) return;
+  // Its number must stay below the limit if the program lowers that. So it is among the program's
+  // own, and the program may take it.
+  spare_ = Descriptor{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
+  descriptor_table::show(spare_.get());
 }
 
 bool Listener::turn_one_away() {

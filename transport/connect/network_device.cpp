@@ -45,6 +45,7 @@ NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage
   if (plan->has_outages()) outages_ = Outages::start(plan, std::move(on_outage));
 }
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out
 NetworkDevice::~NetworkDevice() {
   if (outages_) outages_->stop();
   if (!rendezvous_.empty() && !rendezvous_.back()->is_inherited()) rendezvous_.back()->close();

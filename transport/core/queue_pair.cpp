@@ -76,7 +76,11 @@ bool QueuePair::would_connect(const ibv_qp_attr& given, int mask) const {
 const Transition& QueuePair::checked_transition(const ibv_qp_attr& given, int mask) {
   const ibv_qp_state from = context_.state();
   const ibv_qp_state to = (mask & IBV_QP_STATE) != 0 ? given.qp_state : from;
-  const Transition* row = find_transition(from, to, connected_ == Connected::by_manager);
+  // rdma_disconnect() may follow an accept that failed. Only rdma_cm leaves RESET without a port.
+  const bool is_disconnecting =
+      to == IBV_QPS_SQD && (context_.attributes_given & (IBV_QP_PORT | IBV_QP_DEST_QPN)) == 0;
+  const Transition* row =
+      find_transition(from, to, connected_ == Connected::by_manager || is_disconnecting);
   if (row == nullptr || is_destroyed_) {
     throw_error(EINVAL, std::string{"a queue pair cannot go from "} + trace::parse_qp_state(from) +
                             " to " + trace::parse_qp_state(to));

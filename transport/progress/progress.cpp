@@ -74,7 +74,8 @@ void install_process_hooks() {
   static std::once_flag once;
   std::call_once(once, [] {
     trace::before_unload(wind_down_at_exit);
-    [[maybe_unused]] static const auto* const never_destroyed =
+    // Kept, or leak checkers would report it.
+    [[gnu::used]] static const auto* const never_destroyed =
         new ForkHook{ForkStage::engines,
                      {.before =
                           [] {

@@ -15,7 +15,7 @@ namespace iwarp::spinner {
 namespace {
 
 // A connect may be aimed at a port whose listener has gone, and must not find a stranger there.
-// LTTng has started threads by now, and a process with threads cannot enter a user namespace.
+// It starts afresh, since a process with threads cannot enter a user namespace.
 void enter_own_network(std::span<char*> arguments) {
   constexpr const char* kInside = "TEST_HAS_OWN_NETWORK";
   if (std::getenv(kInside) != nullptr) return;

@@ -13,7 +13,10 @@ using testing::IsEmpty;
 
 constexpr std::size_t kLong = 3'000'000;  // more than any channel has in flight
 
-MATCHER_P2(Ends, id, status, "") { return arg.id == std::uint64_t(id) && arg.status == status; }
+// NOLINTNEXTLINE(*-identifier-naming): GoogleTest's style for matchers
+MATCHER_P2(Ends, id, status, "") {
+  return arg.id == static_cast<std::uint64_t>(id) && arg.status == status;
+}
 auto Succeeds(int id) { return Ends(id, Status::success); }  // NOLINT(*-identifier-naming)
 auto Flushed(int id) { return Ends(id, Status::flushed); }   // NOLINT(*-identifier-naming)
 
@@ -373,7 +376,7 @@ TEST_P(SmallQueues, TakeUnsignaledSendsThatWaitAndAreNotOverflowedByTheirFlush) 
 TEST_P(SmallQueues, DoNotAcknowledgeAMessageWhoseCompletionIsLost) {
   for (int id = 1; id <= 5; ++id) {
     b.post_receive(id);
-    a.post({.id = std::uint64_t(id)});
+    a.post({.id = static_cast<std::uint64_t>(id)});
     pair.settle();
     EXPECT_THAT(a.take_sends(),
                 ElementsAre(Ends(id, id < 5 ? Status::success : Status::remote_operation_error)));

@@ -69,7 +69,8 @@ class RandomRun {
   }
 
   static Buffer content(std::size_t id, std::size_t length) {
-    return Buffer(length, static_cast<std::byte>(id + 1));
+    Buffer bytes(length, static_cast<std::byte>(id + 1));
+    return bytes;
   }
 
   void act(Program& program, Program& peer) {

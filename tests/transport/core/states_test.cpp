@@ -45,6 +45,14 @@ TEST(States, NeverGoBackExceptThroughReset) {
   }
 }
 
+// The steps of rdma_create_qp(), of an accept that fails, and of rdma_disconnect().
+TEST(States, LetRdmaCmDisconnectWhatItNeverConnected) {
+  const Side side;
+  for (const ibv_qp_state state : {IBV_QPS_INIT, IBV_QPS_ERR, IBV_QPS_SQD})
+    side.queue_pair->modify({.qp_state = state}, IBV_QP_STATE);
+  EXPECT_EQ(side.state(), IBV_QPS_ERR);
+}
+
 TEST(States, KeepNothingOfAChangeThatFailed) {
   const Side side;
   walk(side, {IBV_QPS_INIT, IBV_QPS_RTR});

@@ -113,6 +113,7 @@ class LoopbackChannel final : public core::Channel,
   bool take_answers();
   void take(const AnswerPacket& answer);
   bool take_requests();
+  void refuse(const RequestPacket& packet, const Verdict& verdict);
   Verdict carry_out(const RequestPacket& packet);
   Verdict answer_read(RequestPacket& packet);
 
@@ -196,15 +197,19 @@ bool LoopbackChannel::take_requests() {
     if (verdict.kind == Verdict::accepted) {
       if (!is_read || packet->offset == packet->length) in_->requests.pop();
     } else if (!waits) {
-      out_->answers.push({Kind::refused, packet->position, verdict.status()});
-      // A queue pair that is its own peer must see the refusal before it fails.
-      if (in_ == out_) {
-        for (; in_->answers.front() != nullptr; in_->answers.pop()) take(*in_->answers.front());
-      }
-      responder().report_refusal_sent();
+      refuse(*packet, verdict);
     }
   }
   return has_answered;
+}
+
+void LoopbackChannel::refuse(const RequestPacket& packet, const Verdict& verdict) {
+  out_->answers.push({Kind::refused, packet.position, verdict.status()});
+  // A queue pair that is its own peer must see the refusal before it fails.
+  if (in_ == out_) {
+    for (; in_->answers.front() != nullptr; in_->answers.pop()) take(*in_->answers.front());
+  }
+  responder().report_refusal_sent();
 }
 
 core::Verdict LoopbackChannel::carry_out(const RequestPacket& packet) {
