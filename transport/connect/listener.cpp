@@ -117,7 +117,7 @@ void Listener::keep_spare() {
   // Its number must stay below the limit if the program lowers that. So it is among the program's
   // own, and the program may take it.
   spare_ = Descriptor{::socket(AF_UNIX, SOCK_DGRAM | SOCK_CLOEXEC, 0)};
-  descriptor_table::show(spare_.get());
+  spare_.show();
 }
 
 bool Listener::turn_one_away() {
