@@ -11,7 +11,7 @@ include(CMakePackageConfigHelpers)
 set(staging ${PROJECT_BINARY_DIR}/packaging)
 
 # Raised when a program has to be rebuilt: tests/packaging/abi says when.
-set(IWARP_SOVERSION 0)
+set(IWARP_SOVERSION 1)
 
 # All that is installed, without the tests and the examples.
 add_custom_target(iwarp_product)

@@ -1,5 +1,5 @@
 # The formatters stand alone, so that tools can print names without linking LTTng.
-iwarp_add_layer(iwarp_format format.cpp)
+iwarp_add_layer(iwarp_format format.cpp notes.cpp)
 target_link_libraries(iwarp_format PUBLIC iwarp_cm)
 
 add_subdirectory(probes)

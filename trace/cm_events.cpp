@@ -18,74 +18,6 @@ const char* name_of(MpaFrame::Kind kind) {
   return kind == MpaFrame::Kind::reply ? "reply" : "reject";
 }
 
-struct NoteText {
-  const char* kind;
-  const char* text;
-};
-
-NoteText text_of(Note note) {
-  switch (note) {
-    case Note::registered_memory_changed:
-      return {"registered_memory_changed",
-              "Memory was freed, unmapped, moved or protected while it was still registered. An "
-              "adapter goes on using the old pages."};
-    case Note::connected_before_listen:
-      return {"connected_before_listen",
-              "The peer was not listening yet, and the connect was tried again. An adapter reports "
-              "the first refusal."};
-    case Note::no_receive_posted:
-      return {"no_receive_posted",
-              "A Send arrived with no receive posted, and waited for one. An iWARP adapter "
-              "terminates the connection."};
-    case Note::responder_sent_first:
-      return {"responder_sent_first",
-              "The responder sent first although no ready-to-receive message was agreed. An iWARP "
-              "adapter waits for the initiator."};
-    case Note::read_sink_not_remote_writable:
-      return {"read_sink_not_remote_writable",
-              "A Read went into a region without remote-write access, which an iWARP adapter "
-              "requires."};
-    case Note::read_with_ord_zero:
-      return {"read_with_ord_zero",
-              "A Read was posted although the connection's ORD is 0. An adapter refuses it."};
-    case Note::send_with_immediate:
-      return {"send_with_immediate",
-              "A Send carried immediate data, which iWARP has only for Writes. An adapter refuses "
-              "to post it, and as a peer would not understand it."};
-    case Note::connected_by_hand:
-      return {"connected_by_hand",
-              "The queue pair was connected with ibv_modify_qp. An iWARP adapter connects only "
-              "through rdma_cm."};
-    case Note::domain_freed_before_region:
-      return {"domain_freed_before_region",
-              "A protection domain was deallocated while it still had a region or a window. An "
-              "adapter refuses with EBUSY."};
-    case Note::incomplete_attributes:
-      return {"incomplete_attributes",
-              "The attribute mask of an ibv_modify_qp lacked what that transition needs, or had "
-              "what it does not take. An adapter refuses with EINVAL."};
-    case Note::skipped_state:
-      return {"skipped_state",
-              "The queue pair skipped one of the states INIT, RTR and RTS, or was given a request "
-              "too early. An adapter refuses with EINVAL."};
-    case Note::send_queue_never_signaled:
-      return {"send_queue_never_signaled",
-              "More requests were posted than the send queue holds, with no signalled completion "
-              "polled in between. An adapter refuses with ENOMEM."};
-    case Note::private_data_truncated:
-      return {"private_data_truncated",
-              "The peer sent more private data than the 255 bytes that an rdma_cm event holds."};
-    case Note::stream_cut_short:
-      return {"stream_cut_short", "The peer's stream ended in the middle of a message."};
-    case Note::no_such_queue_pair:
-      return {
-          "no_such_queue_pair",
-          "A connect or an accept named a queue pair that does not exist, so the connection can "
-          "carry no data. An iWARP adapter refuses with EINVAL."};
-  }
-  return {"unknown", kNone};
-}
-
 std::string action_of(const cm::Step& step) {
   const std::string_view action = cm::table_rows()[*step.row].action;
   return std::string{action.empty() ? kNone : action};
@@ -190,8 +122,9 @@ void terminate(const Subject& subject, Direction direction, std::uint8_t layer, 
                        meaning);
 }
 
-void note(const Subject& subject, Note note) {
-  lttng_ust_tracepoint(iwarp_cm, note, Label{subject}, text_of(note).kind, text_of(note).text);
+void note(const Subject& subject, Note note, bool has_failed) {
+  lttng_ust_tracepoint(iwarp_cm, note, Label{subject}, text_of(note).kind, text_of(note).text,
+                       has_failed);
 }
 
 void fault(const Subject& subject, const char* spec, const char* action) {

@@ -171,11 +171,13 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, fault,
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, fault, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, note,
-  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, kind, const char*, text),
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, kind, const char*, text,
+                    bool, failed),
   LTTNG_UST_TP_FIELDS(
     IWARP_LABEL_FIELDS(at)
     lttng_ust_field_string(kind, kind)
-    lttng_ust_field_string(text, text)))
+    lttng_ust_field_string(text, text)
+    lttng_ust_field_integer(std::uint8_t, failed, failed)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, note, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
 
 LTTNG_UST_TRACEPOINT_EVENT_CLASS(iwarp_cm, with_backlog,

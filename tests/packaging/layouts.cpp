@@ -49,8 +49,8 @@ int main() {
                 RemoteAddress, RtrTypes, SendRequest, Slice, Stag>();
   print_layouts<CompletionQueue, ConnectError, Connection, ConnectRequest, Device, Listener,
                 MemoryRegion, ProtectionDomain, QueuePair>();
-  print_values(Address::Family::ipv6, Handshake::segment, Operation::invalidate_window,
-               Outcome::local_error, Status::remote_operation_error);
+  print_values(Address::Family::ipv6, DeviceKind::roce, Handshake::segment, Operation::atomic_write,
+               Outcome::local_error, Status::local_operation_error);
 
   using rds::Snapshot;
   print_layouts<rds::Endpoint, rds::InDoubt, rds::Node, rds::NodeOptions, rds::Received,

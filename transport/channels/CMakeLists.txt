@@ -1,4 +1,8 @@
 iwarp_add_layer(iwarp_channels
+  datagram/channel.cpp
+  datagram/multicast.cpp
+  datagram/receiver.cpp
+  datagram/sender.cpp
   iwarp/answers.cpp
   iwarp/channel.cpp
   iwarp/placement.cpp

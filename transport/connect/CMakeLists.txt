@@ -1,5 +1,7 @@
 iwarp_add_layer(iwarp_connect
   by_hand/identity.cpp
+  by_hand/introduction.cpp
+  by_hand/iwarp_rendezvous.cpp
   by_hand/rendezvous.cpp
   by_hand/same_user.cpp
   connection.cpp
@@ -8,6 +10,10 @@ iwarp_add_layer(iwarp_connect
   network_device.cpp
   option_table.cpp
   outages.cpp
+  roce/call.cpp
+  roce/datagram_router.cpp
+  roce/gid_table.cpp
+  roce/rendezvous.cpp
   switchboards.cpp)
 target_include_directories(iwarp_connect PUBLIC include)
 target_link_libraries(iwarp_connect PUBLIC iwarp_channels)

@@ -5,10 +5,10 @@
 namespace iwarp::connect {
 namespace {
 
-using channels::IwarpChannel;
+using channels::StreamUser;
 using cm::Input;
 using cm::State;
-using End = IwarpChannel::Report::End;
+using End = StreamUser::Report::End;
 
 constexpr int kRoundsPerTurn = 16;
 
@@ -36,12 +36,20 @@ void Connection::connect(core::QueuePair& queue_pair, const cm::Offer& offer,
   open(offer, options, std::move(observer));
 }
 
-void Connection::connect(std::shared_ptr<IwarpChannel> channel, const cm::Offer& offer,
-                         Observer observer) {
+void Connection::connect(std::shared_ptr<StreamUser> channel, const cm::Offer& offer,
+                         Observer observer, const link::SocketOptions& options) {
   const std::scoped_lock lock{mutex_};
   watch_.start(shared_from_this(), progress_threads_);
   channel_ = std::move(channel);
-  open(offer, {}, std::move(observer));
+  open(offer, options, std::move(observer));
+}
+
+void Connection::establish() {
+  const std::scoped_lock lock{mutex_};
+  holds_rtr_ = false;
+  if (link::ByteStream* stream = std::exchange(held_stream_, nullptr))
+    start_stream(*stream, link_.node().terms());
+  advance();
 }
 
 void Connection::open(const cm::Offer& offer, const link::SocketOptions& options,
@@ -71,7 +79,7 @@ std::optional<cm::Fate> Connection::accept(core::QueuePair& queue_pair, const cm
   return std::nullopt;
 }
 
-std::optional<cm::Fate> Connection::accept(std::shared_ptr<IwarpChannel> channel,
+std::optional<cm::Fate> Connection::accept(std::shared_ptr<StreamUser> channel,
                                            const cm::Offer& offer) {
   const std::scoped_lock lock{mutex_};
   advance();  // a channel gets one connection, which must not be one that has just closed
@@ -126,10 +134,15 @@ bool Connection::has_ended() {
   return link_.node().fate().outcome != Outcome::open;
 }
 
+bool Connection::awaits_answer() {
+  const std::scoped_lock lock{mutex_};
+  return state() == State::mpareq_rcvd;
+}
+
 void Connection::drop_queued_sends() {
   if (!channel_ || !has_stopped_stream_) return;
   std::exchange(channel_, nullptr)
-      ->detach(exiting_ ? IwarpChannel::Parting::exit : IwarpChannel::Parting::drop_queued);
+      ->detach(exiting_ ? StreamUser::Parting::exit : StreamUser::Parting::drop_queued);
   advance();
 }
 
@@ -175,7 +188,7 @@ void Connection::attach(core::QueuePair& queue_pair, const cm::Offer& offer, Inp
   if (offer.ird > core::kMaxReadDepth || offer.ord > core::kMaxReadDepth) {
     throw_error(EINVAL, "IRD and ORD are at most " + std::to_string(core::kMaxReadDepth));
   }
-  channel_ = IwarpChannel::attach(queue_pair, core::QueuePair::Connected::by_manager);
+  channel_ = channels::IwarpChannel::attach(queue_pair, core::QueuePair::Connected::by_manager);
 }
 
 void Connection::advance() {
@@ -203,7 +216,7 @@ void Connection::advance() {
 }
 
 bool Connection::run_data_path() {
-  const IwarpChannel::Report report = channel_->run(hung_up_);
+  const StreamUser::Report report = channel_->run(hung_up_);
   data_path_deadline_ = report.deadline;
   if (has_stopped_stream_) {
     if (report.end != End::none) channel_.reset();
@@ -252,9 +265,9 @@ void Connection::connected() {
   }
 }
 
-IwarpChannel::Opening Connection::opening_for(const cm::Terms& terms) const {
+StreamUser::Opening Connection::opening_for(const cm::Terms& terms) const {
   using channels::Peer;
-  IwarpChannel::Opening opening{.terms = terms, .close_timeout = peer_timeout_};
+  StreamUser::Opening opening{.terms = terms, .close_timeout = peer_timeout_};
   const bool is_initiator = terms.role == cm::Role::initiator;
   if (recognition_ == Recognition::never) return opening;
   if (recognition_ == Recognition::always || listener_is_ours_ == true) {
@@ -276,11 +289,16 @@ void Connection::start_stream(link::ByteStream& stream, const cm::Terms& terms) 
     disconnect_is_due_ = true;
     return;
   }
+  if (holds_rtr_) {
+    held_stream_ = &stream;
+    return;
+  }
   channel_->start(stream, opening_for(terms));
 }
 
 void Connection::stop_stream() {
-  using enum IwarpChannel::Parting;
+  using enum StreamUser::Parting;
+  held_stream_ = nullptr;
   if (!channel_ || std::exchange(has_stopped_stream_, true)) return;
   if (!channel_->detach(exiting_ ? exit : keep_queued)) channel_.reset();
 }

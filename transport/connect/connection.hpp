@@ -1,4 +1,4 @@
-// Joins a link, which runs the connection manager, to a queue pair's iWARP channel.
+// Joins a link, which runs the connection manager, to what uses its stream.
 // Any thread may call it. It lives on, closing, after its owner has let go.
 #pragma once
 
@@ -38,13 +38,17 @@ class Connection final : public progress::Watcher,
   void connect(core::QueuePair& queue_pair, const cm::Offer& offer,
                const link::SocketOptions& options, Observer observer);
   // By hand the queue pair has its channel already. With none, the connection closes once it opens.
-  void connect(std::shared_ptr<channels::IwarpChannel> channel, const cm::Offer& offer,
-               Observer observer);
+  void connect(std::shared_ptr<channels::StreamUser> channel, const cm::Offer& offer,
+               Observer observer, const link::SocketOptions& options = {});
 
   // Before connect(). If `is_intended` does not pass the reply, no FPDU is exchanged.
   void check_responder(std::function<bool(const cm::MpaFrame& reply)> is_intended) {
     is_intended_ = std::move(is_intended);
   }
+
+  // Before connect(). The responder then hears that it is established only after establish().
+  void hold_rtr() { holds_rtr_ = true; }
+  void establish();
 
   // For a socket from a listener, before the first service().
   void await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer);
@@ -53,7 +57,7 @@ class Connection final : public progress::Watcher,
   // Throws if the offer or the queue pair is unfit. Returns the fate if the peer has gone.
   std::optional<cm::Fate> accept(core::QueuePair& queue_pair, const cm::Offer& offer,
                                  Observer observer);
-  std::optional<cm::Fate> accept(std::shared_ptr<channels::IwarpChannel> channel,
+  std::optional<cm::Fate> accept(std::shared_ptr<channels::StreamUser> channel,
                                  const cm::Offer& offer);
   void reject(const cm::Offer& offer);
   // Ends a connection that the application has not taken, with listener_closed or abort.
@@ -64,6 +68,7 @@ class Connection final : public progress::Watcher,
   // The owner lets go: the observer is not called again, and an unanswered request is rejected.
   void close();
   bool has_ended();
+  bool awaits_answer();
 
   void service(bool hung_up) override;
   void wind_down(bool last_call) override;
@@ -84,7 +89,7 @@ class Connection final : public progress::Watcher,
   // Empty if the request can be accepted.
   std::optional<cm::Fate> fate_if_gone(const cm::Offer& offer);
   void attach(core::QueuePair& queue_pair, const cm::Offer& offer, cm::Input call);
-  channels::IwarpChannel::Opening opening_for(const cm::Terms& terms) const;
+  channels::StreamUser::Opening opening_for(const cm::Terms& terms) const;
   bool is_within_host() const;
   void drop_queued_sends();
   void check_private_data(const cm::Offer& offer, cm::Input call) const;
@@ -99,13 +104,15 @@ class Connection final : public progress::Watcher,
   std::shared_ptr<Switchboards> switchboards_;
   link::Link link_;
   progress::Watch watch_;
-  std::shared_ptr<channels::IwarpChannel> channel_;
+  std::shared_ptr<channels::StreamUser> channel_;
   Observer observer_;
   RequestObserver request_observer_;
   std::function<bool(const cm::MpaFrame&)> is_intended_;
 
   std::optional<bool> listener_is_ours_;  // known only within the host
   bool has_stopped_stream_ = false;       // the channel may still have Sends to deliver
+  bool holds_rtr_ = false;
+  link::ByteStream* held_stream_ = nullptr;
   bool hung_up_ = false;
   bool disconnect_is_due_ = false;
   bool exiting_ = false;

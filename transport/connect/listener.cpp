@@ -51,7 +51,9 @@ Listener::Listener(Settings settings, const Address& local, std::size_t backlog,
     : settings_{std::move(settings)},
       subject_{.node = node, .local = local},
       backlog_{std::max<std::size_t>(backlog, 1)},
-      on_request_{std::move(on_request)} {}
+      on_request_{std::move(on_request)} {
+  if (settings_.link.mapped_port != 0) subject_.local.port = settings_.link.mapped_port;
+}
 
 std::shared_ptr<Connection> Listener::take_request() {
   const std::scoped_lock lock{mutex_};

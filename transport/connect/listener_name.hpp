@@ -11,10 +11,11 @@ namespace iwarp::connect {
 class ListenerName {
  public:
   // For a bound socket that is about to listen. Throws if no descriptor is left.
-  explicit ListenerName(const link::Socket& listener);
+  // Listeners for different purposes have names of different kinds.
+  explicit ListenerName(const link::Socket& listener, std::string_view kind = "iwarp");
 
   // Whether one of ours listens for `address`, which is on this host. Throws likewise.
-  static bool exists_for(const Address& address);
+  static bool exists_for(const Address& address, std::string_view kind = "iwarp");
 
  private:
   Descriptor socket_;

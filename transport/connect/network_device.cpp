@@ -13,7 +13,7 @@ const core::Profile& start_up(const Options& options) {
   validate(options);
   if (options.handshake == Handshake::segment) link::require_segment_privileges();
   trace::start();
-  return core::profile_for(options.strict);
+  return core::profile_for(options.strict, options.device == DeviceKind::roce);
 }
 
 }  // namespace
@@ -37,6 +37,10 @@ NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage
     settings_.recognition = Recognition::on_contact;
     cm.mpa.least_ird = 1;  // for an initiator's probe
   }
+  if (profile().is_roce()) {
+    settings_.recognition = Recognition::always;
+    gids_ = std::make_shared<GidTable>(options.gid_address);
+  }
   settings_.link.longest_silence = options.silence;
   settings_.progress_threads = options.progress_threads;
 
@@ -51,11 +55,31 @@ NetworkDevice::~NetworkDevice() {
   if (!rendezvous_.empty() && !rendezvous_.back()->is_inherited()) rendezvous_.back()->close();
 }
 
+void NetworkDevice::modify(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask) {
+  // iWARP's rdma_cm names neither a port nor a peer in its own steps.
+  const bool names_peer = queue_pair.would_connect(given, mask);
+  const bool may_be_by_hand = profile().is_roce() || names_peer || (mask & IBV_QP_PORT) != 0;
+  if (may_be_by_hand && !profile().refused.has(core::Habit::connected_by_hand))
+    return rendezvous().modify(queue_pair, given, mask);
+  if (names_peer && !profile().allows(core::Habit::connected_by_hand))
+    throw_error(EINVAL, "an iWARP adapter connects only through rdma_cm");
+  queue_pair.modify(given, mask);
+}
+
+std::uint32_t NetworkDevice::propose_number() {
+  return profile().is_roce() ? roce().propose_number() : Device::propose_number();
+}
+
 Rendezvous& NetworkDevice::rendezvous() {
   const std::scoped_lock lock{mutex_};
-  if (rendezvous_.empty() || rendezvous_.back()->is_inherited())
-    rendezvous_.push_back(std::make_shared<Rendezvous>(*this, settings_, options_.gid_address));
-  return *rendezvous_.back();
+  if (!rendezvous_.empty() && !rendezvous_.back()->is_inherited()) return *rendezvous_.back();
+  if (!profile().is_roce()) {
+    return *rendezvous_.emplace_back(
+        std::make_shared<IwarpRendezvous>(*this, settings_, options_.gid_address));
+  }
+  const auto roce = std::make_shared<RoceRendezvous>(*this, settings_, gids_);
+  roce->take_datagrams_at(options_.gid_address);
+  return *rendezvous_.emplace_back(roce);
 }
 
 }  // namespace iwarp::connect

@@ -5,8 +5,9 @@
 #include <vector>
 
 #include "iwarp/options.hpp"
-#include "transport/connect/by_hand/rendezvous.hpp"
+#include "transport/connect/by_hand/iwarp_rendezvous.hpp"
 #include "transport/connect/outages.hpp"
+#include "transport/connect/roce/rendezvous.hpp"
 #include "transport/connect/settings.hpp"
 #include "transport/core/device.hpp"
 
@@ -19,16 +20,29 @@ class NetworkDevice final : public core::Device {
                          std::uint32_t first_number = kLowestNumber);
   NetworkDevice(const NetworkDevice&) = delete;
   NetworkDevice& operator=(const NetworkDevice&) = delete;
-  ~NetworkDevice();
+  ~NetworkDevice() override;
 
   const Options& options() const { return options_; }
   const Settings& settings() const { return settings_; }
+
+  // As QueuePair::modify(), but it also connects a queue pair to the peer that it names.
+  void modify(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
+  void disconnected(std::uint32_t number) override { rendezvous().forget(number); }
+
+  // For iwarp0 alone. A forked child gets a new one.
+  const Identity& identity() { return static_cast<IwarpRendezvous&>(rendezvous()).identity(); }
+  // For roce0 alone.
+  GidTable& gids() { return *gids_; }
+  RoceRendezvous& roce() { return static_cast<RoceRendezvous&>(rendezvous()); }
+
+ private:
+  std::uint32_t propose_number() override;
   // Made at the first use, and again in a forked child.
   Rendezvous& rendezvous();
 
- private:
   Options options_;
   Settings settings_;
+  std::shared_ptr<GidTable> gids_;
   std::shared_ptr<Outages> outages_;  // null unless a fault hits the device
 
   ForkSafeMutex mutex_{ForkStage::rendezvous};

@@ -57,6 +57,12 @@ Handshake parse_handshake(std::string_view text) {
   throw std::invalid_argument{"expected kernel or segment"};
 }
 
+DeviceKind parse_device(std::string_view text) {
+  if (text == "iwarp") return DeviceKind::iwarp;
+  if (text == "roce") return DeviceKind::roce;
+  throw std::invalid_argument{"expected iwarp or roce"};
+}
+
 bool fits_a_gid(const Address& address) {
   return address.family == Address::Family::ipv4 && !is_wildcard(address);
 }
@@ -71,8 +77,10 @@ Address parse_gid_address(std::string_view text) {
 }
 
 constexpr auto kOptions = std::to_array<OptionSpec>({
-    {"strict", "IWARP_STRICT", nullptr,
-     "Fail what an iWARP adapter would fail, and send nothing but iWARP",
+    {"device", "IWARP_DEVICE", "iwarp|roce",
+     "What the program finds: iwarp0 (default), or roce0 with InfiniBand's transport",
+     [](Options& options, std::string_view text) { options.device = parse_device(text); }},
+    {"strict", "IWARP_STRICT", nullptr, "Fail what an adapter of that kind would fail",
      [](Options& options, std::string_view text) { options.strict = parse_switch(text); }},
     {"handshake", "IWARP_HANDSHAKE", "kernel|segment",
      "Who does TCP while connecting: the kernel (default), or iwarp on a raw socket",
@@ -97,7 +105,8 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
        options.silence = std::chrono::milliseconds{parse_number(text, kLongestTimeout.count())};
      }},
     {"gid-address", "IWARP_GID_ADDRESS", "IPV4",
-     "Where peers reach queue pairs that are connected by hand (default: 127.0.0.1)",
+     "Where peers reach queue pairs that are connected by hand (default: 127.0.0.1; for roce0, "
+     "each address of the host)",
      [](Options& options, std::string_view text) {
        options.gid_address = parse_gid_address(text);
      }},
@@ -127,6 +136,10 @@ void validate(const Options& options) {
   if (options.handshake != Handshake::kernel && options.handshake != Handshake::segment) {
     throw std::invalid_argument{"the handshake must be kernel or segment"};
   }
+  if (options.device != DeviceKind::iwarp && options.device != DeviceKind::roce)
+    throw std::invalid_argument{"the device must be iwarp or roce"};
+  if (options.device == DeviceKind::roce && options.handshake == Handshake::segment)
+    throw std::invalid_argument{"--handshake segment is for --device iwarp alone"};
   if (!fits_a_gid(options.gid_address))
     throw std::invalid_argument{"the GID address must be an IPv4 address of this host"};
   for (const std::string& spec : options.faults) {

@@ -4,6 +4,7 @@ iwarp_add_layer(iwarp_core
   memory/address_space.cpp
   memory/backing.cpp
   memory/bounce.cpp
+  memory/locked_pages.cpp
   memory/region.cpp
   memory/slices.cpp
   memory/stag_table.cpp

@@ -16,7 +16,7 @@ void Context::raise(ibv_event_type event) const {
   if (on_event) on_event(event);
 }
 
-bool Context::complete(CompletionSource& source, Completion completion, std::uint64_t retires) {
+bool Context::complete(CompletionSource& source, WorkCompletion completion, std::uint64_t retires) {
   completion.queue_pair = number;
   trace::completion(subject,
                     {number, completion.id, name_of(completion.operation), completion.length},

@@ -19,6 +19,7 @@ struct ContextState {
   ibv_qp_attr attributes{.qp_state = IBV_QPS_RESET, .path_mtu = IBV_MTU_4096, .port_num = 1};
   int attributes_given = 0;           // the masks so far
   std::optional<Access> peer_rights;  // if the queue pair has limits of its own
+  std::uint32_t agreed_mtu = 0;       // the smaller one in bytes, if the two ends differ
   trace::Subject subject;
   Habits noted;
   std::optional<Stop> failure;  // it takes effect before the lock is released
@@ -27,12 +28,14 @@ struct ContextState {
 struct Context : ContextState {
   std::shared_ptr<Domain> domain;
   std::function<void(ibv_event_type)> on_event;
+  ibv_qp_type type = IBV_QPT_RC;
   std::uint32_t number = 0;
 
   void reset() { static_cast<ContextState&>(*this) = {}; }
   Device& device() const { return domain->device(); }
   const Profile& profile() const { return device().profile(); }
   ibv_qp_state state() const { return attributes.qp_state; }
+  bool is_reliable() const { return type == IBV_QPT_RC; }
   Accessor accessor() const { return {domain.get(), number, peer_rights}; }
 
   // As the profile's, but each note is left only once.
@@ -41,7 +44,7 @@ struct Context : ContextState {
   void fail(Stop why) { failure = failure.value_or(why); }
   void raise(ibv_event_type event) const;
   // False if there was no room, for which the queue pair fails.
-  bool complete(CompletionSource& source, Completion completion, std::uint64_t retires = 0);
+  bool complete(CompletionSource& source, WorkCompletion completion, std::uint64_t retires = 0);
 };
 
 }  // namespace iwarp::core

@@ -6,19 +6,29 @@
 namespace iwarp::core {
 
 std::uint32_t Device::add(std::weak_ptr<QueuePair> queue_pair) {
-  const std::scoped_lock lock{mutex_};
-  if (queue_pairs_.size() == kMaxQueuePairs) {
-    throw_error(ENOMEM,
-                "the device already has " + std::to_string(kMaxQueuePairs) + " queue pairs");
-  }
   for (;;) {
-    const std::uint32_t number = next_number_;
-    next_number_ = number == kHighestNumber ? kLowestNumber : number + 1;
+    const std::uint32_t number = propose_number();
+    const std::scoped_lock lock{mutex_};
+    if (queue_pairs_.size() == kMaxQueuePairs) {
+      throw_error(ENOMEM,
+                  "the device already has " + std::to_string(kMaxQueuePairs) + " queue pairs");
+    }
     const auto [entry, is_free] = queue_pairs_.try_emplace(number);
     if (!is_free) continue;
     entry->second = std::move(queue_pair);
     return number;
   }
+}
+
+std::uint32_t Device::propose_number() {
+  const std::scoped_lock lock{mutex_};
+  return std::exchange(next_number_,
+                       next_number_ == kHighestNumber ? kLowestNumber : next_number_ + 1);
+}
+
+std::size_t Device::queue_pair_count() {
+  const std::scoped_lock lock{mutex_};
+  return queue_pairs_.size();
 }
 
 void Device::remove(std::uint32_t number) {

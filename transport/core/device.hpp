@@ -1,6 +1,7 @@
 // The adapter without a network: its profile, and the tables that its objects share.
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <unordered_map>
 
@@ -25,21 +26,32 @@ class Device {
       : profile_{profile}, scheduler_{scheduler}, next_number_{first_number} {}
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
+  virtual ~Device() = default;
 
   const Profile& profile() const { return profile_; }
   progress::Scheduler& scheduler() const { return scheduler_; }
   StagTable& stags() { return stags_; }
+  std::atomic<std::uint64_t>& locked_pages() { return locked_pages_; }
 
   // Gives it the next number that is not in use. Throws if the table is full.
   std::uint32_t add(std::weak_ptr<QueuePair> queue_pair);
   void remove(std::uint32_t number);
   // Null if there is none.
   std::shared_ptr<QueuePair> find(std::uint32_t number);
+  std::size_t queue_pair_count();
+
+  // One that was connected by hand has been reset or destroyed. Called with no lock held.
+  virtual void disconnected(std::uint32_t /*number*/) {}
+
+ protected:
+  // It may be in use. Called with no lock held.
+  virtual std::uint32_t propose_number();
 
  private:
   const Profile& profile_;
   progress::Scheduler& scheduler_;
   StagTable stags_;
+  std::atomic<std::uint64_t> locked_pages_{0};
 
   ForkSafeMutex mutex_{ForkStage::tables};
   std::unordered_map<std::uint32_t, std::weak_ptr<QueuePair>> queue_pairs_;
@@ -52,6 +64,7 @@ class Domain {
   explicit Domain(std::shared_ptr<Device> device) : device_{std::move(device)} {}
 
   Device& device() const { return *device_; }
+  const std::shared_ptr<Device>& shared_device() const { return device_; }
 
  private:
   std::shared_ptr<Device> device_;

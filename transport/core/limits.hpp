@@ -13,6 +13,7 @@ inline constexpr std::uint32_t kMaxInlineBytes = 512;
 inline constexpr std::uint32_t kMaxMessageSize = 1U << 31;
 inline constexpr std::uint16_t kMaxReadDepth = 128;  // IRD and ORD
 inline constexpr std::size_t kMaxStags = 1U << 17;   // regions and windows together
+inline constexpr std::size_t kMaxMulticastGroups = 1024;
 inline constexpr std::size_t kMaxQueuePairs = 1U << 17;
 
 }  // namespace iwarp::core

@@ -45,16 +45,29 @@ struct Profile {
   // Whether an initiator with a queue pair of its own finishes the set-up, as on InfiniBand.
   bool reports_connect_response;
 
+  bool reports_timewait_exit;
+  // InfiniBand has no NAK for it, so the requester runs out of retries.
+  bool hides_failed_invalidation;
+  // Whether a `timeout` of 0 waits for ever even for a peer that is known to have gone.
+  bool outwaits_lost_peer;
+  // The status of RDMA_CM_EVENT_REJECTED, for a reject and for a port on which nothing listens.
+  int status_of_reject;
+  int status_of_refusal;
   // An adapter gives up when the queue pair's attributes say. Software is slower, so these are the
   // least times to wait: for a peer to get to RTR, for one that has gone, and for its receive.
   std::chrono::milliseconds least_wait_for_start;
   std::chrono::milliseconds least_wait_after_loss;
   std::chrono::milliseconds least_wait_for_receive;
+  // A UD or UC message that finds no receive is dropped after this. An adapter's never waits, but
+  // neither do its messages pile up while the program has no core.
+  std::chrono::milliseconds wait_for_unreliable_receive;
+
+  bool is_roce() const { return transport == IBV_TRANSPORT_IB; }
 
   // Leaves the habit's note, if it has one here. False if the habit is refused.
   bool allows(Habit habit, const trace::Subject& subject = {}) const;
 };
 
-const Profile& profile_for(bool strict);
+const Profile& profile_for(bool strict, bool roce = false);
 
 }  // namespace iwarp::core

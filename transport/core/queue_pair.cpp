@@ -1,5 +1,6 @@
 #include "transport/core/queue_pair.hpp"
 
+#include "cm/node.hpp"
 #include "trace/format.hpp"
 #include "trace/rdma_events.hpp"
 #include "transport/core/queues/verbs_values.hpp"
@@ -33,20 +34,32 @@ std::shared_ptr<QueuePair> QueuePair::create_owned(Setup setup) {
 }
 
 QueuePair::QueuePair(Setup setup)
-    : context_{{}, setup.domain, std::move(setup.on_event)},
+    : context_{{}, setup.domain, std::move(setup.on_event), setup.type},
       requester_{context_, setup.sizes, setup.send_completions},
       responder_{context_, receive_queue_for(setup), setup.shared_receives != nullptr,
                  setup.receive_completions} {
   context_.attributes.qp_state = context_.profile().first_state;
 }
 
+template <typename Change>
+void QueuePair::change_connection(Change change) {
+  std::unique_lock lock{mutex_};
+  const bool was_by_hand = connected_ == Connected::by_hand;
+  change();
+  const bool has_left = was_by_hand && connected_ == Connected::no;
+  lock.unlock();
+  if (has_left) device().disconnected(number());
+}
+
 void QueuePair::destroy() {
-  const std::scoped_lock lock{mutex_};
-  if (std::exchange(is_destroyed_, true)) return;
-  clear();
-  context_.on_event = nullptr;
-  context_.attributes.qp_state = IBV_QPS_ERR;
-  device().remove(number());
+  bool was_destroyed = false;
+  change_connection([&] {
+    was_destroyed = std::exchange(is_destroyed_, true);
+    clear();
+    context_.on_event = nullptr;
+    context_.attributes.qp_state = IBV_QPS_ERR;
+  });
+  if (!was_destroyed) device().remove(number());
 }
 
 trace::Subject QueuePair::subject() const {
@@ -62,9 +75,23 @@ ibv_qp_attr QueuePair::attributes() const {
   return attributes;
 }
 
-// rdma_cm's own steps through the states name no peer.
+PathAttributes QueuePair::path() const {
+  const std::scoped_lock lock{mutex_};
+  PathAttributes path;
+  if ((context_.attributes_given & IBV_QP_RQ_PSN) != 0)
+    path.receive_psn = context_.attributes.rq_psn;
+  if ((context_.attributes_given & IBV_QP_PATH_MTU) != 0) path.mtu = context_.attributes.path_mtu;
+  return path;
+}
+
+bool QueuePair::lacks_channel() const {
+  const std::scoped_lock lock{mutex_};
+  return !channel_ && (context_.state() == IBV_QPS_RTR || context_.state() == IBV_QPS_RTS);
+}
+
+// On iWARP, rdma_cm's own steps through the states name no peer.
 bool QueuePair::names_peer(ibv_qp_state to, int mask) const {
-  return connected_ == Connected::no && (mask & IBV_QP_DEST_QPN) != 0 &&
+  return connected_ == Connected::no && type() != IBV_QPT_UD && (mask & IBV_QP_DEST_QPN) != 0 &&
          (to == IBV_QPS_RTR || to == IBV_QPS_RTS);
 }
 
@@ -87,17 +114,21 @@ const Transition& QueuePair::checked_transition(const ibv_qp_attr& given, int ma
   }
   check_attributes(given, mask);
 
-  const bool is_by_hand = connected_ == Connected::by_hand || names_peer(to, mask);
-  if (row->skips_a_state || (is_by_hand && habits_so_far_.has(Habit::skipped_state)))
-    require(Habit::skipped_state, "the queue pair has skipped a state");
-  if (!row->fits(mask)) habits_so_far_.add(Habit::incomplete_attributes);
-  if (is_by_hand && habits_so_far_.has(Habit::incomplete_attributes))
+  const bool is_by_hand =
+      context_.profile().is_roce() || connected_ == Connected::by_hand || names_peer(to, mask);
+  if (is_by_hand && has_had_early_receive_) context_.allows(Habit::receive_in_reset);
+  if (row->skips_a_state) require(Habit::skipped_state, "the queue pair has skipped a state");
+  has_had_unfit_mask_ |= !row->fits(mask, type());
+  if (is_by_hand && std::exchange(has_had_unfit_mask_, false))
     require(Habit::incomplete_attributes, "an attribute mask does not fit its transition");
   return *row;
 }
 
 void QueuePair::modify(const ibv_qp_attr& given, int mask) {
-  const std::scoped_lock lock{mutex_};
+  change_connection([&] { change(given, mask); });
+}
+
+void QueuePair::change(const ibv_qp_attr& given, int mask) {
   const Transition& row = checked_transition(given, mask);
   // The connection manager has negotiated these, or will.
   if (connected_ == Connected::by_manager)
@@ -140,23 +171,41 @@ void QueuePair::check_habits(const SendRequest& request) {
     require(Habit::skipped_state, "the queue pair is not in RTS");
   if (request.operation == Operation::send_with_immediate)
     require(Habit::send_with_immediate, "iWARP has no Send with immediate data");
-  if (has_ord_of_zero_ && awaits_response(request.operation)) {
+  if (!awaits_response(request.operation)) return;
+  if (is_atomic(request.operation)) {
+    require(Habit::atomic_operation, "the device has no atomic operations");
+  } else if (request.local.size() > 1) {
+    require(Habit::read_with_several_sinks, "a Read takes one scatter entry");
+  }
+  if (has_ord_of_zero_) {
     require(Habit::read_with_ord_zero, "the connection's ORD is 0, which allows no Read or atomic");
   }
 }
 
 void QueuePair::post(const SendRequest& request, Requester::LocalAction action) {
-  if (request.operation >= Operation::receive && !action)
+  if (request.operation >= Operation::receive && request.operation != Operation::atomic_write &&
+      !action)
     throw_error(EINVAL, "that operation appears in completions only, and cannot be posted");
   const std::scoped_lock lock{mutex_};
   check_habits(request);
   bytes_posted_ += requester_.post(request, std::move(action));
 }
 
+void QueuePair::post(const SendRequest& request, const Destination& destination) {
+  const std::scoped_lock lock{mutex_};
+  check_habits(request);
+  bytes_posted_ += requester_.post(request, {});
+  requester_.address_last(destination);
+}
+
 void QueuePair::post(const ReceiveRequest& request) {
   const std::scoped_lock lock{mutex_};
+  if (context_.state() == IBV_QPS_RESET) [[unlikely]] {
+    // Devices differ. rdma-core's tests want a refusal of UD, and Google's want none of RC.
+    if (type() == IBV_QPT_UD) throw_error(EINVAL, "the queue pair is in RESET");
+    has_had_early_receive_ = true;
+  }
   responder_.post(request);
-  if (context_.state() == IBV_QPS_RESET) habits_so_far_.add(Habit::skipped_state);
   if (context_.state() == IBV_QPS_ERR) responder_.flush();
 }
 
@@ -168,7 +217,7 @@ void QueuePair::check(const SendRequest& request) {
 
 void QueuePair::transmit() {
   const std::scoped_lock lock{mutex_};
-  if (context_.state() == IBV_QPS_ERR) return requester_.flush();
+  if (context_.state() >= IBV_QPS_SQE) return requester_.flush();
   start_requests();
   settle();
 }
@@ -207,6 +256,14 @@ void QueuePair::report_established(std::uint16_t ird, std::uint16_t ord) {
   has_ord_of_zero_ = ord == 0;
 }
 
+void QueuePair::report_peer_path(const PathAttributes& peer) {
+  const ibv_mtu own = context_.attributes.path_mtu;
+  if (peer.mtu && (context_.attributes_given & IBV_QP_PATH_MTU) != 0 && *peer.mtu != own)
+    context_.agreed_mtu = 128U << std::min({*peer.mtu, own, IBV_MTU_4096});
+  // UC takes up whatever PSN a message begins with.
+  if (peer.receive_psn && context_.is_reliable()) requester_.expect_psn(*peer.receive_psn);
+}
+
 void QueuePair::report_disconnected() {
   if (connected_ == Connected::by_hand) {
     requester_.report_peer_lost();
@@ -217,12 +274,14 @@ void QueuePair::report_disconnected() {
 
 void QueuePair::settle() {
   if (context_.state() == IBV_QPS_ERR) return;
+  if (context_.failure == Stop::local_error && type() == IBV_QPT_UD) enter_send_queue_error();
   if (context_.failure) return enter_error();
   if (reports_drained_ && requester_.is_drained()) {
     reports_drained_ = false;
     context_.raise(IBV_EVENT_SQ_DRAINED);
   }
-  if (const auto due = requester_.deadline(); due && (!alarm_ || *due < *alarm_)) set_alarm(*due);
+  const auto due = cm::earliest(requester_.deadline(), responder_.deadline());
+  if (due && (!alarm_ || *due < *alarm_)) set_alarm(*due);
 }
 
 void QueuePair::set_alarm(progress::Time time) {
@@ -232,7 +291,9 @@ void QueuePair::set_alarm(progress::Time time) {
     if (!self) return;
     self->serve([&] {
       if (self->alarm_ == time) self->alarm_.reset();
-      self->requester_.expire(self->device().scheduler().now());
+      const progress::Time now = self->device().scheduler().now();
+      self->requester_.expire(now);
+      self->responder_.expire(now);
     });
   });
 }
@@ -248,6 +309,14 @@ void QueuePair::enter_error() {
   if (responder_.shares_receives()) context_.raise(IBV_EVENT_QP_LAST_WQE_REACHED);
 }
 
+// It goes on receiving, and the program may take it back to RTS.
+void QueuePair::enter_send_queue_error() {
+  context_.failure.reset();
+  context_.attributes.qp_state = IBV_QPS_SQE;
+  trace::qp_state(context_.subject, number(), IBV_QPS_SQE);
+  requester_.flush();
+}
+
 void QueuePair::clear() {
   if (channel_) channel_->stop(Stop::closed);
   requester_.clear();
@@ -255,7 +324,7 @@ void QueuePair::clear() {
   channel_.reset();
   connected_ = Connected::no;
   context_.reset();
-  habits_so_far_ = {};
+  has_had_unfit_mask_ = has_had_early_receive_ = false;
   has_ord_of_zero_ = reports_drained_ = false;
 }
 

@@ -15,6 +15,12 @@
 
 namespace iwarp::core {
 
+// What each end of a connection must have set as the other has. Empty where it was left out.
+struct PathAttributes {
+  std::optional<std::uint32_t> receive_psn;
+  std::optional<ibv_mtu> mtu;
+};
+
 class QueuePair : public std::enable_shared_from_this<QueuePair> {
  public:
   struct Setup {
@@ -24,6 +30,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
     std::shared_ptr<ReceiveQueue> shared_receives;  // or null, for a queue of its own
     QueueSizes sizes;
     std::function<void(ibv_event_type)> on_event;  // called with the lock held
+    ibv_qp_type type = IBV_QPT_RC;
   };
 
   // Who connects it. The connection manager also moves it to RTS, and to ERR when the connection
@@ -39,9 +46,14 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void destroy();
 
   std::uint32_t number() const { return context_.number; }
+  ibv_qp_type type() const { return context_.type; }
   Device& device() const { return context_.device(); }
+  const std::shared_ptr<Device>& shared_device() const { return context_.domain->shared_device(); }
   trace::Subject subject() const;
   ibv_qp_attr attributes() const;
+  PathAttributes path() const;
+  // For a UD queue pair, which gets its channel on the way to RTR.
+  bool lacks_channel() const;
   Connected connected() const { return connected_; }
   // It was made or connected before a fork(), so another thread may have held its locks then.
   bool is_inherited() const { return generation_ != fork_generation(); }
@@ -56,6 +68,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   // These throw if the request cannot be queued. Sends wait for transmit(), so that a list of them
   // leaves in one system call. `action` is for a request that changes a memory window.
   void post(const SendRequest& request, Requester::LocalAction action = {});
+  void post(const SendRequest& request, const Destination& destination);  // for UD alone
   void post(const ReceiveRequest& request);
   // Throws as post() would, except for want of room.
   void check(const SendRequest& request);
@@ -74,17 +87,23 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
 
   // Inside serve(), until the channel is stopped.
   Context& context() { return context_; }
+  Channel* channel() { return channel_.get(); }
   Requester& requester() { return requester_; }
   Responder& responder() { return responder_; }
   // Threads that poll its completions serve these engines.
   void depend_on(progress::EngineSet engines) const;
   // With the depths that were negotiated.
   void report_established(std::uint16_t ird, std::uint16_t ord);
+  // Before anything is sent.
+  void report_peer_path(const PathAttributes& peer);
   void report_disconnected();
   // Gives effect to what has been reported, which may stop the channel.
   void settle();
 
  private:
+  void change(const ibv_qp_attr& given, int mask);
+  template <typename Change>
+  void change_connection(Change change);
   bool names_peer(ibv_qp_state to, int mask) const;
   const Transition& checked_transition(const ibv_qp_attr& given, int mask);
   void require(Habit habit, const char* what);
@@ -92,6 +111,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void start_requests();
   void set_alarm(progress::Time time);
   void enter_error();
+  void enter_send_queue_error();
   void clear();
 
   mutable Mutex mutex_;
@@ -103,7 +123,9 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   std::atomic<unsigned> generation_{fork_generation()};
 
   // Of no consequence under the connection manager, so these count once it is connected by hand.
-  Habits habits_so_far_;
+  bool has_had_unfit_mask_ = false;
+  bool has_had_early_receive_ = false;
+
   bool has_ord_of_zero_ = false;
   bool reports_drained_ = false;
   bool is_destroyed_ = false;

@@ -38,11 +38,34 @@ std::uint32_t Requester::post(const SendRequest& request, LocalAction action) {
   return length;
 }
 
+void Requester::address_last(const Destination& destination) {
+  if (destinations_.full()) destinations_.set_capacity(2 * destinations_.size() + 1);
+  destinations_.push_back(destination);
+}
+
+void Requester::expect_psn(std::uint32_t psn) {
+  expected_psn_ = psn;
+  check_psn();
+}
+
+// Nothing has been sent yet. An adapter's retries would each be answered at once, with a NAK.
+void Requester::check_psn() {
+  constexpr std::uint32_t kPsnMask = 0xFFFFFF;
+  if (is_drained()) return;
+  const std::uint32_t difference = *std::exchange(expected_psn_, {}) ^ context_.attributes.sq_psn;
+  if ((difference & kPsnMask) == 0 || context_.allows(Habit::psn_mismatch)) return;
+  released_ = oldest();
+  fail(oldest(), Status::peer_gone, Stop::local_error);
+}
+
 void Requester::advance() {
   retire();
   if (released_ != queue_.tail()) {
     release();
     retire();
+    if (expected_psn_) [[unlikely]] {
+      check_psn();
+    }
   }
   if (obstacle_ && !deadline_ && !is_drained()) [[unlikely]] {
     deadline_ = context_.device().scheduler().now() + obstacle_->patience;
@@ -58,6 +81,10 @@ bool Requester::begin(PostedSend& posted) {
   const Operation operation = posted.request.operation;
   if (posted.status != Status::success || (posted.request.fenced && responses_due_ != 0))
     return false;
+  if (!context_.is_reliable() || posted.is_atomic_write) [[unlikely]] {
+    posted.status = check_for_type(posted);
+    if (posted.status != Status::success) return false;
+  }
   if (is_local(operation)) {
     if (!actions_.front()(context_.accessor())) posted.status = Status::window_bind_error;
     actions_.pop_front();
@@ -72,6 +99,23 @@ bool Requester::begin(PostedSend& posted) {
     ++silent_in_flight_;
   }
   return posted.status == Status::success;
+}
+
+Status Requester::check_for_type(const PostedSend& posted) const {
+  const Operation operation = posted.request.operation;
+  if (context_.type == IBV_QPT_UD) {
+    if (operation != Operation::send && operation != Operation::send_with_immediate)
+      return Status::local_operation_error;
+    return posted.length > wire::kMaxDatagram ? Status::local_length_error : Status::success;
+  }
+  if (context_.type == IBV_QPT_UC) {
+    return awaits_response(operation) || posted.is_atomic_write ? Status::local_operation_error
+                                                                : Status::success;
+  }
+  if (posted.length != sizeof(std::uint64_t)) return Status::local_length_error;
+  return posted.request.remote.address % sizeof(std::uint64_t) == 0
+             ? Status::success
+             : Status::remote_invalid_request;
 }
 
 // A sink that cannot be written at all shows when the response comes, as on an adapter.
@@ -110,20 +154,24 @@ void Requester::complete_oldest() {
   const bool is_surplus = posted.status == Status::flushed &&
                           queue_.tail() - oldest() + completions_.unpolled() > queue_.depth();
   if (posted.request.signaled || (posted.status != Status::success && !is_surplus)) {
-    context_.complete(completions_,
-                      {.id = posted.request.id,
-                       .status = posted.status,
-                       .operation = posted.request.operation,
-                       .length = posted.length},
-                      oldest() + 1);
+    context_.complete(
+        completions_,
+        {{.id = posted.request.id,
+          .status = posted.status,
+          .operation = posted.is_atomic_write ? Operation::atomic_write : posted.request.operation,
+          .length = posted.length}},
+        oldest() + 1);
   }
   queue_.pop();
+  if (!destinations_.empty()) destinations_.pop_front();
   sent_ = std::max(sent_, oldest());
   deadline_.reset();
 }
 
 void Requester::expire(progress::Time now) {
   if (!deadline_ || now < *deadline_) return;
+  if (!context_.is_reliable()) return report_dropped();
+  if (obstacle_->status == Status::receiver_not_ready) context_.allows(Habit::rnr_retry_exceeded);
   // An adapter would have found a faulty payload before it tried to send.
   const PostedSend& posted = at(oldest());
   ResolvedList parts;
@@ -154,6 +202,8 @@ void Requester::clear() {
   sent_ = released_ = oldest();
   silent_in_flight_ = responses_due_ = 0;
   actions_.clear();
+  destinations_.clear();
+  expected_psn_.reset();
   set_obstacle(std::nullopt);
   completions_.discard(oldest());
 }
@@ -205,28 +255,44 @@ void Requester::report_response_complete() {
 }
 
 void Requester::report_refused(std::uint64_t position, Status status) {
+  if (!context_.is_reliable()) return report_peer_lost();
   fail(position, status, Stop::refusal);
+}
+
+void Requester::report_dropped() {
+  report_sent(released_);
+  report_delivered(released_);
 }
 
 void Requester::report_not_ready(unsigned min_rnr_timer) {
   const auto time = time_to_receive(context_.attributes, context_.attributes_given, min_rnr_timer);
   if (!time || obstacle_) return;
+  // With no retry allowed, it does not help that the receive comes before the timer does.
+  if (*time == progress::Duration{} && !is_drained() && !context_.allows(Habit::rnr_retry_exceeded))
+    return fail(oldest(), Status::receiver_not_ready, Stop::no_answer);
   set_obstacle({{Status::receiver_not_ready,
                  std::max<progress::Duration>(*time, context_.profile().least_wait_for_receive)}});
+  rnr_retries_end_ = context_.device().scheduler().now() + *time;
   advance();
 }
 
 void Requester::report_ready() {
+  if (rnr_retries_end_ && context_.device().scheduler().now() >= *rnr_retries_end_ &&
+      !context_.profile().refused.has(Habit::rnr_retry_exceeded)) {
+    context_.allows(Habit::rnr_retry_exceeded);
+  }
   if (!has_lost_peer()) set_obstacle(std::nullopt);
 }
 
-// Waiting for ever, if the attributes ask for that, would help nobody here.
 void Requester::report_peer_lost(bool has_waited) {
   if (has_lost_peer() && !has_waited) return;
+  const Profile& profile = context_.profile();
   const progress::Duration time = std::max<progress::Duration>(
-      time_to_answer(context_.attributes, context_.attributes_given).value_or(progress::Duration{}),
-      context_.profile().least_wait_after_loss);
-  set_obstacle({{Status::peer_gone, has_waited ? progress::Duration{} : time}});
+      time_to_answer(context_.attributes, context_.attributes_given)
+          .value_or(profile.outwaits_lost_peer ? progress::kForever : progress::Duration{}),
+      profile.least_wait_after_loss);
+  set_obstacle(
+      {{Status::peer_gone, has_waited || !context_.is_reliable() ? progress::Duration{} : time}});
   advance();
 }
 
@@ -238,6 +304,7 @@ std::optional<progress::Duration> Requester::wait_for_start() const {
 
 void Requester::set_obstacle(std::optional<Obstacle> obstacle) {
   obstacle_ = obstacle;
+  rnr_retries_end_.reset();
   deadline_.reset();
 }
 

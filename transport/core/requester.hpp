@@ -5,14 +5,23 @@
 // oldest() <= sent() <= released().
 #pragma once
 
+#include <boost/circular_buffer.hpp>
 #include <functional>
 #include <list>
 
 #include "transport/core/context.hpp"
 #include "transport/core/memory/slices.hpp"
 #include "transport/core/queues/send_queue.hpp"
+#include "transport/wire/datagram.hpp"
 
 namespace iwarp::core {
+
+// Where a request of a UD queue pair goes.
+struct Destination {
+  wire::GlobalRoute route;
+  std::uint32_t queue_pair = 0;
+  std::uint32_t qkey = 0;
+};
 
 class Requester {
  public:
@@ -29,6 +38,10 @@ class Requester {
   std::size_t room() const;
   // Also throws if the queue is full. Returns its length.
   std::uint32_t post(const SendRequest& request, LocalAction action);
+  // For the request that was just posted, and for each of a UD queue pair.
+  void address_last(const Destination& destination);
+  // The first request that is sent must have this PSN.
+  void expect_psn(std::uint32_t psn);
   // Lets begin what may, and completes what is done.
   void advance();
   bool is_empty() const { return oldest() == queue_.tail(); }
@@ -48,6 +61,9 @@ class Requester {
   std::uint64_t released() const { return released_; }
   // Those for which is_local() holds are done already, and have nothing to send.
   PostedSend& at(std::uint64_t position) { return queue_.at(position); }
+  const Destination& destination(std::uint64_t position) const {
+    return destinations_[position - oldest()];
+  }
   // A part of the payload. If it cannot be read, the request fails and is no longer released.
   bool gather(std::uint64_t position, std::size_t offset, std::size_t size, ResolvedList& parts);
 
@@ -65,6 +81,8 @@ class Requester {
   void report_ready();
   // The peer will never answer. `has_waited`: the time for retries has passed already.
   void report_peer_lost(bool has_waited = false);
+  // For an unreliable queue pair: what is released will not arrive, and succeeds all the same.
+  void report_dropped();
   // While they are held, a faulty request waits at the front and fails nothing.
   void hold_local_errors(bool holds) {
     if (std::exchange(holds_local_errors_, holds) && !holds) advance();
@@ -81,6 +99,8 @@ class Requester {
 
   void release();
   bool begin(PostedSend& posted);
+  Status check_for_type(const PostedSend& posted) const;
+  void check_psn();
   bool sink_is_acceptable(const PostedSend& read);
   void retire();
   void complete_oldest();
@@ -95,6 +115,8 @@ class Requester {
   CompletionSource completions_;
   std::list<LocalAction> actions_;  // of the local requests that are not released
 
+  boost::circular_buffer<Destination> destinations_{0};
+  std::optional<std::uint32_t> expected_psn_;
   std::uint64_t delivered_ = 0;
   std::uint64_t sent_ = 0;
   std::uint64_t released_ = 0;
@@ -107,6 +129,7 @@ class Requester {
   std::optional<std::uint64_t> cause_;  // the request for which the queue pair has failed
   std::optional<Obstacle> obstacle_;
   std::optional<progress::Time> deadline_;
+  std::optional<progress::Time> rnr_retries_end_;  // when an adapter would give up
 };
 
 }  // namespace iwarp::core

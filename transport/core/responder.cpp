@@ -61,13 +61,28 @@ void Responder::clear() {
   }
   receiving_.reset();
   placed_ = 0;
-  has_seen_request_ = false;
+  has_seen_request_ = has_waited_in_vain_ = is_dropping_ = false;
   completions_.discard();
+}
+
+void Responder::stop_waiting() {
+  receives_->withdraw(waiter_);
+  deadline_.reset();
+}
+
+void Responder::expire(progress::Time now) {
+  if (!deadline_ || now < *deadline_) return;
+  stop_waiting();
+  has_waited_in_vain_ = true;
+  waiter_.channel->wake();
 }
 
 bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
   if (!receives_->take(receiving_.emplace(), waiter)) receiving_.reset();
-  return receiving_.has_value();
+  if (!receiving_) return false;
+  deadline_.reset();
+  has_waited_in_vain_ = false;
+  return true;
 }
 
 void Responder::see_request() {
@@ -76,17 +91,74 @@ void Responder::see_request() {
 }
 
 Verdict Responder::take_receive(Channel& channel) {
-  if (receiving_) return {};
+  if (receiving_ || is_dropping_) return {};
   see_request();
   waiter_.channel = &channel;
   if (take_next(&waiter_)) return {};
+  if (!context_.is_reliable()) {
+    is_dropping_ = !waits_for_unreliable_receive(true);
+    return {is_dropping_ ? Verdict::accepted : Verdict::not_ready};
+  }
   if (context_.profile().refused.has(Habit::no_receive_posted))
     return refuse({Verdict::no_receive});
   context_.allows(Habit::no_receive_posted);
   return {Verdict::not_ready};
 }
 
+bool Responder::waits_for_unreliable_receive(bool may_wait) {
+  context_.allows(Habit::unreliable_without_receive);
+  const progress::Duration patience = context_.profile().wait_for_unreliable_receive;
+  if (!may_wait) return false;
+  if (has_waited_in_vain_ || patience == progress::Duration{}) {
+    stop_waiting();
+    return false;
+  }
+  if (!deadline_) deadline_ = context_.device().scheduler().now() + patience;
+  return true;
+}
+
+// What is wrong with a datagram is no fault of the queue pair's, so it costs no receive.
+bool Responder::take_datagram(const wire::Datagram& datagram, Channel* channel) {
+  const wire::DatagramHeader& header = datagram.header;
+  const auto drop = [this](Habit why) {
+    context_.allows(why);
+    return true;
+  };
+  if (context_.state() < IBV_QPS_RTR || context_.state() == IBV_QPS_ERR || context_.failure)
+    return drop(Habit::datagram_undeliverable);
+  if (header.qkey != context_.attributes.qkey) return drop(Habit::datagram_wrong_qkey);
+  if (channel != nullptr) waiter_.channel = channel;
+  if (!receiving_ && !take_next(channel != nullptr ? &waiter_ : nullptr))
+    return !waits_for_unreliable_receive(channel != nullptr);
+
+  const wire::GlobalRoute::Grh grh = header.route.to_grh(datagram.payload.size());
+  if (grh.size() + datagram.payload.size() > receiving_->capacity)
+    return drop(Habit::datagram_too_long);
+  if (place_send(grh).kind != Verdict::accepted ||
+      place_send(datagram.payload).kind != Verdict::accepted) {
+    context_.fail(Stop::refusal);
+    return true;
+  }
+  complete({.operation = Operation::receive,
+            .solicited = header.solicited,
+            .length = placed_,
+            .immediate = header.immediate},
+           header.source);
+  return true;
+}
+
+// Only a message of several packets shows that the two ends cut them differently.
+bool Responder::exceeds_mtu(std::size_t size) {
+  return context_.agreed_mtu != 0 && size > context_.agreed_mtu &&
+         !context_.allows(Habit::mtu_mismatch);
+}
+
 Verdict Responder::place_send(Bytes bytes) {
+  if (exceeds_mtu(placed_ + bytes.size())) [[unlikely]] {
+    if (context_.is_reliable()) return refuse({Verdict::wrong_mtu});
+    is_dropping_ = true;
+  }
+  if (is_dropping_) return {};
   if (bytes.size() > receiving_->capacity - placed_)
     return fail_receive(Status::local_length_error, {Verdict::too_long});
   const SliceList& slices = receiving_->slices;
@@ -99,10 +171,19 @@ Verdict Responder::place_send(Bytes bytes) {
 }
 
 Verdict Responder::finish_send(const Trailer& trailer) {
+  if (std::exchange(is_dropping_, false)) [[unlikely]] {
+    placed_ = 0;
+    return {};
+  }
   if (trailer.invalidate) {
     const Denial denial =
         context_.device().stags().invalidate(context_.accessor(), *trailer.invalidate);
-    if (denial != Denial::none) return refuse({Verdict::not_invalidated, denial});
+    if (denial != Denial::none) {
+      const bool answers = !context_.profile().hides_failed_invalidation;
+      if (!answers) context_.fail(Stop::local_error);
+      return fail_receive(Status::window_bind_error,
+                          {answers ? Verdict::not_invalidated : Verdict::unanswered, denial});
+    }
   }
   return complete({.operation = Operation::receive,
                    .solicited = trailer.solicited,
@@ -118,12 +199,18 @@ Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes, bool ha
     place(sink.memory, bytes);
     return verdict;
   }
+  if (!context_.is_reliable()) {
+    if (verdict.kind == Verdict::denied) context_.allows(Habit::unreliable_write_denied);
+    is_dropping_ |= has_immediate;
+    return {};
+  }
   return has_immediate && (receiving_ || take_next())
              ? fail_receive(Status::local_access_error, verdict)
              : refuse(verdict);
 }
 
 Verdict Responder::finish_write_with_immediate(std::uint32_t length, const Trailer& trailer) {
+  if (std::exchange(is_dropping_, false)) return {};
   return complete({.operation = Operation::receive_after_write,
                    .solicited = trailer.solicited,
                    .length = length,
@@ -155,6 +242,9 @@ Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use
   see_request();
   // An empty message's key is not checked, on InfiniBand or iWARP (RFC 5040 section 5.2.1).
   if (size == 0) return {};
+  if (exceeds_mtu(size)) return {Verdict::wrong_mtu};
+  if (!context_.is_reliable() && use != Use::remote_write)
+    return {Verdict::denied, Denial::no_right};
   bytes =
       context_.device().stags().resolve(context_.accessor(), place.stag, place.address, size, use);
   return {bytes.pin ? Verdict::accepted : Verdict::denied, bytes.denial};
@@ -162,9 +252,10 @@ Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use
 
 // An error that no completion reports is an asynchronous event.
 Verdict Responder::refuse(Verdict verdict) {
-  context_.raise(verdict.kind == Verdict::no_receive   ? IBV_EVENT_QP_FATAL
-                 : verdict.kind == Verdict::misaligned ? IBV_EVENT_QP_REQ_ERR
-                                                       : IBV_EVENT_QP_ACCESS_ERR);
+  const bool is_invalid = verdict.kind == Verdict::misaligned || verdict.kind == Verdict::wrong_mtu;
+  context_.raise(verdict.kind == Verdict::no_receive ? IBV_EVENT_QP_FATAL
+                 : is_invalid                        ? IBV_EVENT_QP_REQ_ERR
+                                                     : IBV_EVENT_QP_ACCESS_ERR);
   return verdict;
 }
 
@@ -174,11 +265,12 @@ Verdict Responder::fail_receive(Status status, Verdict verdict) {
 }
 
 // A message whose completion is lost has not been delivered.
-Verdict Responder::complete(Completion completion) {
-  completion.id = receiving_->id;
+Verdict Responder::complete(const Completion& completion, std::uint32_t source) {
+  WorkCompletion whole{completion, source};
+  whole.id = receiving_->id;
   receiving_.reset();
   placed_ = 0;
-  return {context_.complete(completions_, completion) ? Verdict::accepted : Verdict::local_failure};
+  return {context_.complete(completions_, whole) ? Verdict::accepted : Verdict::local_failure};
 }
 
 }  // namespace iwarp::core

@@ -6,6 +6,7 @@
 
 #include "transport/core/context.hpp"
 #include "transport/core/queues/receive_queue.hpp"
+#include "transport/wire/datagram.hpp"
 #include "transport/wire/rdmap.hpp"
 
 namespace iwarp::core {
@@ -21,6 +22,8 @@ struct Verdict {
     denied,
     not_invalidated,
     misaligned,
+    wrong_mtu,
+    unanswered,  // the queue pair has failed, and says nothing
   };
 
   Kind kind = accepted;
@@ -56,6 +59,9 @@ class Responder {
   void flush();
   // Drops everything that is posted or completed.
   void clear();
+  // When an unreliable message stops waiting for a receive.
+  std::optional<progress::Time> deadline() const { return deadline_; }
+  void expire(progress::Time now);
   CompletionQueue& completion_queue() const { return completions_.queue(); }
 
   // For the channel.
@@ -70,16 +76,21 @@ class Responder {
   // Called when the request comes, and again for each part of the response.
   Verdict open_read(const RemoteAddress& source, std::uint32_t size, Resolved& bytes);
   Verdict perform(const wire::AtomicRequest& request, std::uint64_t& original);
+  // False if it is not ready. With no channel to wake, it is dropped instead.
+  bool take_datagram(const wire::Datagram& datagram, Channel* channel);
+
   // The request that was not ready will not be given again.
-  void stop_waiting() { receives_->withdraw(waiter_); }
+  void stop_waiting();
   void report_refusal_sent() { context_.fail(Stop::refusal); }
 
  private:
   void see_request();
   Verdict resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes);
+  bool waits_for_unreliable_receive(bool may_wait);
+  bool exceeds_mtu(std::size_t size);
   Verdict refuse(Verdict verdict);
   Verdict fail_receive(Status status, Verdict verdict);
-  Verdict complete(Completion completion);
+  Verdict complete(const Completion& completion, std::uint32_t source = 0);
   bool take_next(ReceiveQueue::Waiter* waiter = nullptr);
 
   Context& context_;
@@ -91,6 +102,11 @@ class Responder {
   std::optional<Receive> receiving_;  // for the message that is arriving
   std::uint32_t placed_ = 0;          // of that message
   bool has_seen_request_ = false;
+
+  // For UD and UC.
+  std::optional<progress::Time> deadline_;
+  bool has_waited_in_vain_ = false;  // since it last found a receive
+  bool is_dropping_ = false;         // the rest of the message that is arriving
 };
 
 }  // namespace iwarp::core

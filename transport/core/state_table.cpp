@@ -17,19 +17,30 @@ constexpr unsigned kInit = 1U << IBV_QPS_INIT;
 constexpr unsigned kRtr = 1U << IBV_QPS_RTR;
 constexpr unsigned kRts = 1U << IBV_QPS_RTS;
 constexpr unsigned kSqd = 1U << IBV_QPS_SQD;
+constexpr unsigned kSqe = 1U << IBV_QPS_SQE;
 constexpr unsigned kError = 1U << IBV_QPS_ERR;
 constexpr unsigned kAny = ~0U;
 
-constexpr int kPort = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS;
+constexpr int kPort = IBV_QP_PKEY_INDEX | IBV_QP_PORT | IBV_QP_ACCESS_FLAGS | IBV_QP_QKEY;
 constexpr int kPeer = IBV_QP_AV | IBV_QP_PATH_MTU | IBV_QP_DEST_QPN | IBV_QP_RQ_PSN |
                       IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER;
 constexpr int kRetries = IBV_QP_TIMEOUT | IBV_QP_RETRY_CNT | IBV_QP_RNR_RETRY;
 constexpr int kSending = kRetries | IBV_QP_SQ_PSN | IBV_QP_MAX_QP_RD_ATOMIC;
-constexpr int kAtRtr = IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX;
-constexpr int kInRts =
-    IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_MIN_RNR_TIMER | IBV_QP_PATH_MIG_STATE;
+constexpr int kAtRtr = IBV_QP_ACCESS_FLAGS | IBV_QP_PKEY_INDEX | IBV_QP_QKEY;
+constexpr int kInRts = IBV_QP_CUR_STATE | IBV_QP_ACCESS_FLAGS | IBV_QP_MIN_RNR_TIMER |
+                       IBV_QP_PATH_MIG_STATE | IBV_QP_QKEY;
 constexpr int kInSqd = kPort | kRetries | IBV_QP_AV | IBV_QP_MAX_QP_RD_ATOMIC |
                        IBV_QP_MAX_DEST_RD_ATOMIC | IBV_QP_MIN_RNR_TIMER | IBV_QP_PATH_MIG_STATE;
+
+constexpr int attributes_of(ibv_qp_type type) {
+  if (type == IBV_QPT_UD) {
+    return IBV_QP_CUR_STATE | IBV_QP_EN_SQD_ASYNC_NOTIFY | IBV_QP_PKEY_INDEX | IBV_QP_PORT |
+           IBV_QP_QKEY | IBV_QP_SQ_PSN;
+  }
+  constexpr int kReliability =
+      kRetries | IBV_QP_MIN_RNR_TIMER | IBV_QP_MAX_QP_RD_ATOMIC | IBV_QP_MAX_DEST_RD_ATOMIC;
+  return ~(IBV_QP_QKEY | (type == IBV_QPT_UC ? kReliability : 0));
+}
 
 // clang-format off
 constexpr auto kTransitions = std::to_array<Transition>({
@@ -42,6 +53,7 @@ constexpr auto kTransitions = std::to_array<Transition>({
   {kRts,          IBV_QPS_SQD,   0,      IBV_QP_EN_SQD_ASYNC_NOTIFY, Effect::drain},
   {kSqd,          IBV_QPS_SQD,   0,                        kInSqd},
   {kSqd,          IBV_QPS_RTS,   0,                        kInRts,   Effect::resume},
+  {kSqe,          IBV_QPS_RTS,   0,                        kInRts},
   {kAny,          IBV_QPS_RESET, 0,                        0,        Effect::clear},
   {~kReset,       IBV_QPS_ERR,   0,                        0,        Effect::flush},
 
@@ -72,6 +84,12 @@ const Transition* find_in(std::span<const Transition> table, ibv_qp_state from, 
 
 }  // namespace
 
+bool Transition::fits(int mask, ibv_qp_type type) const {
+  const int needed = required & attributes_of(type);
+  const int taken = IBV_QP_STATE | needed | (optional & attributes_of(type));
+  return (mask & needed) == needed && (mask & ~taken) == 0;
+}
+
 const Transition* find_transition(ibv_qp_state from, ibv_qp_state to, bool is_managed) {
   const Transition* row = is_managed ? find_in(kWhileManaged, from, to) : nullptr;
   return row != nullptr ? row : find_in(kTransitions, from, to);
@@ -94,6 +112,7 @@ void copy_attributes(ibv_qp_attr& kept, const ibv_qp_attr& given, int mask) {
     if ((mask & flag) != 0) kept.*field = given.*field;
   };
   keep(IBV_QP_ACCESS_FLAGS, &ibv_qp_attr::qp_access_flags);
+  keep(IBV_QP_QKEY, &ibv_qp_attr::qkey);
   keep(IBV_QP_AV, &ibv_qp_attr::ah_attr);
   keep(IBV_QP_PATH_MTU, &ibv_qp_attr::path_mtu);
   keep(IBV_QP_TIMEOUT, &ibv_qp_attr::timeout);

@@ -1,5 +1,5 @@
-// The states of a reliable-connected queue pair: which transitions there are, which attributes each
-// takes, and what it does to the queues. Pure.
+// The states of a queue pair: which transitions there are, which attributes each takes,
+// and what it does to the queues. Pure.
 #pragma once
 
 #include <infiniband/verbs.h>
@@ -25,9 +25,8 @@ struct Transition {
   Effect effect = Effect::none;
   bool skips_a_state = false;
 
-  bool fits(int mask) const {
-    return (mask & required) == required && (mask & ~(IBV_QP_STATE | required | optional)) == 0;
-  }
+  // Of the attributes above, each type of queue pair has only some.
+  bool fits(int mask, ibv_qp_type type) const;
 };
 
 // Null if there is none. `is_managed`: the connection manager moves the queue pair too.

@@ -7,6 +7,8 @@ add_library(iwarp-dropin SHARED
   cm/event_thread.cpp
   cm/event_types.cpp
   cm/id.cpp
+  cm/id_events.cpp
+  cm/roce_translation.cpp
   cm/translation.cpp
   event_queue.cpp
   faults.cpp
@@ -19,7 +21,9 @@ add_library(iwarp-dropin SHARED
   verbs/async_events.cpp
   verbs/buffers.cpp
   verbs/completions.cpp
+  verbs/datagrams.cpp
   verbs/device.cpp
+  verbs/gids.cpp
   verbs/memory.cpp
   verbs/posting.cpp
   verbs/queue_pairs.cpp

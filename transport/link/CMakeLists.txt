@@ -4,6 +4,7 @@ iwarp_add_layer(iwarp_link
   injector.cpp
   kernel_tcp.cpp
   link.cpp
+  port_mapper.cpp
   segment/filters.cpp
   segment/privileges.cpp
   segment/raw_socket.cpp
@@ -14,6 +15,7 @@ iwarp_add_layer(iwarp_link
   socket.cpp
   spent_ports.cpp
   tcp_stream.cpp
+  udp_socket.cpp
   vigil.cpp)
 target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_progress iwarp_wire)
 

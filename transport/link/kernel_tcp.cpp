@@ -59,13 +59,43 @@ void KernelTcp::send_syn() {
   try {
     if (attempted_) renew_socket();
     attempted_ = true;
-    stream_->socket().share_port();
-    const int error = stream_->socket().connect(user_.subject().remote);
-    if (error != 0 && error != EINPROGRESS) stream_->fail(error);
-    watch_socket();
+    tcp_port_ = user_.subject().remote.port;
+    if (port_space_ == PortSpace::tcp) return connect();
+    lookup_ =
+        std::make_unique<PortLookup>(user_.subject().local, user_.subject().remote, port_space_);
+    user_.watch(lookup_->fd());
   } catch (const std::system_error& error) {
+    lookup_.reset();
     stream_->fail(error.code().value());
   }
+}
+
+Address KernelTcp::peer() const {
+  Address peer = user_.subject().remote;
+  peer.port = tcp_port_;
+  return peer;
+}
+
+void KernelTcp::connect() {
+  stream_->socket().share_port();
+  const int error = stream_->socket().connect(peer());
+  if (error != 0 && error != EINPROGRESS) stream_->fail(error);
+  watch_socket();
+}
+
+// False while it has no answer.
+bool KernelTcp::advance_lookup() {
+  const int error = lookup_->advance(progress::now());
+  if (error == EINPROGRESS) return false;
+  tcp_port_ = lookup_->port();
+  user_.watch(-1);
+  lookup_.reset();
+  if (error == 0) {
+    connect();
+  } else {
+    stream_->fail(error);
+  }
+  return true;
 }
 
 void KernelTcp::send_frame(Bytes frame) {
@@ -83,13 +113,14 @@ void KernelTcp::follow(const cm::Step& step) {
   if (step.to == State::time_wait && closed_first_) stream_->socket().offer_port_for_reuse();
   if (step.to == State::closed) {
     user_.watch(-1);
+    lookup_.reset();
     stream_.reset();
   }
 }
 
 bool KernelTcp::advance_connecting() {
-  const int error =
-      stream_->end() ? *stream_->end() : stream_->socket().connect(user_.subject().remote);
+  if (lookup_ && !advance_lookup()) return false;
+  const int error = stream_->end() ? *stream_->end() : stream_->socket().connect(peer());
   switch (error) {
     case EINPROGRESS: return false;
     case ECONNREFUSED: return feed(Input::rst);
@@ -147,6 +178,7 @@ bool KernelTcp::peer_has_stopped_reading() {
 
 std::optional<cm::Time> KernelTcp::deadline() const {
   const State state = user_.node().state();
+  if (lookup_) return lookup_->deadline();
   if (state == State::offloaded) return vigil_.deadline();
   const bool awaits_ack =
       state == State::fin_wait1 || state == State::closing || state == State::last_ack;
@@ -171,6 +203,7 @@ void KernelTcp::hold_port() {
 
 void KernelTcp::renew_socket() {
   user_.watch(-1);
+  lookup_.reset();
   stream_.emplace(Socket{});
   stream_.emplace(Socket::bound_to(user_.subject().local, options_));
   attempted_ = false;

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "transport/link/port_mapper.hpp"
 #include "transport/link/tcp.hpp"
 #include "transport/link/tcp_stream.hpp"
 #include "transport/link/vigil.hpp"
@@ -12,8 +13,11 @@ namespace iwarp::link {
 
 class KernelTcp final : public Tcp {
  public:
-  KernelTcp(User& user, Socket socket, Vigil vigil)
-      : user_{user}, stream_{std::in_place, std::move(socket)}, vigil_{vigil} {}
+  KernelTcp(User& user, Socket socket, Vigil vigil, PortSpace port_space = PortSpace::tcp)
+      : user_{user},
+        stream_{std::in_place, std::move(socket)},
+        vigil_{vigil},
+        port_space_{port_space} {}
 
   void open_actively(const SocketOptions& options) override { options_ = options; }
   void open_passively(const std::optional<cm::TcpSegment>& syn) override;
@@ -40,6 +44,9 @@ class KernelTcp final : public Tcp {
   void follow(const cm::Step& step) override;
 
  private:
+  Address peer() const;
+  void connect();
+  bool advance_lookup();
   bool advance_connecting();
   bool advance_offloaded();
   bool advance_closing();
@@ -54,7 +61,10 @@ class KernelTcp final : public Tcp {
   SocketOptions options_;
   std::optional<TcpStream> stream_;  // empty once CLOSED
   Vigil vigil_;
-  bool attempted_ = false;  // the socket has been used for a connect
+  PortSpace port_space_;
+  std::unique_ptr<PortLookup> lookup_;  // the first part of SYN_SENT, outside TCP's space
+  std::uint16_t tcp_port_ = 0;          // of the peer
+  bool attempted_ = false;              // the socket has been used for a connect
   std::optional<cm::Time> look_again_at_;
   std::optional<std::size_t> held_up_;  // at the last look
   std::size_t unacknowledged_ = 0;      // when is_draining() was last called

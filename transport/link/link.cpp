@@ -24,10 +24,16 @@ cm::Settings without_time_wait(cm::Settings settings) {
   return settings;
 }
 
+Address named_address(const Socket& socket, const Settings& settings) {
+  Address local = socket.local();
+  if (settings.mapped_port != 0) local.port = settings.mapped_port;
+  return local;
+}
+
 std::unique_ptr<Tcp> make_tcp(Tcp::User& user, const Settings& settings, Socket socket) {
   const Vigil vigil{settings.longest_silence};
   if (settings.handshake == Handshake::kernel)
-    return std::make_unique<KernelTcp>(user, std::move(socket), vigil);
+    return std::make_unique<KernelTcp>(user, std::move(socket), vigil, settings.port_space);
   return std::make_unique<SegmentTcp>(user, std::move(socket), settings.cm.peer_timeout, vigil);
 }
 
@@ -37,7 +43,7 @@ Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address&
            std::uint64_t node)
     : owner_{owner},
       node_{without_time_wait(settings.cm)},
-      subject_{node, socket.local(), remote},
+      subject_{node, named_address(socket, settings), remote},
       tcp_{make_tcp(*this, settings, std::move(socket))},
       injector_{Injector::for_next_connection(*this, settings.faults)} {}
 

@@ -80,6 +80,7 @@ Socket Socket::try_binding(const Address& local, const SocketOptions& options, i
     socket.set(IPPROTO_IPV6, IPV6_V6ONLY, *options.ipv6_only ? 1 : 0);
   }
   if (options.shared_port) socket.share_port();
+  if (options.reserved_port) socket.set(SOL_SOCKET, SO_REUSEPORT, 1);
   sockaddr_in6 storage = to_sockaddr(local);
   const auto try_bind = [&] {
     return ::bind(socket.fd(), generic(storage), sizeof storage) == 0 ? 0 : errno;
@@ -104,6 +105,12 @@ Socket Socket::bound_to(const Address& local, const SocketOptions& options) {
     trace::socket_error({.local = local}, "bind", error);
     throw_error(error, "cannot bind " + local.to_string());
   }
+  return socket;
+}
+
+Socket Socket::reserve_port(Address::Family family) {
+  Socket socket = bound_to({.family = family}, {.ipv6_only = false});
+  socket.set(SOL_SOCKET, SO_REUSEPORT, 1);
   return socket;
 }
 

@@ -25,6 +25,7 @@ struct SocketOptions {
   std::uint8_t tos = 0;
   std::optional<bool> ipv6_only;  // the system's default if empty
   bool shared_port = false;       // others may bind the port too, until one of them listens
+  bool reserved_port = false;     // by reserve_port()
 };
 
 class Socket {
@@ -36,6 +37,10 @@ class Socket {
   // Bound so that it can reach `remote`. `local` may be unspecified, a wildcard or without a port.
   static Socket bound_towards(const Address& remote, Address local = {},
                               const SocketOptions& options = {});
+
+  // Holds a free port on every address of that family, or of both. Only this user's sockets can
+  // bind it, and only with `reserved_port`.
+  static Socket reserve_port(Address::Family family);
 
   int fd() const { return fd_.get(); }
   explicit operator bool() const { return static_cast<bool>(fd_); }

@@ -126,6 +126,16 @@ void Watch::start(std::shared_ptr<Watcher> watcher, unsigned engine_count) {
   waker_.slot_ = &engine_number(index).add(std::move(watcher));
 }
 
+void Watch::start_on(std::shared_ptr<Watcher> watcher, int fd) {
+  start(std::move(watcher));
+  try {
+    set_socket(fd);
+  } catch (...) {
+    stop();
+    throw;
+  }
+}
+
 void Watch::stop() {
   set_deadline(std::nullopt);
   if (Slot* slot = std::exchange(waker_.slot_, nullptr)) slot->engine.remove(*slot);

@@ -63,6 +63,8 @@ class Watch {
  public:
   // Watchers are dealt out in turn among that many engines.
   void start(std::shared_ptr<Watcher> watcher, unsigned engine_count = 1);
+  // With its socket, on the first engine. Changes nothing if it throws.
+  void start_on(std::shared_ptr<Watcher> watcher, int fd);
   void stop();
   // -1 before the socket is closed.
   void set_socket(int fd);

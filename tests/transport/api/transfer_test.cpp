@@ -136,6 +136,10 @@ TEST_P(Transfer, CarriesImmediateDataAndAtomics) {
     return value;
   };
   using enum Operation;
+  if (GetParam().client.strict) {
+    EXPECT_THROW(client->post({.operation = fetch_add, .remote = word}, 0, 8), std::system_error);
+    return;
+  }
   EXPECT_EQ(value_before({.operation = fetch_add, .remote = word, .operand = 41}), 0);
   EXPECT_EQ(value_before({.operation = compare_swap, .remote = word, .operand = 7}), 41);
   EXPECT_EQ(value_before({.operation = compare_swap, .remote = word, .operand = 9, .compare = 41}),

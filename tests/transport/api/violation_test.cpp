@@ -110,11 +110,12 @@ constexpr auto kMistakes = std::to_array<Mistake>({
 });
 // clang-format on
 
-void expect_termination(Target& target, const RawPeer& peer, const char* cause) {
+void expect_termination(Target& target, const RawPeer& peer, const char* cause,
+                        Status of_receive = Status::flushed) {
   EXPECT_EQ(peer.receive_terminate(), cause);
   EXPECT_EQ(peer.receive_end(), 0);
   EXPECT_EQ(target.outcome(), Outcome::terminated);
-  EXPECT_EQ(target.next_receive().status, Status::flushed);
+  EXPECT_EQ(target.next_receive().status, of_receive);
   EXPECT_TRUE(target.memory == pattern(target.memory.size()));
 }
 
@@ -134,7 +135,9 @@ TEST_P(PeerMistake, IsTerminated) {
   // Nothing behind the mistake may take effect.
   peer.send(join(offender, peer.frame(write_to(target.at(0)))));
 
-  expect_termination(target, peer, mistake.cause);
+  const bool invalidates = std::string_view{mistake.name}.starts_with("Invalidate");
+  expect_termination(target, peer, mistake.cause,
+                     invalidates ? Status::window_bind_error : Status::flushed);
   if (!mistake.outstanding) return;
   EXPECT_EQ(target.next_send().status, Status::flushed);
 }

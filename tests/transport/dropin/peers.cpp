@@ -165,6 +165,8 @@ Event Channel::next_event() {
 
 Event Channel::expect(rdma_cm_event_type type) {
   Event event = next_event();
+  // It comes a while after any disconnect, so at no place that a test could name.
+  while (event.type == RDMA_CM_EVENT_TIMEWAIT_EXIT && type != event.type) event = next_event();
   if (event.type != type)
     throw std::runtime_error{std::string{"expected "} + rdma_event_str(type) + ", got " +
                              rdma_event_str(event.type)};

@@ -134,7 +134,7 @@ TEST_F(StockPrograms, DatagramsFailWithATraceEvent) {
   const Result result =
       run(under_iwarp("ibv_ud_pingpong -p PORT", {.options = {"--trace", "trace"}}));
   EXPECT_EQ(result.exit_code, 1) << result;
-  EXPECT_THAT(decoded_trace(user), ContainsRegex("iwarp_rdma:unsupported.*not reliable-connected"));
+  EXPECT_THAT(decoded_trace(user), ContainsRegex("iwarp_rdma:unsupported.*--device roce"));
 }
 
 TEST_F(StockPrograms, ASilentPeerIsUnreachable) {

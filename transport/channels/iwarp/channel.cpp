@@ -43,6 +43,10 @@ void IwarpChannel::bind(const trace::Subject& subject, const progress::Waker& wa
   });
 }
 
+void IwarpChannel::set_peer_path(const core::PathAttributes& path) {
+  queue_pair_->serve([&] { peer_path_ = path; });
+}
+
 void IwarpChannel::start(link::ByteStream& bytes, const Opening& opening) {
   queue_pair_->serve([&] {
     if (end_ != End::none) return;
@@ -51,6 +55,7 @@ void IwarpChannel::start(link::ByteStream& bytes, const Opening& opening) {
     // What a faulty request does to the connection depends on who the peer is.
     queue_pair_->requester().hold_local_errors(opening.peer == Peer::unknown);
     queue_pair_->report_established(opening.terms.ird, opening.terms.ord);
+    queue_pair_->report_peer_path(peer_path_);
     // The RTR leaves before the application can post, so it has a TCP segment to itself.
     if (stream_->state.is_initiator()) stream_->transmitter.run();
   });
@@ -198,9 +203,11 @@ void IwarpChannel::settle_error(bool has_ended) {
 void IwarpChannel::transmit(std::size_t bytes) {
   if (!stream_) {
     const core::Requester& requester = queue_pair_->requester();
-    if (!on_demand_ || end_ != End::none || requester.is_drained()) return;
-    const DemandObserver observer = std::exchange(on_demand_, nullptr);
-    if (const auto patience = requester.wait_for_start()) observer(weak_from_this(), *patience);
+    if (!on_demand_ || end_ != End::none || requester.is_drained() ||
+        std::exchange(has_told_of_demand_, true)) {
+      return;
+    }
+    if (const auto patience = requester.wait_for_start()) on_demand_(weak_from_this(), *patience);
     return;
   }
   if (bytes_ == nullptr) return;
@@ -286,9 +293,13 @@ bool IwarpChannel::detach(Parting parting) {
   return goes_on;
 }
 
-void IwarpChannel::give_up() {
+void IwarpChannel::give_up(bool may_come_later) {
   queue_pair_->serve([&] {
     if (stream_ || end_ != End::none) return;
+    if (may_come_later && !queue_pair_->context().is_reliable()) {
+      has_told_of_demand_ = false;
+      return queue_pair_->requester().report_dropped();
+    }
     end_ = End::closed_locally;
     queue_pair_->requester().report_peer_lost(true);
     waker_.wake();

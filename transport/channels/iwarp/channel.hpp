@@ -1,5 +1,4 @@
-// The channel over an RDMAP stream. Its connection lends it a byte stream, and calls it whenever
-// that changes. Any thread may call it: each call takes the queue pair's lock.
+// The channel over an RDMAP stream. Any thread may call it: each call takes the queue pair's lock.
 #pragma once
 
 #include <functional>
@@ -12,9 +11,11 @@
 
 namespace iwarp::channels {
 
-class IwarpChannel final : public core::Channel, public std::enable_shared_from_this<IwarpChannel> {
+class IwarpChannel final : public core::Channel,
+                           public StreamUser,
+                           public std::enable_shared_from_this<IwarpChannel> {
  public:
-  // Told once, with the lock held, that a request waits for the stream, and how long it should.
+  // Told, with the lock held, that a request waits for the stream, and how long it should.
   using DemandObserver =
       std::function<void(const std::weak_ptr<IwarpChannel>&, progress::Duration patience)>;
 
@@ -25,38 +26,16 @@ class IwarpChannel final : public core::Channel, public std::enable_shared_from_
   IwarpChannel(core::QueuePair& queue_pair, DemandObserver on_demand)
       : queue_pair_{queue_pair.shared_from_this()}, on_demand_{std::move(on_demand)} {}
 
-  // What is known when the stream starts.
-  struct Opening {
-    cm::Terms terms;
-    Peer peer = Peer::other;
-    bool greets = false;  // for an initiator whose peer may be ours
-    // How long another stack's close is kept from the program while its Sends wait for receives.
-    progress::Duration close_timeout{};
-  };
+  void bind(const trace::Subject& subject, const progress::Waker& waker) override;
+  void start(link::ByteStream& bytes, const Opening& opening) override;
+  Report run(bool hung_up) override;
+  bool detach(Parting parting) override;
 
-  struct Report {
-    enum class End : std::uint8_t { none, stream_ended, terminated, closed_locally };
-    End end = End::none;
-    bool more = false;  // call again
-    bool peer_has_sent = false;
-    std::optional<progress::Time> deadline;
-  };
-
-  enum class Parting : std::uint8_t {
-    keep_queued,  // Sends of another stack go on waiting for receives
-    drop_queued,
-    exit,  // the program is not told
-  };
-
-  // For its connection, in this order.
-  void bind(const trace::Subject& subject, const progress::Waker& waker);
-  void start(link::ByteStream& bytes, const Opening& opening);
-  Report run(bool hung_up);
-  // Lets go of the stream. True if run() is still needed, until it reports an end.
-  bool detach(Parting parting);
-
-  // If the stream has not started, it never will, and the requests have waited long enough.
-  void give_up();
+  // Before start().
+  void set_peer_path(const core::PathAttributes& path);
+  // If the stream has not started, the requests have waited long enough. It never will, unless the
+  // queue pair is unreliable and `may_come_later`.
+  void give_up(bool may_come_later);
   enum class Phase : std::uint8_t { waiting, streaming, ended };
   Phase phase() const;
 
@@ -96,6 +75,8 @@ class IwarpChannel final : public core::Channel, public std::enable_shared_from_
 
   std::shared_ptr<core::QueuePair> queue_pair_;
   DemandObserver on_demand_;
+  bool has_told_of_demand_ = false;
+  core::PathAttributes peer_path_;
   progress::Waker waker_;              // does not change once it is bound
   link::ByteStream* bytes_ = nullptr;  // while it is lent
   std::optional<Stream> stream_;

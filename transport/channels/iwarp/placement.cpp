@@ -25,6 +25,7 @@ bool Placement::deliver(const Segment& segment, Bytes ulpdu) {
   }
   const Verdict verdict = dispatch(segment);
   if (verdict.kind == Verdict::not_ready) return false;
+  if (verdict.kind == Verdict::unanswered) return true;
   if (verdict.kind != Verdict::accepted) {
     state_.refuse(verdict, header.opcode, ulpdu);
   } else if (wants_response(header.opcode)) {

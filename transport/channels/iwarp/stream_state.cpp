@@ -31,6 +31,7 @@ wire::Violation violation_of(const Verdict& verdict, wire::Opcode opcode) {
   switch (verdict.kind) {
     case Verdict::no_receive: return wire::kNoBuffer;
     case Verdict::too_long: return wire::kMessageTooLong;
+    case Verdict::wrong_mtu:
     case Verdict::misaligned: return wire::kStreamFailure;
     case Verdict::not_invalidated:
       return verdict.denial == Denial::invalid_stag ? wire::kCannotInvalidate

@@ -9,15 +9,12 @@
 #include "cm/mpa_negotiation.hpp"
 #include "trace/cm_events.hpp"
 #include "trace/message_counts.hpp"
+#include "transport/channels/stream_user.hpp"
 #include "transport/core/queue_pair.hpp"
 #include "transport/wire/control.hpp"
 #include "transport/wire/violation.hpp"
 
 namespace iwarp::channels {
-
-// Who is at the other end. Ours acknowledges what it has carried out; with another stack a request
-// is complete when TCP has sent it. Until that is known, nothing completes.
-enum class Peer : std::uint8_t { unknown, ours, other };
 
 // Why a stream must end with a Terminate.
 struct StreamError {

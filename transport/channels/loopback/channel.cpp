@@ -196,7 +196,7 @@ bool LoopbackChannel::take_requests() {
     has_answered = true;
     if (verdict.kind == Verdict::accepted) {
       if (!is_read || packet->offset == packet->length) in_->requests.pop();
-    } else if (!waits) {
+    } else if (!waits && verdict.kind != Verdict::unanswered) {
       refuse(*packet, verdict);
     }
   }
@@ -275,6 +275,8 @@ void connect_by_loopback(core::QueuePair& first, core::QueuePair& second) {
   other->join(one);
   first.attach(one, core::QueuePair::Connected::by_hand);
   if (other != one) second.attach(other, core::QueuePair::Connected::by_hand);
+  first.serve([&first, path = second.path()] { first.report_peer_path(path); });
+  second.serve([&second, path = first.path()] { second.report_peer_path(path); });
 }
 
 }  // namespace iwarp::channels

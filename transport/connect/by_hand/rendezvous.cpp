@@ -13,87 +13,84 @@ constexpr std::size_t kBacklog = 1024;
 // How long a call is tried again while the peer's process has no queue pair in INIT.
 constexpr std::chrono::minutes kRefusalGrace{10};
 
-// Hand-set limits are not enforced on InfiniBand's terms, so each side allows the most.
-cm::Offer offer_with(std::vector<std::byte> private_data) {
-  return {std::move(private_data), core::kMaxReadDepth, core::kMaxReadDepth};
+using Purpose = Introduction::Purpose;
+
+// A link-local address has another scope on each host.
+auto key_of(const Address& listener, std::uint32_t number) {
+  return std::tuple{listener.ip, listener.port, number};
 }
 
 }  // namespace
 
-bool Rendezvous::Caller::is_named_by(const Side& side) const {
-  const Identity& identity = introduction.caller;
-  return introduction.caller_queue_pair == side.peer_queue_pair &&
-         identity.listener == side.peer.listener &&
-         (is_same_user || (side.peer.secret != 0 && identity.secret == side.peer.request_proof()));
+// Hand-set limits are not enforced on InfiniBand's terms, so each side allows the most.
+cm::Offer Rendezvous::offer_with(std::vector<std::byte> private_data) {
+  return {std::move(private_data), core::kMaxReadDepth, core::kMaxReadDepth};
 }
 
-Rendezvous::Rendezvous(core::Device& device, Settings settings, const Address& address)
-    : device_{device}, settings_{std::move(settings)}, identity_{address, Identity::new_secret()} {
+bool Rendezvous::Caller::claims_to_be_peer_of(const Side& side) const {
+  return key_of(introduction.caller.listener, introduction.caller_queue_pair) ==
+             key_of(side.route.peer.listener, side.peer_queue_pair) &&
+         introduction.type == side.type;
+}
+
+Rendezvous::Rendezvous(core::Device& device, Settings settings)
+    : device_{device}, settings_{std::move(settings)} {
   settings_.recognition = Recognition::always;
   cm::Settings& cm = settings_.link.cm;
   cm.reply_timeout = cm.answer_timeout = progress::kForever;
   cm.refusal_grace = kRefusalGrace;
-  identity_.listener.port = 0;
-  try {
-    reserved_ = link::Socket::bound_to(identity_.listener);
-    identity_.listener = reserved_.local();
-  } catch (const std::system_error& error) {
-    // Programs that use rdma_cm query the port too, and must not fail over this.
-    bind_error_ = error.code().value();
-  }
 }
 
-void Rendezvous::expect_calls() {
-  const std::scoped_lock lock{mutex_};
-  try {
-    listen();
-  } catch (const std::system_error&) {
-    return;  // connect() tries again, and says why not
-  }
-}
-
-void Rendezvous::listen() {
-  if (listener_) return;
-  if (bind_error_ != 0) throw_error(bind_error_, "the GID address is not one of this host");
+void Rendezvous::listen_on(link::Socket& socket) {
   if (!watch_.waker()) watch_.start(shared_from_this());
-  listener_ =
-      Listener::start(settings_, reserved_, kBacklog, [waker = watch_.waker()] { waker.wake(); });
+  listeners_.reserve(listeners_.size() + 1);
+  listeners_.push_back(Listener::start(settings_, socket, kBacklog,
+                                       [this, index = listeners_.size(), waker = watch_.waker()] {
+                                         const std::scoped_lock lock{requests_mutex_};
+                                         requests_.push_back(index);
+                                         waker.wake();
+                                       }));
 }
 
 void Rendezvous::close() {
   const std::scoped_lock lock{mutex_};
   watch_.stop();
-  if (listener_) listener_->close();
+  for (const auto& listener : listeners_) listener->close();
   for (const auto& [number, caller] : std::exchange(callers_, {})) caller.connection->close();
 }
 
-Identity Rendezvous::peer_at(const ibv_ah_attr& address) const {
-  if (address.is_global != 0) {
-    if (const auto peer = Identity::from_gid(address.grh.dgid)) return *peer;
-  }
-  if (address.dlid == 0)
-    throw_error(EINVAL, "neither the GID nor the LID is that of an iwarp device");
-  Identity peer{.listener = identity_.listener};
-  peer.listener.port = address.dlid;
-  return peer;
+void Rendezvous::modify(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask) {
+  if (queue_pair.would_connect(given, mask)) return connect(queue_pair, given, mask);
+  if ((mask & IBV_QP_STATE) != 0 && given.qp_state == IBV_QPS_ERR)
+    take_answers(queue_pair.number());
+  queue_pair.modify(given, mask);
+}
+
+// The program may have learnt in another way that its requests have arrived. An adapter would have
+// completed them by then, and not flush them.
+void Rendezvous::take_answers(std::uint32_t number) {
+  const std::scoped_lock lock{mutex_};
+  const auto side = sides_.find(number);
+  if (side != sides_.end() && side->second.connection) side->second.connection->service(false);
 }
 
 void Rendezvous::connect(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask) {
   const std::uint32_t number = queue_pair.number();
-  Side side{peer_at((mask & IBV_QP_AV) != 0 ? given.ah_attr : queue_pair.attributes().ah_attr),
-            given.dest_qp_num};
-  const auto own = std::tie(identity_.listener.ip, identity_.listener.port, number);
-  const auto peer = std::tie(side.peer.listener.ip, side.peer.listener.port, side.peer_queue_pair);
+  const ibv_ah_attr address =
+      (mask & IBV_QP_AV) != 0 ? given.ah_attr : queue_pair.attributes().ah_attr;
+  const std::scoped_lock lock{mutex_};
+  Side side{route(number, address, given.dest_qp_num), given.dest_qp_num, queue_pair.type()};
+  const auto own = key_of(side.route.own.listener, number);
+  const auto peer = key_of(side.route.peer.listener, side.peer_queue_pair);
   if (own == peer) {
     queue_pair.modify(given, mask);
     device_.profile().allows(core::Habit::connected_by_hand);
     return channels::connect_by_loopback(queue_pair, queue_pair);
   }
 
-  const std::scoped_lock lock{mutex_};
-  listen();
-  if (own < peer) side.connection = prepare_call(side.peer, false);
+  if (own < peer && !side.route.is_absent) side.connection = prepare_call(side.route, settings_);
   queue_pair.modify(given, mask);
+  side.path = queue_pair.path();
   side.channel =
       Channel::attach(queue_pair, core::QueuePair::Connected::by_hand,
                       [weak = weak_from_this(), number](const std::weak_ptr<Channel>& channel,
@@ -101,12 +98,23 @@ void Rendezvous::connect(core::QueuePair& queue_pair, const ibv_qp_attr& given, 
                         if (const auto self = weak.lock())
                           self->inquire_later(number, channel, patience);
                       });
-  if (side.connection) {
-    side.connection->connect(side.channel, introduce(number, side, false), nullptr);
-    device_.profile().allows(core::Habit::connected_by_hand, side.connection->subject());
-  }
+  if (side.connection) call(number, side);
   sides_.insert_or_assign(number, std::move(side));
   match(number);
+}
+
+void Rendezvous::call(std::uint32_t number, Side& side) {
+  side.connection->check_responder([weak = weak_from_this(), route = side.route,
+                                    local = side.connection->subject().local,
+                                    channel = side.channel](const cm::MpaFrame& reply) {
+    const auto self = weak.lock();
+    const auto acceptance = Acceptance::parse(reply.private_data);
+    if (!self || !acceptance || !self->is_intended(route, local, acceptance->proof)) return false;
+    channel->set_peer_path(acceptance->path);
+    return true;
+  });
+  side.connection->connect(side.channel, introduce(number, side, Purpose::connect), nullptr);
+  device_.profile().allows(core::Habit::connected_by_hand, side.connection->subject());
 }
 
 void Rendezvous::forget(std::uint32_t queue_pair) {
@@ -118,34 +126,42 @@ void Rendezvous::forget(std::uint32_t queue_pair) {
   }
 }
 
-std::shared_ptr<Connection> Rendezvous::prepare_call(const Identity& peer, bool is_inquiry) const {
-  Settings settings = settings_;
-  if (is_inquiry) {
-    settings.link.cm.refusal_grace = {};
-    settings.link.cm.mpa.rtr = {};
-  }
-  auto connection = std::make_shared<Connection>(
-      settings, link::Socket::bound_towards(peer.listener), peer.listener);
-  connection->check_responder(
-      [peer, local = connection->subject().local](const cm::MpaFrame& reply) {
-        return peer.secret != 0 ? reply.private_data == peer.reply_proof()
-                                : peer_is_same_user(local, peer.listener);
-      });
-  return connection;
+std::shared_ptr<Connection> Rendezvous::prepare_call(const Route& route,
+                                                     const Settings& settings) const {
+  // On RoCE the peer expects its calls from the address of our GID.
+  Address source = device_.profile().is_roce() ? route.own.listener : Address{};
+  source.port = 0;
+  return std::make_shared<Connection>(
+      settings, link::Socket::bound_towards(route.peer.listener, source), route.peer.listener);
 }
 
-cm::Offer Rendezvous::introduce(std::uint32_t number, const Side& side, bool is_inquiry) const {
-  Introduction introduction{identity_, number, side.peer.request_proof(), side.peer_queue_pair,
-                            is_inquiry};
-  // A bare LID does not say whose port it is.
-  introduction.caller.secret = side.peer.secret == 0 ? 0 : identity_.request_proof();
-  return offer_with(introduction.emit());
+std::shared_ptr<Connection> Rendezvous::prepare_question(const Route& route) const {
+  Settings settings = settings_;
+  settings.link.cm.refusal_grace = {};
+  settings.link.cm.mpa.rtr = {};
+  return prepare_call(route, settings);
+}
+
+cm::Offer Rendezvous::introduce(std::uint32_t number, const Side& side, Purpose purpose) {
+  const Route& route = side.route;
+  return offer_with(Introduction{.purpose = purpose,
+                                 .caller = {route.own.listener, route.own.request_proof()},
+                                 .caller_queue_pair = number,
+                                 .callee_proof = route.peer.request_proof(),
+                                 .callee_queue_pair = side.peer_queue_pair,
+                                 .type = side.type,
+                                 .path = side.path}
+                        .emit());
 }
 
 void Rendezvous::service(bool /*hung_up*/) {
   const std::scoped_lock lock{mutex_};
-  if (!listener_) return;
-  while (const auto request = listener_->take_request()) admit(request);
+  std::unique_lock requests_lock{requests_mutex_};
+  const std::vector<std::size_t> requests = std::exchange(requests_, {});
+  requests_lock.unlock();
+  for (const std::size_t listener : requests) {
+    if (const auto request = listeners_[listener]->take_request()) admit(request);
+  }
   // Nothing says that a caller has gone, so those are looked for whenever their number has doubled.
   if (callers_.size() <= callers_at_next_sweep_) return;
   std::erase_if(callers_, [](const auto& entry) { return entry.second.connection->has_ended(); });
@@ -154,14 +170,12 @@ void Rendezvous::service(bool /*hung_up*/) {
 
 void Rendezvous::admit(const std::shared_ptr<Connection>& request) {
   const auto introduction = Introduction::parse(request->request().private_data);
-  const bool is_same_user = peer_is_same_user(request->subject().local, request->subject().remote);
-  if (!introduction ||
-      (introduction->callee_proof == 0 ? !is_same_user
-                                       : introduction->callee_proof != identity_.request_proof())) {
-    return request->close();
-  }
-  const Caller caller{request, *introduction, is_same_user};
-  if (introduction->is_inquiry) return answer_inquiry(caller);
+  if (!introduction) return request->close();
+  const Caller caller{request, *introduction,
+                      peer_is_same_user(request->subject().local, request->subject().remote)};
+  if (!admits(caller)) return;
+  if (introduction->purpose == Purpose::inquire) return answer_inquiry(caller);
+  if (introduction->purpose != Purpose::connect) return request->close();
   callers_.emplace(introduction->callee_queue_pair, caller);
   match(introduction->callee_queue_pair);
 }
@@ -171,13 +185,16 @@ void Rendezvous::match(std::uint32_t number) {
   if (found == sides_.end()) return;
   Side& side = found->second;
   for (auto [entry, end] = callers_.equal_range(number); entry != end && !side.connection;) {
-    if (!entry->second.is_named_by(side)) {
+    Caller& caller = entry->second;
+    if (!caller.claims_to_be_peer_of(side) || !is_proven(caller, side)) {
       ++entry;
       continue;
     }
-    const auto connection = entry->second.connection;
+    const auto connection = caller.connection;
+    side.channel->set_peer_path(caller.introduction.path);
     entry = callers_.erase(entry);
-    if (connection->accept(side.channel, offer_with(identity_.reply_proof()))) continue;
+    const Acceptance acceptance{side.route.own.reply_proof(), side.path};
+    if (connection->accept(side.channel, offer_with(acceptance.emit()))) continue;
     side.connection = connection;
     device_.profile().allows(core::Habit::connected_by_hand, connection->subject());
   }
@@ -186,7 +203,7 @@ void Rendezvous::match(std::uint32_t number) {
 void Rendezvous::answer_inquiry(const Caller& caller) {
   const std::string reason = why_not_ready(caller);
   if (reason.empty()) {
-    caller.connection->accept(nullptr, offer_with(identity_.reply_proof()));
+    caller.connection->accept(nullptr, offer_with({}));
   } else {
     const Bytes text = std::as_bytes(std::span{reason});
     caller.connection->reject({.private_data = {text.begin(), text.end()}});
@@ -196,14 +213,16 @@ void Rendezvous::answer_inquiry(const Caller& caller) {
 std::string Rendezvous::why_not_ready(const Caller& caller) const {
   const std::uint32_t number = caller.introduction.callee_queue_pair;
   const std::string name = "queue pair " + std::to_string(number);
+  const auto side = sides_.find(number);
+  const bool is_named = side != sides_.end() && caller.claims_to_be_peer_of(side->second);
+  if (!is_named && !is_trusted(caller)) return name + " has not named the caller as its peer";
   const auto queue_pair = device_.find(number);
   if (!queue_pair) return name + " does not exist";
+  if (queue_pair->type() != caller.introduction.type) return name + " is of another type";
   const ibv_qp_state state = queue_pair->attributes().qp_state;
   if (state < IBV_QPS_RTR || state == IBV_QPS_ERR)
     return name + " is in " + trace::parse_qp_state(state);
-  const auto side = sides_.find(number);
-  if (side == sides_.end() || !caller.is_named_by(side->second))
-    return name + " is connected to another";
+  if (!is_named) return name + " is connected to another";
   return side->second.channel->phase() == Channel::Phase::ended ? name + " has lost its connection"
                                                                 : "";
 }
@@ -232,6 +251,10 @@ void Rendezvous::inquire_later(std::uint32_t number, const std::weak_ptr<Channel
 }
 
 void Rendezvous::inquire(std::uint32_t number, Side& side, progress::Duration patience) {
+  if (side.route.is_absent) {
+    trace::note({}, trace::Note::unknown_peer, side.type == IBV_QPT_RC);
+    return side.channel->give_up(false);
+  }
   const auto on_answer = [self = weak_from_this(), number, channel = std::weak_ptr{side.channel},
                           patience](const ConnectionEvent& event) {
     const auto alive = self.lock();
@@ -239,13 +262,13 @@ void Rendezvous::inquire(std::uint32_t number, Side& side, progress::Duration pa
     if (event.kind == ConnectionEvent::Kind::established)
       return alive->inquire_later(number, channel, patience);
     alive->if_still_waiting(number, channel, {},
-                            [](Rendezvous&, Side& refused) { refused.channel->give_up(); });
+                            [](Rendezvous&, Side& refused) { refused.channel->give_up(true); });
   };
   try {
-    side.inquiry = prepare_call(side.peer, true);
-    side.inquiry->connect(nullptr, introduce(number, side, true), on_answer);
+    side.inquiry = prepare_question(side.route);
+    side.inquiry->connect(nullptr, introduce(number, side, Purpose::inquire), on_answer);
   } catch (const std::system_error&) {
-    side.channel->give_up();  // with no descriptor for this, there is none for the connection
+    side.channel->give_up(false);  // with no descriptor for this, there is none for the connection
   }
 }
 

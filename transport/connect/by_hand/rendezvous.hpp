@@ -5,6 +5,7 @@
 // A request that has waited for its retry time asks the peer's process how its queue pair is doing.
 // Only the answer can fail it, so a process that is stopped is waited for.
 //
+// What a GID and a number stand for, and who may claim them, is for each kind of device to say.
 // Any thread may call it. Its lock is taken before a connection's.
 #pragma once
 
@@ -14,56 +15,83 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "transport/connect/by_hand/identity.hpp"
+#include "transport/connect/by_hand/introduction.hpp"
 #include "transport/connect/listener.hpp"
 
 namespace iwarp::connect {
 
-class Rendezvous final : public progress::Watcher, public std::enable_shared_from_this<Rendezvous> {
+class Rendezvous : public progress::Watcher, public std::enable_shared_from_this<Rendezvous> {
  public:
-  // Reserves a TCP port, on which nothing listens yet.
-  Rendezvous(core::Device& device, Settings settings, const Address& address);
-
-  const Identity& identity() const { return identity_; }
   bool is_inherited() const { return generation_ != fork_generation(); }
-  // Listening early spares a peer that gets to RTR first from being refused. Never throws.
-  void expect_calls();
-  void close();
+  virtual void close();
 
-  // As QueuePair::modify(), for a change that names a peer. Changes nothing if it throws.
-  void connect(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
+  // As QueuePair::modify(), for any change. Changes nothing if it throws.
+  virtual void modify(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
   // Once the queue pair has been reset or destroyed.
   void forget(std::uint32_t queue_pair);
 
   void service(bool hung_up) override;
   void wind_down(bool /*last_call*/) override { close(); }
 
- private:
+ protected:
   using Channel = channels::IwarpChannel;
 
+  struct Route {
+    Identity own;  // as the peer knows it, with the secret to show
+    Identity peer;
+    bool is_absent = false;  // none of our processes has the peer's number
+  };
   // A queue pair that has named its peer.
   struct Side {
-    Identity peer;
+    Route route;
     std::uint32_t peer_queue_pair = 0;
+    ibv_qp_type type = IBV_QPT_RC;
+    core::PathAttributes path;
     std::shared_ptr<Channel> channel;
     std::shared_ptr<Connection> connection;  // null while it waits to be called
     std::shared_ptr<Connection> inquiry;
   };
-  // A request from a process that is allowed in.
   struct Caller {
     std::shared_ptr<Connection> connection;
     Introduction introduction;
     bool is_same_user = false;
+    std::shared_ptr<Connection> confirmation;  // once it has been asked for
 
-    bool is_named_by(const Side& side) const;
+    bool claims_to_be_peer_of(const Side& side) const;
   };
 
-  void listen();
-  Identity peer_at(const ibv_ah_attr& address) const;
-  std::shared_ptr<Connection> prepare_call(const Identity& peer, bool is_inquiry) const;
-  cm::Offer introduce(std::uint32_t number, const Side& side, bool is_inquiry) const;
-  void admit(const std::shared_ptr<Connection>& request);
+  Rendezvous(core::Device& device, Settings settings);
+
+  // All of these have the lock held.
+  // Also listens where the peer will call.
+  virtual Route route(std::uint32_t number, const ibv_ah_attr& address,
+                      std::uint32_t peer_number) = 0;
+  // False if the request is not to go on, and has been dealt with.
+  virtual bool admits(const Caller& caller) = 0;
+  // Whether a caller is the peer that it claims to be. If that is learnt later, call match().
+  virtual bool is_proven(Caller& caller, const Side& side) = 0;
+  // Whether the caller may be told about queue pairs that have not named it.
+  virtual bool is_trusted(const Caller& caller) const = 0;
+  // Called under a connection's lock alone.
+  virtual bool is_intended(const Route& route, const Address& local, std::uint32_t proof) const = 0;
+
+  void listen_on(link::Socket& socket);
+  // For a connection that carries no queue pair. It is refused at once, and has no RTR.
+  std::shared_ptr<Connection> prepare_question(const Route& route) const;
+  std::shared_ptr<Connection> prepare_call(const Route& route, const Settings& settings) const;
   void match(std::uint32_t number);
+  static cm::Offer offer_with(std::vector<std::byte> private_data);
+
+  core::Device& device_;
+  Settings settings_;
+  std::mutex mutex_;
+
+ private:
+  void connect(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
+  void call(std::uint32_t number, Side& side);
+  void take_answers(std::uint32_t number);
+  static cm::Offer introduce(std::uint32_t number, const Side& side, Introduction::Purpose purpose);
+  void admit(const std::shared_ptr<Connection>& request);
   void answer_inquiry(const Caller& caller);
   std::string why_not_ready(const Caller& caller) const;
   void inquire(std::uint32_t number, Side& side, progress::Duration patience);
@@ -74,15 +102,10 @@ class Rendezvous final : public progress::Watcher, public std::enable_shared_fro
   void if_still_waiting(std::uint32_t number, const std::weak_ptr<Channel>& channel,
                         progress::Duration delay, Action action);
 
-  core::Device& device_;
-  Settings settings_;
-  Identity identity_;
   unsigned generation_ = fork_generation();
-
-  std::mutex mutex_;
-  link::Socket reserved_;
-  int bind_error_ = 0;
-  std::shared_ptr<Listener> listener_;
+  std::vector<std::shared_ptr<Listener>> listeners_;
+  std::mutex requests_mutex_;          // taken after a listener's lock
+  std::vector<std::size_t> requests_;  // the listener of each that has not been taken
   progress::Watch watch_;
   std::unordered_map<std::uint32_t, Side> sides_;
   std::unordered_multimap<std::uint32_t, Caller> callers_;  // by the queue pair that they call

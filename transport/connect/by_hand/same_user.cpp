@@ -19,13 +19,14 @@ bool peer_is_same_user(const Address& local, const Address& remote) {
   } question{{.nlmsg_len = sizeof question,
               .nlmsg_type = SOCK_DIAG_BY_FAMILY,
               .nlmsg_flags = NLM_F_REQUEST},
-             {.sdiag_family = AF_INET,
+             {.sdiag_family =
+                  static_cast<__u8>(local.family == Address::Family::ipv4 ? AF_INET : AF_INET6),
               .sdiag_protocol = IPPROTO_TCP,
               .id = {.idiag_sport = htons(remote.port),
                      .idiag_dport = htons(local.port),
                      .idiag_cookie = {INET_DIAG_NOCOOKIE, INET_DIAG_NOCOOKIE}}}};
-  std::memcpy(question.body.id.idiag_src, remote.ip.data(), 4);
-  std::memcpy(question.body.id.idiag_dst, local.ip.data(), 4);
+  std::memcpy(question.body.id.idiag_src, remote.ip.data(), remote.ip.size());
+  std::memcpy(question.body.id.idiag_dst, local.ip.data(), local.ip.size());
 
   struct Answer {
     nlmsghdr header;

@@ -4,7 +4,7 @@
 
 namespace iwarp::connect {
 
-// True if the other end of this IPv4 TCP connection is a socket of this host and this user.
+// True if the other end of this TCP connection is a socket of this host and this user.
 bool peer_is_same_user(const Address& local, const Address& remote);
 
 }  // namespace iwarp::connect

@@ -45,6 +45,7 @@ Registration validated(const Registration& registration) {
 Region::Region(std::shared_ptr<Domain> domain, const Registration& registration)
     : domain_{std::move(domain)},
       registration_{validated(registration)},
+      locked_pages_{domain_->device(), registration.memory},
       entry_{domain_->device().stags().allocate()},
       stag_{make_stag(entry_.index, unpredictable<std::uint8_t>())} {
   try {
@@ -78,6 +79,12 @@ void Region::revoke() {
 void Region::change(std::shared_ptr<Domain> domain, const Registration& registration) {
   std::unique_ptr<Backing> backing = backing_for(validated(registration));
   revoke();
+  try {
+    locked_pages_.change(registration.memory);
+  } catch (...) {
+    publish();
+    throw;
+  }
   address_space::watch(backing_, std::move(backing));
   domain_ = std::move(domain);
   registration_ = registration;

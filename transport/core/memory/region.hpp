@@ -6,6 +6,7 @@
 
 #include "transport/core/device.hpp"
 #include "transport/core/memory/address_space.hpp"
+#include "transport/core/memory/locked_pages.hpp"
 
 namespace iwarp::core {
 
@@ -40,6 +41,7 @@ class Region {
 
   std::shared_ptr<Domain> domain_;
   Registration registration_;
+  LockedPages locked_pages_;
   StagEntry& entry_;
   Stag stag_;
   address_space::Watched backing_;

@@ -14,6 +14,10 @@
 
 namespace iwarp::core {
 
+struct WorkCompletion : Completion {
+  std::uint32_t source = 0;  // the queue pair that sent it, if it is a datagram
+};
+
 class CompletionQueue {
  public:
   // Called with the queue's lock held.
@@ -65,7 +69,7 @@ class CompletionQueue {
     bool is_discarded = false;
   };
   struct Entry {
-    Completion completion;
+    WorkCompletion completion;
     Account* account;
     std::uint64_t retires;
   };
@@ -131,7 +135,7 @@ class CompletionSource {
 
   CompletionQueue& queue() const { return *queue_; }
   // False if there is no room, now or earlier. Polling the completion sets retired() to `retires`.
-  bool push(const Completion& completion, std::uint64_t retires) {
+  bool push(const WorkCompletion& completion, std::uint64_t retires) {
     return queue_->push({completion, account_.get(), retires});
   }
   std::uint32_t unpolled() const { return account_->unpolled.load(std::memory_order_relaxed); }

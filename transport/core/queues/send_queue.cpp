@@ -59,6 +59,10 @@ void SendQueue::push(const SendRequest& request, std::uint32_t length) {
   PostedSend& entry = entries_[index];
   entry = {.request = request, .length = length};
   entry.request.inlined = inlined;
+  if (request.operation == Operation::atomic_write) [[unlikely]] {
+    entry.is_atomic_write = true;
+    entry.request.operation = Operation::write;
+  }
   if (inlined) {
     link(index, 0, length);
     std::byte* copy = entry.inlined.data();

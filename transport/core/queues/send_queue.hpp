@@ -16,7 +16,9 @@ constexpr bool awaits_response(Operation operation) {
   return operation == Operation::read || is_atomic(operation);
 }
 
-constexpr bool is_local(Operation operation) { return operation >= Operation::bind_window; }
+constexpr bool is_local(Operation operation) {
+  return operation == Operation::bind_window || operation == Operation::invalidate_window;
+}
 
 struct PostedSend {
   SendRequest request;  // its slices are the queue's copy
@@ -24,6 +26,7 @@ struct PostedSend {
   std::uint32_t length = 0;
   Status status = Status::success;
   bool has_given_up_place = false;
+  bool is_atomic_write = false;  // to the channel it is a Write
 
   // For the channel, by which to tell the answer that is meant for it.
   std::uint32_t sequence = 0;

@@ -24,8 +24,9 @@ constexpr auto kStatuses = std::to_array<Counterpart<ibv_wc_status>>({
     {"remote_invalid_request", IBV_WC_REM_INV_REQ_ERR},
     {"receiver_not_ready", IBV_WC_RNR_RETRY_EXC_ERR},
     {"local_access_error", IBV_WC_LOC_ACCESS_ERR},
+    {"local_operation_error", IBV_WC_LOC_QP_OP_ERR},
 });
-static_assert(kStatuses.size() == static_cast<std::size_t>(Status::local_access_error) + 1);
+static_assert(kStatuses.size() == static_cast<std::size_t>(Status::local_operation_error) + 1);
 
 constexpr auto kOperations = std::to_array<Counterpart<ibv_wc_opcode>>({
     {"send", IBV_WC_SEND},
@@ -40,8 +41,9 @@ constexpr auto kOperations = std::to_array<Counterpart<ibv_wc_opcode>>({
     {"receive_after_write", IBV_WC_RECV_RDMA_WITH_IMM},
     {"bind_window", IBV_WC_BIND_MW},
     {"invalidate_window", IBV_WC_LOCAL_INV},
+    {"atomic_write", IBV_WC_ATOMIC_WRITE},
 });
-static_assert(kOperations.size() == static_cast<std::size_t>(Operation::invalidate_window) + 1);
+static_assert(kOperations.size() == static_cast<std::size_t>(Operation::atomic_write) + 1);
 
 }  // namespace
 

@@ -9,6 +9,7 @@
 #include "transport/dropin/cm/event_thread.hpp"
 #include "transport/dropin/cm/event_types.hpp"
 #include "transport/dropin/cm/id.hpp"
+#include "transport/dropin/cm/translation.hpp"
 #include "transport/dropin/faults.hpp"
 #include "transport/dropin/front.hpp"
 
@@ -37,7 +38,7 @@ void write_event(CmId& id, const WriteEvent& in) {
     throw_error(EINVAL, "only the connection manager may report that event");
   rdma_ucm_conn_param parameters{};
   std::memcpy(&parameters, &in.argument, sizeof in.argument);
-  id.report(in.event, in.status, parameters);
+  id.report(in.event, in.status, {.conn = parameters});
 }
 
 // A closed one stays in the table until its descriptor is reused, for the calls still inside it.
@@ -47,11 +48,19 @@ struct Channel {
   EventThread last_reader;
 };
 
+struct Join {
+  std::uint32_t id;
+  std::uint64_t uid;
+  std::uint32_t events_reported = 0;
+};
+
 struct Tables {
   std::unordered_map<int, Channel> channels;
   std::unordered_map<std::uint32_t, CmId> ids;
   // librdmacm indexes a table of 65536 by handle, so handles are reused.
   std::vector<std::uint32_t> spare_handles;
+  std::unordered_map<std::uint32_t, Join> joins;
+  std::uint32_t last_join = 0;
 
   Channel& channel(int fd) {
     const auto found = channels.find(fd);
@@ -67,16 +76,17 @@ struct Tables {
     return found->second;
   }
 
-  CmId& add(std::uint64_t uid, const Channel& owner) {
+  CmId& add(std::uint64_t uid, const Channel& owner, bool is_datagram) {
     if (spare_handles.empty()) spare_handles.push_back(static_cast<std::uint32_t>(ids.size()));
     const std::uint32_t handle = spare_handles.back();
     spare_handles.pop_back();
-    return ids.try_emplace(handle, handle, uid, owner.events).first->second;
+    return ids.try_emplace(handle, handle, uid, owner.events, is_datagram).first->second;
   }
 
   void remove(std::uint32_t handle) {
     spare_handles.push_back(handle);
     ids.erase(handle);
+    std::erase_if(joins, [handle](const auto& join) { return join.second.id == handle; });
   }
 };
 using LockedTables = Locked<Tables, Table::cm_ids>;
@@ -86,7 +96,10 @@ using LockedTables = Locked<Tables, Table::cm_ids>;
 // another.
 bool is_on_device(const trace::Subject& id) {
   if (id.remote != Address{} || !is_loopback(id.local)) return !is_wildcard(id.local);
-  return is_loopback(the_adapter()->options().gid_address);
+  connect::NetworkDevice& device = *the_adapter();
+  return is_loopback(device.profile().is_roce()
+                         ? device.gids().at(connect::GidTable::kMainIndex)->address
+                         : device.options().gid_address);
 }
 
 // One command. Its structures may be shorter or longer than ours, as the ABI allows.
@@ -132,6 +145,8 @@ class Call {
   void destroy_id();
   void query_route();
   void init_qp_attr();
+  void join(CmId& id, const rdma_ucm_join_ip_mcast& in);
+  void leave();
 
   LockedTables tables_;
   Channel& channel_;
@@ -183,6 +198,10 @@ void Call::run() {
         id.migrate(channel_.events);
         respond(in.response, rdma_ucm_migrate_resp{id.events_reported});
       });
+    case RDMA_USER_CM_CMD_JOIN_IP_MCAST:
+      return traced<rdma_ucm_join_ip_mcast>("rdma_join_multicast",
+                                            [this](CmId& id, const auto& in) { join(id, in); });
+    case RDMA_USER_CM_CMD_LEAVE_MCAST: return leave();
     case WriteEvent::kCommand: return traced<WriteEvent>("rdma_write_cm_event", write_event);
     // It makes up for a message that InfiniBand can lose.
     case RDMA_USER_CM_CMD_NOTIFY:
@@ -190,15 +209,34 @@ void Call::run() {
     // librdmacm tries this once to learn whether AF_IB works. Told no, it keeps to the commands
     // above.
     case RDMA_USER_CM_CMD_BIND: throw_error(EAFNOSUPPORT, "AF_IB");
-    default: unsupported("multicast, or an unknown rdma_cm command");
+    default: unsupported("an unknown rdma_cm command");
   }
 }
 
 void Call::create_id() {
   const auto in = request<rdma_ucm_create_id>();
   fail_if_due(Verb::create_id);
-  if (in.qp_type != IBV_QPT_RC) unsupported("an rdma_cm id that is not reliable-connected");
-  respond(in.response, rdma_ucm_create_id_resp{tables_->add(in.uid, channel_).handle()});
+  const bool is_datagram = in.qp_type == IBV_QPT_UD;
+  if (in.qp_type == IBV_QPT_XRC_SEND || in.qp_type == IBV_QPT_XRC_RECV) unsupported("XRC");
+  if (in.qp_type != IBV_QPT_RC && !the_adapter()->profile().is_roce())
+    unsupported("rdma_cm ids for UD and UC, which --device roce has");
+  respond(in.response,
+          rdma_ucm_create_id_resp{tables_->add(in.uid, channel_, is_datagram).handle()});
+}
+
+void Call::join(CmId& id, const rdma_ucm_join_ip_mcast& in) {
+  const std::uint32_t handle = ++tables_->last_join;
+  id.join(link::from_sockaddr(in.addr), handle);
+  tables_->joins.emplace(handle, Join{id.handle(), in.uid});
+  respond(in.response, rdma_ucm_create_id_resp{handle});
+}
+
+void Call::leave() {
+  const auto in = request<rdma_ucm_destroy_id>();
+  const auto join = tables_->joins.extract(in.id);
+  if (!join) throw_error(ENOENT, "no such multicast join");
+  channel_.events->extract([&](const CmEvent& event) { return event.join == in.id; });
+  respond(in.response, rdma_ucm_destroy_id_resp{join.mapped().events_reported});
 }
 
 void Call::destroy_id() {
@@ -214,25 +252,25 @@ void Call::destroy_id() {
 
 void Call::query_route() {
   const auto in = request<rdma_ucm_query>();
-  const trace::Subject& subject = tables_->id(in.id).subject();
+  const CmId& id = tables_->id(in.id);
+  const trace::Subject& subject = id.subject();
 
   rdma_ucm_query_route_resp route{.node_guid = is_on_device(subject) ? device_guid() : 0,
                                   .src_addr = link::to_sockaddr(subject.local),
-                                  .dst_addr = link::to_sockaddr(subject.remote),
+                                  .dst_addr = link::to_sockaddr(id.remote()),
                                   .port_num = 1,
                                   .ibdev_index = UINT32_MAX};
   route.ib_route[0].pkey = 0xFFFF;
+  if (const auto path = id.path()) {
+    route.ib_route[0] = *path;
+    route.num_paths = id.has_route() ? 1 : 0;
+  }
   respond(in.response, route);
 }
 
 void Call::init_qp_attr() {
   const auto in = request<rdma_ucm_init_qp_attr>();
-  respond(in.response,
-          ib_uverbs_qp_attr{.qp_attr_mask = IBV_QP_STATE | IBV_QP_ACCESS_FLAGS,
-                            .qp_state = in.qp_state,
-                            .qp_access_flags = IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE |
-                                               IBV_ACCESS_REMOTE_ATOMIC,
-                            .port_num = 1});
+  respond(in.response, tables_->id(in.id).attributes_for(static_cast<ibv_qp_state>(in.qp_state)));
 }
 
 bool Call::get_event() {
@@ -242,18 +280,28 @@ bool Call::get_event() {
   rdma_ucm_event_resp out{.uid = id->uid(),
                           .event = event->type,
                           .status = static_cast<std::uint32_t>(event->status),
-                          .param = {.conn = event->parameters}};
+                          .param = event->parameters};
   CmId& reported_on = *id;
   if (event->type == kConnectRequest) {
-    id = &tables_->add(0, channel_);
-    out.param.conn = reported_on.hand_request_to(*id);
+    id = &tables_->add(0, channel_, reported_on.is_datagram());
+    out.param = reported_on.hand_request_to(*id);
   }
-  ++reported_on.events_reported;
+  if (event->type == kMulticastJoin) {
+    Join& join = tables_->joins.at(event->join);
+    out.uid = join.uid;
+    ++join.events_reported;
+  } else {
+    ++reported_on.events_reported;
+  }
   if (is_last_event(event->type)) id->has_reported_end = true;
   out.id = id->handle();
-  trace::cm_event(
-      id->subject(), out.uid, event->type, event->status,
-      std::as_bytes(std::span{out.param.conn.private_data, out.param.conn.private_data_len}));
+  // As the program will see it, once librdmacm has finished the set-up.
+  const bool is_finished_for_it = event->type == kConnectResponse && owns_queue_pair(id->uid());
+  const rdma_ucm_ud_param& ud = out.param.ud;
+  trace::cm_event(id->subject(), reported_on.uid(), is_finished_for_it ? kEstablished : event->type,
+                  event->status,
+                  id->is_datagram() ? std::as_bytes(std::span{ud.private_data, ud.private_data_len})
+                                    : private_data_of(out.param.conn));
   channel_.last_reader = EventThread::current();
   respond(request<rdma_ucm_get_event>().response, out);
   return true;
@@ -331,7 +379,7 @@ trace::Subject subject_of_request(const Address& local, const Address& remote) {
   const LockedTables tables;
   for (const auto& [handle, id] : tables->ids) {
     const trace::Subject& subject = id.subject();
-    if (id.uid() == 0 && subject.local == local && subject.remote == remote) return subject;
+    if (id.uid() == 0 && subject.local == local && id.remote() == remote) return subject;
   }
   return {0, local, remote};
 }

@@ -15,6 +15,8 @@ const std::uint32_t kRejected = RDMA_CM_EVENT_REJECTED;
 const std::uint32_t kEstablished = RDMA_CM_EVENT_ESTABLISHED;
 const std::uint32_t kDisconnected = RDMA_CM_EVENT_DISCONNECTED;
 const std::uint32_t kDeviceRemoval = RDMA_CM_EVENT_DEVICE_REMOVAL;
+const std::uint32_t kMulticastJoin = RDMA_CM_EVENT_MULTICAST_JOIN;
+const std::uint32_t kTimewaitExit = RDMA_CM_EVENT_TIMEWAIT_EXIT;
 
 bool is_last_event(std::uint32_t type) {
   return type == kDisconnected || type == kRejected || type == kUnreachable ||

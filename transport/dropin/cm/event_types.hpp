@@ -8,7 +8,7 @@ namespace iwarp::dropin {
 // RDMA_CM_EVENT_*
 extern const std::uint32_t kAddressResolved, kAddressError, kRouteResolved, kConnectRequest,
     kConnectResponse, kConnectError, kUnreachable, kRejected, kEstablished, kDisconnected,
-    kDeviceRemoval;
+    kDeviceRemoval, kMulticastJoin, kTimewaitExit;
 
 // True if the program made the id's queue pair with rdma_create_qp(). `uid` is the id's address.
 bool owns_queue_pair(std::uint64_t uid);

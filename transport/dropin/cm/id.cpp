@@ -2,6 +2,7 @@
 
 #include "trace/cm_events.hpp"
 #include "transport/dropin/cm/event_types.hpp"
+#include "transport/dropin/cm/roce_translation.hpp"
 #include "transport/dropin/cm/translation.hpp"
 #include "transport/dropin/faults.hpp"
 #include "transport/dropin/front.hpp"
@@ -12,6 +13,11 @@ namespace {
 
 // What the kernel takes for a backlog of 0 or less, and the most that it takes.
 constexpr std::uint32_t kLongestBacklog = 1024;
+
+// Programs that do not expect the event have destroyed the id by then, as on an adapter.
+constexpr std::chrono::seconds kTimeWait{1};
+
+using Step = connect::RoceCall::Step;
 
 template <typename Value>
 Value option_value(Bytes bytes) {
@@ -28,10 +34,62 @@ void require_ip(const Address& address) {
 
 }  // namespace
 
+CmId::CmId(std::uint32_t handle, std::uint64_t uid, std::shared_ptr<CmEvents> events,
+           bool is_datagram)
+    : handle_{handle},
+      uid_{uid},
+      is_datagram_{is_datagram},
+      events_{std::make_shared<IdEvents>(handle, std::move(events))} {
+  if (the_adapter()->profile().is_roce()) call_.emplace(*the_adapter(), is_datagram);
+}
+
 CmId::~CmId() {
   if (listener_) listener_->close();
   if (connection_) connection_->close();
-  events_->extract([this](const CmEvent& event) { return event.handle == handle_; });
+  events_->stop();
+  events_->queue().extract([this](const CmEvent& event) { return event.handle == handle_; });
+}
+
+Address CmId::remote() const {
+  const std::scoped_lock lock{call_mutex_};
+  Address remote = subject_.remote;
+  if (call_ && call_->peer() && stage_ == Stage::responder) remote.port = call_->peer()->port;
+  return remote;
+}
+
+std::optional<ib_user_path_rec> CmId::path() const {
+  if (!call_ || is_wildcard(subject_.local)) return std::nullopt;
+  const ibv_ah_attr address = call_->address(subject_, options_.tos);
+  return to_path(the_adapter()->gids().at(address.grh.sgid_index)->gid, address);
+}
+
+ib_uverbs_qp_attr CmId::attributes_for(ibv_qp_state state) const {
+  const std::scoped_lock lock{call_mutex_};
+  if (call_) return to_kernel(call_->change_to(state, subject_, options_.tos, ack_timeout_));
+  return {.qp_attr_mask = IBV_QP_STATE | IBV_QP_ACCESS_FLAGS,
+          .qp_state = state,
+          .qp_access_flags =
+              IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC,
+          .port_num = 1};
+}
+
+connect::Settings CmId::settings() const {
+  return call_ ? call_->settings() : the_adapter()->settings();
+}
+
+// Returns the address for the TCP socket.
+Address CmId::take_port(Address local) {
+  if (!call_) return local;
+  if (!port_)
+    port_ = std::make_unique<link::MappedPort>(local, call_->port_space(), options_.ipv6_only);
+  local.port = 0;
+  return local;
+}
+
+void CmId::name_local_end() {
+  subject_.local = socket_.local();
+  if (port_) subject_.local.port = port_->number();
+  if (is_datagram_) the_adapter()->roce().take_datagrams_at(subject_.local);
 }
 
 void CmId::set_option(std::uint32_t name, Bytes value) {
@@ -52,8 +110,8 @@ void CmId::bind(const Address& local) {
   require_ip(local);
   subject_.local = local;  // for the trace, should it fail
   fail_if_due(Verb::bind_addr, subject_);
-  socket_ = link::Socket::bound_to(local, options_);
-  subject_.local = socket_.local();
+  socket_ = link::Socket::bound_to(take_port(local), options_);
+  name_local_end();
   stage_ = Stage::bound;
 }
 
@@ -75,13 +133,14 @@ void CmId::resolve_address(const Address& local, Address remote) {
   socket_ = link::Socket{};
   stage_ = Stage::idle;
   try {
-    socket_ = link::Socket::bound_towards(remote, source, options_);
+    socket_ = link::Socket::bound_towards(remote, source.port != 0 ? take_port(source) : source,
+                                          options_);
   } catch (const std::system_error& error) {
     if (!link::means_no_route(error.code().value())) throw;
     report(kAddressError, -error.code().value());
     return;
   }
-  subject_.local = socket_.local();
+  name_local_end();
   stage_ = Stage::address_resolved;
   report(kAddressResolved);
 }
@@ -96,6 +155,7 @@ void CmId::resolve_route() {
 void CmId::connect(const rdma_ucm_conn_param& parameters) {
   require(Stage::route_resolved);
   fail_if_due(Verb::connect, subject_);
+  if (call_) return connect_roce(parameters);
   queue_pair_ = claim_queue_pair(parameters.qp_num, ack_timeout_);
   // With a queue pair of its own, a program for InfiniBand expects to finish the set-up itself.
   const bool finishes_itself =
@@ -108,43 +168,98 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
                        observer(finishes_itself ? kConnectResponse : kEstablished));
 }
 
+void CmId::connect_roce(const rdma_ucm_conn_param& parameters) {
+  const cm::Offer offer = call_->offer(Step::request, private_data_of(parameters),
+                                       to_message(parameters, subject_.local.port), subject_);
+  if (!is_datagram_) queue_pair_ = connect::make_placeholder(the_adapter());
+  stage_ = Stage::initiator;
+  connection_ = std::make_shared<connect::Connection>(settings(), std::move(socket_),
+                                                      subject_.remote, subject_.node);
+  if (is_datagram_) return connection_->connect(nullptr, offer, observer(kEstablished), options_);
+  connection_->hold_rtr();
+  connection_->connect(*queue_pair_, offer, options_, observer(kConnectResponse));
+}
+
 void CmId::listen(std::uint32_t backlog) {
   if (stage_ == Stage::idle) bind({.family = Address::Family::ipv4});
   require(Stage::bound);
   fail_if_due(Verb::listen, subject_);
+  connect::Settings listening = settings();
+  if (port_) listening.link.mapped_port = port_->number();
+  const std::uint16_t tcp_port = socket_.local().port;
   listener_ = connect::Listener::start(
-      the_adapter()->settings(), socket_,
-      backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
+      listening, socket_, backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
       [this] { report(kConnectRequest); }, subject_.node);
+  if (port_) port_->map_to(tcp_port);
   subject_ = listener_->subject();
   stage_ = Stage::listening;
 }
 
-rdma_ucm_conn_param CmId::hand_request_to(CmId& fresh) {
+CmParameters CmId::hand_request_to(CmId& fresh) {
   fresh.connection_ = listener_->take_request();
   if (!fresh.connection_) throw_error(ECONNABORTED, "the process is exiting");
   fresh.subject_ = fresh.connection_->subject();
   fresh.ack_timeout_ = ack_timeout_;
   fresh.stage_ = Stage::responder;
-  return to_parameters(fresh.connection_->request(), fresh.subject_);
+  if (!call_) return {.conn = to_parameters(fresh.connection_->request(), fresh.subject_)};
+  fresh.options_.tos = options_.tos;
+  return fresh.receive_roce(fresh.connection_->request());
+}
+
+CmParameters CmId::receive_roce(const cm::MpaFrame& peer_frame) {
+  const std::scoped_lock lock{call_mutex_};
+  return receive_as_event(*call_, peer_frame,
+                          is_datagram_ ? call_->address(subject_, 0) : ibv_ah_attr{});
 }
 
 void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
-  // rdma_establish() sends this too, and MPA has no third message.
-  if (stage_ == Stage::initiator && parameters.valid == 0) return;
+  // rdma_establish() sends this too, for which only RoCE has waited.
+  if (stage_ == Stage::initiator && parameters.valid == 0) {
+    if (call_) connection_->establish();
+    return;
+  }
   require(Stage::responder);
   fail_if_due(Verb::accept, subject_);
   uid_ = uid;
+  if (call_) return accept_roce(parameters);
   auto queue_pair = claim_queue_pair(parameters.qp_num, ack_timeout_);
   const auto gone = connection_->accept(*queue_pair, to_offer(parameters), observer(kEstablished));
   queue_pair_ = std::move(queue_pair);
   if (gone) throw_error(gone->error, gone->reason);
 }
 
+// As on InfiniBand, an initiator that has gone shows as an event. A datagram id gets none.
+void CmId::accept_roce(const rdma_ucm_conn_param& parameters) {
+  const cm::Offer offer = call_->offer(Step::reply, private_data_of(parameters),
+                                       to_message(parameters, subject_.local.port), subject_);
+  if (is_datagram_) {
+    the_adapter()->roce().take_datagrams_at(subject_.local);
+    connection_->accept(nullptr, offer);
+    return;
+  }
+  auto placeholder = connect::make_placeholder(the_adapter());
+  if (connection_->accept(*placeholder, offer, observer(kEstablished)))
+    report(kRejected, the_adapter()->profile().status_of_reject);
+  queue_pair_ = std::move(placeholder);
+}
+
 void CmId::reject(Bytes private_data) {
+  // On RoCE the initiator may turn down the reply.
+  if (call_ && stage_ == Stage::initiator) return connection_->close();
   require(Stage::responder);
   fail_if_due(Verb::reject, subject_);
-  connection_->reject({.private_data = {private_data.begin(), private_data.end()}});
+  connection_->reject(call_ ? call_->offer(Step::reject, private_data, {}, subject_)
+                            : cm::Offer{{private_data.begin(), private_data.end()}});
+}
+
+void CmId::join(const Address& group, std::uint32_t join_handle) {
+  if (!call_) unsupported("multicast, which --device roce has", subject_);
+  if (!is_datagram_ || is_wildcard(subject_.local) || !wire::is_multicast(connect::gid_of(group)))
+    throw_error(EINVAL, "a join takes a datagram id with an address, and a multicast address");
+  const ibv_ah_attr address =
+      call_->address({.local = subject_.local, .remote = group}, options_.tos);
+  events_->report(
+      {.type = kMulticastJoin, .parameters = to_multicast_event(address), .join = join_handle});
 }
 
 void CmId::disconnect() {
@@ -160,21 +275,12 @@ void CmId::lose_device() {
   if (uid_ == 0) return;
   if (!connection_) trace::fault(subject_, outage()->spec.c_str(), name_of(outage()->action));
   if (listener_) listener_->close();
-  events_->extract([this](const CmEvent& event) {
+  events_->queue().extract([this](const CmEvent& event) {
     return event.handle == handle_ && event.type == kConnectRequest;
   });
   report(kDeviceRemoval);
-  const std::scoped_lock lock{events_mutex_};
+  events_->stop();
   has_lost_device_ = true;
-}
-
-void CmId::migrate(std::shared_ptr<CmEvents> events) {
-  const std::scoped_lock lock{events_mutex_};
-  for (const CmEvent& waiting :
-       events_->extract([this](const CmEvent& event) { return event.handle == handle_; })) {
-    events->push(waiting);
-  }
-  events_ = std::move(events);
 }
 
 void CmId::require(Stage stage) const {
@@ -182,30 +288,32 @@ void CmId::require(Stage stage) const {
   if (stage_ != stage) throw_error(EINVAL, "the id is not at the stage for that call");
 }
 
-void CmId::report(std::uint32_t type, int status, const rdma_ucm_conn_param& parameters) {
-  const std::scoped_lock lock{events_mutex_};
-  if (!has_lost_device_) events_->push({handle_, type, status, parameters});
+void CmId::report(std::uint32_t type, int status, const CmParameters& parameters) {
+  events_->report({.type = type, .status = status, .parameters = parameters});
+}
+
+// For iWARP the peer's own depths, not those that were settled on (RFC 6581 section 9.1).
+CmParameters CmId::parameters_of(const cm::Node& node) {
+  const bool is_initiator = node.role() == cm::Role::initiator;
+  if (!node.peer_frame()) return {};
+  if (call_) return is_initiator ? receive_roce(*node.peer_frame()) : CmParameters{};
+  return {.conn = is_initiator ? to_parameters(*node.peer_frame(), subject_)
+                               : to_depths(*node.peer_frame())};
 }
 
 connect::Connection::Observer CmId::observer(std::uint32_t established_as) {
   return [this, established_as](const connect::ConnectionEvent& event) {
     using Kind = connect::ConnectionEvent::Kind;
-    const cm::Node& node = event.node;
-    if (event.kind == Kind::ended) {
-      report(kDisconnected);
-      return;
-    }
-    // The peer's own depths, not those that were settled on (RFC 6581 section 9.1).
-    rdma_ucm_conn_param parameters{};
-    if (node.peer_frame()) {
-      parameters = node.role() == cm::Role::initiator ? to_parameters(*node.peer_frame(), subject_)
-                                                      : to_depths(*node.peer_frame());
-    }
+    const core::Profile& profile = the_adapter()->profile();
     if (event.kind == Kind::established) {
-      report(established_as, 0, parameters);
-    } else {
-      const FailureEvent failure = to_failure_event(node.fate(), node.role());
-      report(failure.type, failure.status, parameters);
+      report(established_as, 0, parameters_of(event.node));
+    } else if (event.kind == Kind::failed) {
+      const FailureEvent failure = to_failure_event(event.node.fate(), event.node.role(), profile);
+      report(is_datagram_ ? kUnreachable : failure.type, failure.status, parameters_of(event.node));
+    } else if (!is_datagram_) {
+      report(kDisconnected);
+      if (profile.reports_timewait_exit)
+        events_->report_at(progress::now() + kTimeWait, kTimewaitExit);
     }
   };
 }

@@ -1,29 +1,19 @@
 // The kernel's half of an rdma_cm_id. Everything but its events runs under the commands' lock.
 #pragma once
 
-#include <netinet/in.h>  // ahead of the kernel's header, which then leaves its types alone
-#include <rdma/rdma_user_cm.h>
-
 #include <memory>
 #include <mutex>
 
 #include "transport/connect/listener.hpp"
-#include "transport/dropin/event_queue.hpp"
+#include "transport/connect/roce/call.hpp"
+#include "transport/dropin/cm/id_events.hpp"
+#include "transport/link/port_mapper.hpp"
 
 namespace iwarp::dropin {
 
-struct CmEvent {
-  std::uint32_t handle = 0;  // of the id; for a connect request, of the listener
-  std::uint32_t type = 0;
-  int status = 0;
-  rdma_ucm_conn_param parameters{};
-};
-using CmEvents = EventQueue<CmEvent>;
-
 class CmId {
  public:
-  CmId(std::uint32_t handle, std::uint64_t uid, std::shared_ptr<CmEvents> events)
-      : handle_{handle}, uid_{uid}, events_{std::move(events)} {}
+  CmId(std::uint32_t handle, std::uint64_t uid, std::shared_ptr<CmEvents> events, bool is_datagram);
   CmId(const CmId&) = delete;
   CmId& operator=(const CmId&) = delete;
   ~CmId();
@@ -32,7 +22,14 @@ class CmId {
   // The address of the program's rdma_cm_id. An id made for a request has none until it accepts.
   std::uint64_t uid() const { return uid_; }
   const trace::Subject& subject() const { return subject_; }
-  const CmEvents* events() const { return events_.get(); }
+  const CmEvents* events() const { return &events_->queue(); }
+  bool is_datagram() const { return is_datagram_; }
+  // As the program knows it. The subject has TCP's port of an initiator.
+  Address remote() const;
+  // Empty for iWARP, and before the id has an address.
+  std::optional<ib_user_path_rec> path() const;
+  bool has_route() const { return stage_ >= Stage::route_resolved; }
+  ib_uverbs_qp_attr attributes_for(ibv_qp_state state) const;
   // librdmacm waits for this many acknowledgements before it destroys or migrates the id.
   std::uint32_t events_reported = 0;
   bool has_reported_end = false;
@@ -44,15 +41,16 @@ class CmId {
   void connect(const rdma_ucm_conn_param& parameters);
   void listen(std::uint32_t backlog);
   // Gives the listener's oldest request to `fresh`, and returns what the peer asked for.
-  rdma_ucm_conn_param hand_request_to(CmId& fresh);
+  CmParameters hand_request_to(CmId& fresh);
   void accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters);
   void reject(Bytes private_data);
   void disconnect();
+  void join(const Address& group, std::uint32_t join_handle);
   // Its last event says that the device has been removed.
   void lose_device();
-  void report(std::uint32_t type, int status = 0, const rdma_ucm_conn_param& parameters = {});
+  void report(std::uint32_t type, int status = 0, const CmParameters& parameters = {});
   // Waiting events move along.
-  void migrate(std::shared_ptr<CmEvents> events);
+  void migrate(std::shared_ptr<CmEvents> events) { events_->migrate(std::move(events)); }
 
  private:
   enum class Stage : std::uint8_t {
@@ -66,12 +64,19 @@ class CmId {
   };
 
   void require(Stage stage) const;
+  connect::Settings settings() const;
+  Address take_port(Address local);
+  void name_local_end();
+  void connect_roce(const rdma_ucm_conn_param& parameters);
+  void accept_roce(const rdma_ucm_conn_param& parameters);
+  CmParameters receive_roce(const cm::MpaFrame& peer_frame);
+  CmParameters parameters_of(const cm::Node& node);
   connect::Connection::Observer observer(std::uint32_t established_as);
 
   std::uint32_t handle_;
   std::uint64_t uid_;
-  std::mutex events_mutex_;  // taken after a connection's or a listener's lock
-  std::shared_ptr<CmEvents> events_;
+  bool is_datagram_;
+  std::shared_ptr<IdEvents> events_;
   bool has_lost_device_ = false;
 
   Stage stage_ = Stage::idle;
@@ -82,6 +87,11 @@ class CmId {
   std::shared_ptr<connect::Listener> listener_;
   std::shared_ptr<connect::Connection> connection_;
   std::shared_ptr<core::QueuePair> queue_pair_;  // for a placeholder's sake
+
+  // For roce0.
+  mutable std::mutex call_mutex_;  // taken after a connection's lock
+  std::optional<connect::RoceCall> call_;
+  std::unique_ptr<link::MappedPort> port_;
 };
 
 }  // namespace iwarp::dropin

@@ -8,8 +8,12 @@
 
 namespace iwarp::dropin {
 
+Bytes private_data_of(const rdma_ucm_conn_param& parameters) {
+  return std::as_bytes(std::span{parameters.private_data, parameters.private_data_len});
+}
+
 cm::Offer to_offer(const rdma_ucm_conn_param& parameters) {
-  const Bytes data = std::as_bytes(std::span{parameters.private_data, parameters.private_data_len});
+  const Bytes data = private_data_of(parameters);
   return {.private_data = {data.begin(), data.end()},
           .ird = parameters.responder_resources,
           .ord = parameters.initiator_depth};
@@ -38,14 +42,13 @@ rdma_ucm_conn_param to_parameters(const cm::MpaFrame& peer_frame, const trace::S
   return parameters;
 }
 
-FailureEvent to_failure_event(const cm::Fate& fate, cm::Role role) {
-  // iWARP drivers use -ECONNREFUSED both for a reject and for a closed port. InfiniBand and RoCE
-  // tell them apart with this reason, which programs know.
-  constexpr int kConsumerReject = 28;
+FailureEvent to_failure_event(const cm::Fate& fate, cm::Role role, const core::Profile& profile) {
   switch (fate.outcome) {
-    case Outcome::rejected: return {kRejected, kConsumerReject};
-    case Outcome::refused:
+    case Outcome::rejected: return {kRejected, profile.status_of_reject};
+    case Outcome::refused: return {kRejected, profile.status_of_refusal};
     case Outcome::reset:
+      // InfiniBand's connection manager rejects for a program that leaves.
+      if (profile.is_roce()) return {kRejected, profile.status_of_reject};
       return {role == cm::Role::initiator ? kRejected : kConnectError, -fate.error};
     case Outcome::timed_out:
     case Outcome::unreachable: return {kUnreachable, -fate.error};

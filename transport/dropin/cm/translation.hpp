@@ -6,9 +6,11 @@
 
 #include "cm/node.hpp"
 #include "trace/subject.hpp"
+#include "transport/core/profile.hpp"
 
 namespace iwarp::dropin {
 
+Bytes private_data_of(const rdma_ucm_conn_param& parameters);
 cm::Offer to_offer(const rdma_ucm_conn_param& parameters);
 
 // The peer's frame as an event shows it: the depths are crossed, to read as this side's.
@@ -21,6 +23,6 @@ struct FailureEvent {
   int status;
 };
 // For a connect or an accept that did not establish.
-FailureEvent to_failure_event(const cm::Fate& fate, cm::Role role);
+FailureEvent to_failure_event(const cm::Fate& fate, cm::Role role, const core::Profile& profile);
 
 }  // namespace iwarp::dropin

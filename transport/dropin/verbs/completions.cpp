@@ -7,12 +7,13 @@
 namespace iwarp::dropin {
 namespace {
 
-ibv_wc to_wc(const Completion& completion) {
+ibv_wc to_wc(const core::WorkCompletion& completion) {
   ibv_wc wc{.wr_id = completion.id,
             .status = core::to_verbs(completion.status),
             .opcode = core::to_verbs(completion.operation),
             .byte_len = completion.length,
-            .qp_num = completion.queue_pair};
+            .qp_num = completion.queue_pair,
+            .src_qp = completion.source};
   if (completion.immediate) {
     wc.wc_flags = IBV_WC_WITH_IMM;
     wc.imm_data = htobe32(*completion.immediate);
@@ -20,14 +21,16 @@ ibv_wc to_wc(const Completion& completion) {
     wc.wc_flags = IBV_WC_WITH_INV;
     wc.invalidated_rkey = static_cast<std::uint32_t>(completion.invalidated);
   }
+  if (completion.source != 0) wc.wc_flags |= IBV_WC_GRH;
   return wc;
 }
 
 int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
   std::size_t count = 0;
   const int error = error_of([&] {
-    count = self(cq).core->poll(std::max(wanted, 0),
-                                [&](const Completion& completion) { *out++ = to_wc(completion); });
+    count = self(cq).core->poll(std::max(wanted, 0), [&](const core::WorkCompletion& completion) {
+      *out++ = to_wc(completion);
+    });
   });
   return error != 0 ? -error : static_cast<int>(count);
 }

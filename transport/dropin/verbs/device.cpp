@@ -1,10 +1,12 @@
-// Listing, opening and querying the one device, iwarp0.
+// Listing, opening and querying the one device.
 
 #include <algorithm>
 #include <cstring>
 #include <set>
 
 #include "transport/core/limits.hpp"
+#include "transport/dropin/verbs/copy_out.hpp"
+#include "transport/dropin/verbs/gids.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 #include "transport/dropin/verbs/unknown_verbs.hpp"
 
@@ -28,11 +30,11 @@ ibv_device* listed_device() {
   return &device;
 }
 
-// They reserve a TCP port, but nothing listens on it yet. A forked child gets new ones.
-ibv_gid own_gid() { return the_adapter()->rendezvous().identity().to_gid(); }
-std::uint16_t own_lid() { return the_adapter()->rendezvous().identity().listener.port; }
-
 ibv_device_attr device_attributes() {
+  const core::Profile& profile = the_adapter()->profile();
+  const auto if_roce = [&](std::size_t value) {
+    return profile.is_roce() ? static_cast<int>(value) : 0;
+  };
   return {.fw_ver = IWARP_VERSION,
           .node_guid = device_guid(),
           .sys_image_guid = device_guid(),
@@ -42,9 +44,11 @@ ibv_device_attr device_attributes() {
           .max_qp = core::kMaxQueuePairs,
           .max_qp_wr = core::kMaxQueueDepth,
           .device_cap_flags = IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2B |
-                              IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_SYS_IMAGE_GUID,
+                              IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_SYS_IMAGE_GUID |
+                              static_cast<unsigned>(if_roce(IBV_DEVICE_RC_RNR_NAK_GEN)),
           .max_sge = core::kMaxSlices,
-          .max_sge_rd = core::kMaxSlices,
+          .max_sge_rd =
+              profile.refused.has(core::Habit::read_with_several_sinks) ? 1 : int{core::kMaxSlices},
           .max_cq = kMaxResources,
           .max_cqe = core::kMaxCompletions,
           .max_mr = core::kMaxStags,
@@ -52,8 +56,13 @@ ibv_device_attr device_attributes() {
           .max_qp_rd_atom = core::kMaxReadDepth,
           .max_res_rd_atom = kMaxResources * core::kMaxReadDepth,
           .max_qp_init_rd_atom = core::kMaxReadDepth,
-          .atomic_cap = IBV_ATOMIC_GLOB,
+          .atomic_cap = profile.refused.has(core::Habit::atomic_operation) ? IBV_ATOMIC_NONE
+                                                                           : IBV_ATOMIC_GLOB,
           .max_mw = core::kMaxStags,
+          .max_mcast_grp = if_roce(core::kMaxMulticastGroups),
+          .max_mcast_qp_attach = if_roce(core::kMaxQueuePairs),
+          .max_total_mcast_qp_attach = if_roce(core::kMaxMulticastGroups * core::kMaxQueuePairs),
+          .max_ah = if_roce(kMaxResources),
           .max_srq = kMaxResources,
           .max_srq_wr = core::kMaxQueueDepth,
           .max_srq_sge = core::kMaxSlices,
@@ -62,15 +71,7 @@ ibv_device_attr device_attributes() {
 }
 
 void require_first(std::uint32_t port, std::int64_t index = 0) {
-  if (port != 1 || index != 0)
-    throw_error(EINVAL, "the device has one port, with one GID and one P_Key");
-}
-
-// The caller's structure may be of an older or a newer rdma-core.
-template <typename Attributes>
-void copy_out(const Attributes& attributes, void* out, std::size_t size) {
-  std::memset(out, 0, size);
-  std::memcpy(out, &attributes, std::min(size, sizeof attributes));
+  if (port != 1 || index != 0) throw_error(EINVAL, "the device has one port, with one P_Key");
 }
 
 int query_device_ex(ibv_context* /*context*/, const ibv_query_device_ex_input* /*input*/,
@@ -90,25 +91,27 @@ int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, 
     constexpr std::uint8_t kSpeed10Gbps = 4;
     constexpr std::uint8_t kDisabled = 3;
     constexpr std::uint8_t kLinkUp = 5;
+    const bool is_roce = the_adapter()->profile().is_roce();
     const bool is_up = outage() == nullptr;
-    copy_out(ibv_port_attr{.state = is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
-                           .max_mtu = IBV_MTU_4096,
-                           .active_mtu = IBV_MTU_4096,
-                           .gid_tbl_len = 1,
-                           .port_cap_flags = IBV_PORT_CM_SUP,
-                           .max_msg_sz = core::kMaxMessageSize,
-                           .pkey_tbl_len = 1,
-                           .lid = own_lid(),
-                           .max_vl_num = 1,
-                           .active_width = kWidth1x,
-                           .active_speed = kSpeed10Gbps,
-                           .phys_state = is_up ? kLinkUp : kDisabled,
-                           .link_layer = IBV_LINK_LAYER_ETHERNET},
-             out, size);
+    copy_out(
+        ibv_port_attr{
+            .state = is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
+            .max_mtu = IBV_MTU_4096,
+            .active_mtu = IBV_MTU_4096,
+            .gid_tbl_len = gid_table_length(),
+            .port_cap_flags = IBV_PORT_CM_SUP | (is_roce ? unsigned{IBV_PORT_IP_BASED_GIDS} : 0U),
+            .max_msg_sz = core::kMaxMessageSize,
+            .pkey_tbl_len = 1,
+            .lid = is_roce ? std::uint16_t{0} : the_adapter()->identity().listener.port,
+            .max_vl_num = 1,
+            .active_width = kWidth1x,
+            .active_speed = kSpeed10Gbps,
+            .phys_state = is_up ? kLinkUp : kDisabled,
+            .link_layer = IBV_LINK_LAYER_ETHERNET,
+            .flags = bit_if<std::uint8_t>(is_roce, IBV_QPF_GRH_REQUIRED)},
+        out, size);
   });
 }
-
-ibv_gid_entry gid_entry() { return {.gid = own_gid(), .port_num = 1, .gid_type = IBV_GID_TYPE_IB}; }
 
 }  // namespace
 
@@ -186,39 +189,6 @@ IWARP_EXPORT int ibv_query_port(ibv_context* context, std::uint8_t port,
                                 _compat_ibv_port_attr* out) {
   return query_port(context, port, reinterpret_cast<ibv_port_attr*>(out),
                     offsetof(ibv_port_attr, port_cap_flags2));
-}
-
-IWARP_EXPORT int ibv_query_gid(ibv_context* /*context*/, std::uint8_t port, int index,
-                               ibv_gid* gid) {
-  return minus_one_on_error([&] {
-    require_first(port, index);
-    *gid = own_gid();
-  });
-}
-
-// Private to rdma-core, whose own tools call it.
-IWARP_EXPORT int ibv_query_gid_type(ibv_context* /*context*/, std::uint8_t port, unsigned index,
-                                    int* type) {
-  return minus_one_on_error([&] {
-    require_first(port, index);
-    *type = 0;
-  });
-}
-
-IWARP_EXPORT int _ibv_query_gid_ex(ibv_context* /*context*/, std::uint32_t port,
-                                   std::uint32_t index, ibv_gid_entry* entry, std::uint32_t flags,
-                                   std::size_t size) {
-  return error_of([&] {
-    require_first(port, index);
-    if (flags != 0) throw_error(EINVAL, "no flags are defined");
-    copy_out(gid_entry(), entry, size);
-  });
-}
-
-IWARP_EXPORT ssize_t _ibv_query_gid_table(ibv_context* context, ibv_gid_entry* entries,
-                                          std::size_t room, std::uint32_t flags, std::size_t size) {
-  const int error = room == 0 ? EINVAL : _ibv_query_gid_ex(context, 1, 0, entries, flags, size);
-  return error == 0 ? 1 : -error;
 }
 
 IWARP_EXPORT int ibv_query_pkey(ibv_context* /*context*/, std::uint8_t port, int index,

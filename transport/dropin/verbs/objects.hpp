@@ -6,6 +6,7 @@
 #include <atomic>
 #include <memory>
 #include <mutex>
+#include <set>
 
 #include "transport/core/memory/region.hpp"
 #include "transport/core/queue_pair.hpp"
@@ -47,7 +48,8 @@ struct Pd : ibv_pd {
 
   std::shared_ptr<core::Domain> core;
   Users users;  // its queues
-  // The program's share. Its regions and windows have one each, and may outlive it.
+  // The program's share. Its regions, windows and address handles have one each, and may outlive
+  // it.
   std::shared_ptr<Pd> share;
   Resource resource{context, Resource::Kind::domain};
 };
@@ -65,6 +67,14 @@ struct Mw : ibv_mw {
   std::shared_ptr<core::Window> core;  // a bind that is queued does not keep it
   std::shared_ptr<Pd> pd_share;
   Resource resource{context, Resource::Kind::window, [this] { core.reset(); }};
+};
+
+struct Ah : ibv_ah {
+  explicit Ah(ibv_context* owner) : ibv_ah{.context = owner} {}
+
+  wire::GlobalRoute route;
+  std::shared_ptr<Pd> pd_share;
+  Resource resource{context, Resource::Kind::address};
 };
 
 struct Cq;
@@ -115,6 +125,7 @@ struct Qp : ibv_qp_ex {
   std::shared_ptr<WorkBuilder> builder;  // if it was made for the ibv_wr_* calls
 
   std::mutex mutex;  // held while it is modified
+  std::set<wire::Gid> groups;
   Resource resource{qp_base.context, Resource::Kind::queue_pair, [this] { release(); }};
 };
 
@@ -123,6 +134,7 @@ inline Context& self(ibv_context* context) {
 }
 inline Pd& self(ibv_pd* pd) { return *static_cast<Pd*>(pd); }
 inline Mr& self(ibv_mr* mr) { return *static_cast<Mr*>(mr); }
+inline Ah& self(ibv_ah* ah) { return *static_cast<Ah*>(ah); }
 inline Mw& self(ibv_mw* mw) { return *static_cast<Mw*>(mw); }
 inline CompletionChannel& self(ibv_comp_channel* channel) {
   return *static_cast<CompletionChannel*>(channel);

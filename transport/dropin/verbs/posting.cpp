@@ -50,6 +50,7 @@ SendRequest translate(const Qp& qp, const ibv_send_wr& request, core::SliceList&
       break;
     case IBV_WR_RDMA_WRITE: send.operation = Operation::write; break;
     case IBV_WR_RDMA_WRITE_WITH_IMM: send.operation = Operation::write_with_immediate; break;
+    case IBV_WR_ATOMIC_WRITE: send.operation = Operation::atomic_write; break;
     case IBV_WR_RDMA_READ: send.operation = Operation::read; break;
     case IBV_WR_ATOMIC_FETCH_AND_ADD:
       send.operation = Operation::fetch_add;
@@ -72,7 +73,16 @@ SendRequest translate(const Qp& qp, const ibv_send_wr& request, core::SliceList&
     case IBV_WR_LOCAL_INV: send.operation = Operation::invalidate_window; break;
     default: unsupported("a work request's opcode", qp.core->subject());
   }
+  if (qp.qp_base.qp_type == IBV_QPT_UD && (is_local || request.wr.ud.ah == nullptr))
+    throw_error(EINVAL, "a UD request must be a Send, with an address handle");
   return send;
+}
+
+// Any other operation fails in its turn, and its fields hold no address handle.
+core::Destination destination_of(const ibv_send_wr& request) {
+  if (request.opcode != IBV_WR_SEND && request.opcode != IBV_WR_SEND_WITH_IMM) return {};
+  const auto& ud = request.wr.ud;
+  return {self(ud.ah).route, ud.remote_qpn & core::Device::kHighestNumber, ud.remote_qkey};
 }
 
 int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
@@ -119,7 +129,9 @@ void check(Qp& qp, const ibv_send_wr& request) {
 void post(Qp& qp, const ibv_send_wr& request) {
   core::SliceList slices;
   const SendRequest send = translate(qp, request, slices);
-  if (send.operation == Operation::bind_window) {
+  if (qp.qp_base.qp_type == IBV_QPT_UD) {
+    qp.core->post(send, destination_of(request));
+  } else if (send.operation == Operation::bind_window) {
     bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
   } else if (send.operation == Operation::invalidate_window) {
     invalidate_window(qp, send, request.invalidate_rkey);

@@ -2,6 +2,7 @@
 
 #include "transport/dropin/verbs/queue_pairs.hpp"
 
+#include "transport/connect/roce/call.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 #include "transport/dropin/verbs/work_builder.hpp"
 
@@ -21,11 +22,21 @@ ibv_qp_cap granted(ibv_qp_cap wanted, bool shares_receives) {
           .max_inline_data = std::max(wanted.max_inline_data, kLeastInlineBytes)};
 }
 
+void check_type(ibv_qp_type type) {
+  if (type == IBV_QPT_XRC_SEND || type == IBV_QPT_XRC_RECV) unsupported("XRC");
+  if (type == IBV_QPT_UD || type == IBV_QPT_UC) {
+    if (!the_adapter()->profile().is_roce())
+      unsupported("UD and UC queue pairs, which --device roce has");
+  } else if (type != IBV_QPT_RC) {
+    unsupported("a queue pair that is not RC, UC or UD");
+  }
+}
+
 // ibv_qp_init_attr is the beginning of ibv_qp_init_attr_ex.
 template <typename Wanted>
 std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
   fail_if_due(Verb::create_qp);
-  if (wanted.qp_type != IBV_QPT_RC) unsupported("a queue pair that is not reliable-connected");
+  check_type(wanted.qp_type);
   if (wanted.send_cq == nullptr || wanted.recv_cq == nullptr)
     throw_error(EINVAL, "a completion queue is missing");
   const ibv_qp_cap cap = granted(wanted.cap, wanted.srq != nullptr);
@@ -37,9 +48,11 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
       .shared_receives = wanted.srq == nullptr ? nullptr : self(wanted.srq).core,
       .sizes = {cap.max_send_wr, cap.max_recv_wr, cap.max_send_sge, cap.max_recv_sge,
                 cap.max_inline_data},
-      .on_event = [qp = qp.get()](ibv_event_type type) {
-        qp->events.raise({.element = {.qp = &qp->qp_base}, .event_type = type});
-      }});
+      .on_event =
+          [qp = qp.get()](ibv_event_type type) {
+            qp->events.raise({.element = {.qp = &qp->qp_base}, .event_type = type});
+          },
+      .type = wanted.qp_type});
   qp->qp_base = {.context = pd->context,
                  .qp_context = wanted.qp_context,
                  .pd = pd,
@@ -48,7 +61,7 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
                  .srq = wanted.srq,
                  .qp_num = qp->core->number(),
                  .state = IBV_QPS_RESET,
-                 .qp_type = IBV_QPT_RC};
+                 .qp_type = wanted.qp_type};
   qp->signals_all = wanted.sq_sig_all != 0;
   qp->cap = cap;
   qp->uses.push_back(self(pd).users.add());
@@ -61,6 +74,7 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
 
 ibv_qp* create_qp_ex(ibv_context* /*context*/, ibv_qp_init_attr_ex* wanted) {
   return null_on_error([&] {
+    check_type(wanted->qp_type);
     std::uint32_t mask = wanted->comp_mask;
     if (wanted->create_flags == 0) mask &= ~IBV_QP_INIT_ATTR_CREATE_FLAGS;
     if ((mask & ~IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != IBV_QP_INIT_ATTR_PD)
@@ -73,43 +87,13 @@ ibv_qp* create_qp_ex(ibv_context* /*context*/, ibv_qp_init_attr_ex* wanted) {
   });
 }
 
-// For a change that may end its connection.
-template <typename Change>
-void leave_connection(Qp& qp, Change change) {
-  const bool was_by_hand = qp.core->connected() == Connected::by_hand;
-  change();
-  if (was_by_hand && qp.core->connected() == Connected::no)
-    the_adapter()->rendezvous().forget(qp.core->number());
-}
-
-void modify(Qp& qp, const ibv_qp_attr& given, int mask) {
-  if (qp.core->would_connect(given, mask)) {
-    if (the_adapter()->profile().refused.has(core::Habit::connected_by_hand)) {
-      trace::note({}, core::Habit::connected_by_hand);
-      throw_error(EINVAL, "an iWARP adapter connects only through rdma_cm");
-    }
-    return the_adapter()->rendezvous().connect(*qp.core, given, mask);
-  }
-  leave_connection(qp, [&] { qp.core->modify(given, mask); });
-  // rdma_cm's own step to INIT names no port.
-  const int to_port = IBV_QP_STATE | IBV_QP_PORT;
-  if ((mask & to_port) == to_port && given.qp_state == IBV_QPS_INIT &&
-      !the_adapter()->profile().refused.has(core::Habit::connected_by_hand)) {
-    the_adapter()->rendezvous().expect_calls();
-  }
-}
-
 // InfiniBand's rdma_cm only passes a queue pair's number on, so programs that want no more than a
 // connection make one up. Such a connection gets a queue pair that nobody can post to. 0 is what a
 // program that forgot its queue pair passes.
 std::shared_ptr<core::QueuePair> placeholder_for(std::uint32_t number) {
   if (number == 0 || !the_adapter()->profile().allows(core::Habit::no_such_queue_pair))
     throw_error(EINVAL, "no queue pair has that number");
-  const auto completions = std::make_shared<core::CompletionQueue>(1);
-  return core::QueuePair::create_owned({.domain = std::make_shared<core::Domain>(the_adapter()),
-                                        .send_completions = completions,
-                                        .receive_completions = completions,
-                                        .sizes = {1, 1, 1, 1, 0}});
+  return connect::make_placeholder(the_adapter());
 }
 
 // The parent's connection is not the child's to change.
@@ -120,7 +104,10 @@ bool is_parents(const Qp& qp) {
 }  // namespace
 
 void Qp::release() {
-  if (!core->is_inherited()) leave_connection(*this, [this] { core->destroy(); });
+  if (core->is_inherited()) return;
+  for (const wire::Gid& group : std::exchange(groups, {}))
+    the_adapter()->roce().detach(*core, group);
+  core->destroy();
 }
 
 void add_queue_pair_operations(verbs_context& context) { context.create_qp_ex = create_qp_ex; }
@@ -149,7 +136,7 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
     if ((mask & (IBV_QP_ALT_PATH | IBV_QP_CAP | IBV_QP_RATE_LIMIT)) != 0)
       unsupported("alternate paths, rate limits and resizing a queue pair");
     const std::scoped_lock lock{qp.mutex};
-    modify(qp, *given, mask);
+    the_adapter()->modify(*qp.core, *given, mask);
     if ((mask & IBV_QP_STATE) != 0) handle->state = given->qp_state;
   });
 }
@@ -167,7 +154,7 @@ IWARP_EXPORT int ibv_query_qp(ibv_qp* handle, ibv_qp_attr* attributes, int /*mas
                 .recv_cq = handle->recv_cq,
                 .srq = handle->srq,
                 .cap = qp.cap,
-                .qp_type = IBV_QPT_RC,
+                .qp_type = handle->qp_type,
                 .sq_sig_all = qp.signals_all ? 1 : 0};
   return 0;
 }
@@ -184,6 +171,7 @@ IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
   return error_of([&] {
     Qp& qp = self(handle);
     if (qp.core->is_inherited()) return qp.uses.clear();
+    if (!qp.groups.empty()) throw_error(EBUSY, "the queue pair is attached to a multicast group");
     qp.release();
     qp.events.retire("ibv_destroy_qp");
     delete &qp;

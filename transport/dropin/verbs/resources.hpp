@@ -20,7 +20,15 @@ class Resource : public boost::intrusive::list_base_hook<
                      boost::intrusive::link_mode<boost::intrusive::auto_unlink>> {
  public:
   // In the order in which they are released.
-  enum class Kind : std::uint8_t { queue_pair, window, region, receives, completions, domain };
+  enum class Kind : std::uint8_t {
+    queue_pair,
+    address,
+    window,
+    region,
+    receives,
+    completions,
+    domain
+  };
   static constexpr std::size_t kKinds = static_cast<std::size_t>(Kind::domain) + 1;
 
   // Throws if there are too many. `release` is called at most once, and not by the destructor.

@@ -22,7 +22,6 @@ int refuse_with_minus_one(const char* what) {
   return -1;
 }
 
-constexpr const char* kDatagrams = "address handles and unreliable datagrams";
 constexpr const char* kImport = "sharing objects between processes";
 constexpr const char* kDmaHandles = "DMA handles";
 constexpr const char* kCounters = "completion counters";
@@ -46,23 +45,9 @@ void add_unsupported_operations(verbs_context& context) {
   context.modify_cq = [](auto...) { return refuse("completion moderation"); };
 }
 
-IWARP_EXPORT ibv_ah* ibv_create_ah(ibv_pd*, ibv_ah_attr*) { return refuse_object(kDatagrams); }
-IWARP_EXPORT ibv_ah* ibv_create_ah_from_wc(ibv_pd*, ibv_wc*, ibv_grh*, std::uint8_t) {
-  return refuse_object(kDatagrams);
-}
-IWARP_EXPORT int ibv_init_ah_from_wc(ibv_context*, std::uint8_t, ibv_wc*, ibv_grh*, ibv_ah_attr*) {
-  return refuse_with_minus_one(kDatagrams);
-}
-IWARP_EXPORT int ibv_destroy_ah(ibv_ah*) { return refuse(kDatagrams); }
 IWARP_EXPORT int ibv_resolve_eth_l2_from_gid(ibv_context*, ibv_ah_attr*,
                                              std::uint8_t[ETHERNET_LL_SIZE], std::uint16_t*) {
-  return -refuse(kDatagrams);
-}
-IWARP_EXPORT int ibv_attach_mcast(ibv_qp*, const ibv_gid*, std::uint16_t) {
-  return refuse("multicast");
-}
-IWARP_EXPORT int ibv_detach_mcast(ibv_qp*, const ibv_gid*, std::uint16_t) {
-  return refuse("multicast");
+  return -refuse("the Ethernet address of a GID");
 }
 IWARP_EXPORT ibv_mr* ibv_reg_dmabuf_mr(ibv_pd*, std::uint64_t, std::size_t, std::uint64_t, int,
                                        int) {

@@ -30,6 +30,10 @@ class WorkBuilder {
     });
   }
 
+  void set_destination(ibv_ah* ah, std::uint32_t queue_pair, std::uint32_t qkey) {
+    attempt([&] { last().request.wr.ud = {ah, queue_pair, qkey}; });
+  }
+
   // The bytes are copied now: the program may reuse them before it completes the list.
   void set_inline(std::span<const ibv_data_buf> buffers) {
     attempt([&] {
@@ -112,11 +116,11 @@ namespace {
 using std::uint32_t;
 using std::uint64_t;
 
-constexpr uint64_t kSupported = IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM |
-                                IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_SEND_WITH_IMM |
-                                IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
-                                IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD | IBV_QP_EX_WITH_LOCAL_INV |
-                                IBV_QP_EX_WITH_BIND_MW | IBV_QP_EX_WITH_SEND_WITH_INV;
+constexpr uint64_t kSupported =
+    IBV_QP_EX_WITH_RDMA_WRITE | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM | IBV_QP_EX_WITH_SEND |
+    IBV_QP_EX_WITH_SEND_WITH_IMM | IBV_QP_EX_WITH_RDMA_READ | IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP |
+    IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD | IBV_QP_EX_WITH_LOCAL_INV | IBV_QP_EX_WITH_BIND_MW |
+    IBV_QP_EX_WITH_SEND_WITH_INV | IBV_QP_EX_WITH_ATOMIC_WRITE;
 
 WorkBuilder& builder(ibv_qp_ex* qp) { return *self(qp).builder; }
 
@@ -161,6 +165,11 @@ void add_work_builder(Qp& qp) {
   qp.wr_rdma_write_imm = [](ibv_qp_ex* q, uint32_t key, uint64_t address, __be32 data) {
     add_with_word(q, IBV_WR_RDMA_WRITE_WITH_IMM, data, key, address);
   };
+  qp.wr_atomic_write = [](ibv_qp_ex* q, uint32_t key, uint64_t address, const void* value) {
+    add_with_word(q, IBV_WR_ATOMIC_WRITE, 0, key, address);
+    const ibv_data_buf buffer{const_cast<void*>(value), sizeof(uint64_t)};
+    builder(q).set_inline({&buffer, 1});
+  };
   qp.wr_atomic_fetch_add = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint64_t add) {
     add_atomic(q, IBV_WR_ATOMIC_FETCH_AND_ADD, key, address, add, 0);
   };
@@ -173,6 +182,9 @@ void add_work_builder(Qp& qp) {
                    [&](ibv_send_wr& request) { request.bind_mw = {mw, key, *info}; });
   };
 
+  qp.wr_set_ud_addr = [](ibv_qp_ex* q, ibv_ah* ah, uint32_t queue_pair, uint32_t qkey) {
+    builder(q).set_destination(ah, queue_pair, qkey);
+  };
   qp.wr_set_sge = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint32_t length) {
     const ibv_sge entry{address, length, key};
     builder(q).set_slices({&entry, 1});

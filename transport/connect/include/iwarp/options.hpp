@@ -1,6 +1,7 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -11,9 +12,13 @@
 
 namespace iwarp {
 
+/// What a device claims to be: `iwarp0` or `roce0`. The second talks only to others of its kind,
+/// and does not put RoCE on the wire.
+enum class DeviceKind : std::uint8_t { iwarp, roce };
+
 /// How a device behaves. Each field is also a flag of `iwarp run` and a variable.
 struct IWARP_API Options {
-  /// Fail what an iWARP adapter would fail, and send nothing but iWARP. `IWARP_STRICT`
+  /// Fail what an adapter would fail. For iWARP, also send nothing but iWARP. `IWARP_STRICT`
   bool strict = false;
   /// The highest MPA revision to offer or accept: 1 or 2. `IWARP_MPA_REVISION`
   int mpa_revision = 2;
@@ -26,7 +31,8 @@ struct IWARP_API Options {
   /// How long to wait for the peer at each step of opening and closing. `IWARP_TIMEOUT_MS`
   std::chrono::milliseconds timeout{10'000};
   /// Where queue pairs connected by hand with ibv_modify_qp() are reached: an IPv4 address of this
-  /// host, whose port is ignored. `IWARP_GID_ADDRESS`
+  /// host, whose port is ignored. With a loopback address, RoCE has all of the host's.
+  /// `IWARP_GID_ADDRESS`
   Address gid_address{.family = Address::Family::ipv4, .ip = {127, 0, 0, 1}};
   /// Who does TCP while a connection opens. `IWARP_HANDSHAKE`
   Handshake handshake = Handshake::kernel;
@@ -39,6 +45,8 @@ struct IWARP_API Options {
   /// How long the peer of an established connection may leave TCP unanswered before it counts as
   /// dead. A peer that only does not read still answers. `IWARP_SILENCE_MS`
   std::chrono::milliseconds silence{30'000};
+  /// `IWARP_DEVICE`
+  DeviceKind device = DeviceKind::iwarp;
 
   /// The defaults, changed by the variables that are set. Throws std::invalid_argument.
   static Options from_environment();

@@ -50,6 +50,7 @@ enum class Operation : std::uint8_t {
   receive_after_write,  ///< The peer's write_with_immediate.
   bind_window,          ///< Memory windows exist in the verbs interface alone.
   invalidate_window,
+  atomic_write,  ///< Likewise. A Write of 8 aligned bytes, which are stored at once.
 };
 
 /// Work for the send queue. The list of slices is copied; the bytes must stay until it completes.
@@ -86,6 +87,7 @@ enum class Status : std::uint8_t {
   remote_invalid_request,  ///< Such as a Send too long for its receive, or a misaligned atomic.
   receiver_not_ready,      ///< The peer posted no receive within `rnr_retry`. Verbs only.
   local_access_error,      ///< Of a receive: the Write with its immediate data was refused.
+  local_operation_error,   ///< A UD or UC queue pair lacks the operation. Verbs only.
 };
 
 /// The enumerator's name.
