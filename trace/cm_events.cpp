@@ -90,9 +90,6 @@ void step(const Subject& subject, const cm::Node& node, const cm::Step& step, bo
                        action_of(step).c_str());
   commands(subject, node, step);
   reports(subject, node, step);
-  if (step.to == cm::State::offloaded && node.refusals() > 0) {
-    note(subject, Note::connected_before_listen);
-  }
 }
 
 void offer(const Subject& subject, cm::State state, Input call, const cm::Offer& offer) {

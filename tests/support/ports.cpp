@@ -20,9 +20,10 @@ constexpr int kPortCount = 12'000;
 
 constexpr int kListening = 0x0a;
 
-// Whether a TCP socket has this local port, and is in `wanted_state` if one is given.
+// Whether a socket has this local port, and is in `wanted_state` if one is given. UDP has no
+// states, and is where roce0's rdma_cm keeps its ports.
 bool has_socket(pid_t process, std::uint16_t port, std::optional<int> wanted_state = {}) {
-  for (const char* table : {"/net/tcp", "/net/tcp6"}) {
+  for (const char* table : {"/net/tcp", "/net/tcp6", "/net/udp", "/net/udp6"}) {
     std::ifstream file{"/proc/" + std::to_string(process) + table};
     std::string line;
     std::getline(file, line);  // the heading
@@ -33,7 +34,8 @@ bool has_socket(pid_t process, std::uint16_t port, std::optional<int> wanted_sta
       int state = 0;
       std::istringstream{line} >> slot >> local >> remote >> std::hex >> state;
       const auto local_port = std::stoul(local.substr(local.find(':') + 1), nullptr, 16);
-      if (local_port == port && wanted_state.value_or(state) == state) return true;
+      const bool is_udp = std::string_view{table}.starts_with("/net/udp");
+      if (local_port == port && (is_udp || wanted_state.value_or(state) == state)) return true;
     }
   }
   return false;

@@ -17,6 +17,7 @@ constexpr int kRoundsPerTurn = 16;
 Connection::Connection(const Settings& settings, link::Socket socket, const Address& remote,
                        std::uint64_t node)
     : offers_enhancement_{settings.link.cm.mpa.revision >= 2},
+      is_by_hand_{settings.is_by_hand},
       recognition_{settings.recognition},
       progress_threads_{settings.progress_threads},
       peer_timeout_{settings.link.cm.peer_timeout},
@@ -318,6 +319,8 @@ void Connection::report(cm::IwEvent event) {
   if (link_.node().fate().outcome != Outcome::open) {
     kind = event == cm::IwEvent::close ? Kind::ended : Kind::failed;
     stop_stream();
+  } else if (link_.node().refusals() > 0 && !is_by_hand_) {
+    trace::note(subject(), trace::Note::connected_before_listen);
   }
   if (observer_) observer_({kind, link_.node()});
 }

@@ -98,6 +98,7 @@ class Connection final : public progress::Watcher,
 
   Mutex mutex_;
   bool offers_enhancement_;
+  bool is_by_hand_;
   Recognition recognition_;
   unsigned progress_threads_;
   cm::Duration peer_timeout_;

@@ -18,6 +18,7 @@ enum class Recognition : std::uint8_t {
 struct Settings {
   link::Settings link;
   Recognition recognition = Recognition::never;
+  bool is_by_hand = false;  // so either end may well be first
   unsigned progress_threads = 1;
   std::shared_ptr<Switchboards> switchboards;  // for the segment link
 };

@@ -97,6 +97,11 @@ void Endpoint::take_event() {
   const std::scoped_lock lock{mutex_};
   rdma_cm_event* event = next_event(channel_);
   if (event == nullptr) return;
+  if (event->event == RDMA_CM_EVENT_TIMEWAIT_EXIT) {
+    fuzz::require(stage_ == Stage::ended, "the time-wait comes after the end");
+    worked(rdma_ack_cm_event(event), "rdma_ack_cm_event");
+    return;
+  }
   const Stage due =
       event->event == RDMA_CM_EVENT_DISCONNECTED ? Stage::established : Stage::opening;
   fuzz::require(event->id == id_ && stage_ == due, "a connection has one result, and then one end");
@@ -128,6 +133,8 @@ void Endpoint::take_down() {
     } else if (stage_ == Stage::opening) {
       queues_->move_to(IBV_QPS_ERR);
     }
+    // On RoCE the end of a connection flushes nothing.
+    if (commons_.context->device->transport_type == IBV_TRANSPORT_IB) queues_->move_to(IBV_QPS_ERR);
     queues_->wait_for_completions();
   }
   queues_->destroy();

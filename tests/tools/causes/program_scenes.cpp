@@ -240,6 +240,7 @@ void waits_for_the_next_client() {
   Pair pair;
   pair.connect();
   pair.close();
+  pair.server.expect(RDMA_CM_EVENT_TIMEWAIT_EXIT);
   rdma_cm_event* event = nullptr;
   be_killed_in_a_while();
   rdma_get_cm_event(pair.server.channel, &event);

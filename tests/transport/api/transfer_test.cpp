@@ -29,6 +29,11 @@ const auto kVariants = std::to_array<Variant>({
     {"NoRtr", {.rtr = {}}, {}},
     {"Strict", {.strict = true}, {.strict = true}},
     {"StrictWithMarkers", {.strict = true, .markers = true}, {.strict = true, .markers = true}},
+    {"Roce", {.device = DeviceKind::roce}, {.device = DeviceKind::roce}},
+    {"StrictRoceIpv6",
+     {.strict = true, .device = DeviceKind::roce},
+     {.strict = true, .device = DeviceKind::roce},
+     kIpv6},
     {"Revision1", {.mpa_revision = 1}, {}},
     {"FallbackToRevision1", {}, {.mpa_revision = 1}},
 });
@@ -136,7 +141,7 @@ TEST_P(Transfer, CarriesImmediateDataAndAtomics) {
     return value;
   };
   using enum Operation;
-  if (GetParam().client.strict) {
+  if (GetParam().client.strict && GetParam().client.device == DeviceKind::iwarp) {
     EXPECT_THROW(client->post({.operation = fetch_add, .remote = word}, 0, 8), std::system_error);
     return;
   }

@@ -26,7 +26,7 @@ ibv_context* the_context() {
   return *contexts;
 }
 
-Queues::Queues(int completions, ibv_srq* shared_receives, ibv_context* context)
+Queues::Queues(int completions, ibv_srq* shared_receives, ibv_context* context, ibv_qp_type type)
     : pd{must(ibv_alloc_pd(context))},
       channel{must(ibv_create_comp_channel(context))},
       cq{must(ibv_create_cq(context, completions, this, channel, 0))},
@@ -36,7 +36,7 @@ Queues::Queues(int completions, ibv_srq* shared_receives, ibv_context* context)
       .recv_cq = cq,
       .srq = shared_receives,
       .cap = {16, 16, 4, 4, 64},
-      .qp_type = IBV_QPT_RC,
+      .qp_type = type,
       .comp_mask = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_SEND_OPS_FLAGS,
       .pd = pd,
       .send_ops_flags = IBV_QP_EX_WITH_SEND | IBV_QP_EX_WITH_RDMA_WRITE_WITH_IMM};
@@ -57,8 +57,8 @@ ibv_sge Queues::slice(std::size_t offset, std::uint32_t length) const {
   return {reinterpret_cast<std::uintptr_t>(&buffer.at(offset)), length, mr->lkey};
 }
 
-void Queues::receive(std::uint64_t id, std::size_t offset) const {
-  ibv_sge room = slice(offset, 64);
+void Queues::receive(std::uint64_t id, std::size_t offset, std::uint32_t length) const {
+  ibv_sge room = slice(offset, length);
   ibv_recv_wr request{.wr_id = id, .sg_list = &room, .num_sge = 1};
   ibv_recv_wr* bad = nullptr;
   must(ibv_post_recv(qp, &request, &bad));
@@ -115,8 +115,8 @@ int point(const Queues& from, std::uint32_t to, const ibv_ah_attr& address, unsi
   return ibv_modify_qp(from.qp, &attributes, IBV_QP_STATE);
 }
 
-Channel::Channel() : channel{must(rdma_create_event_channel())} {
-  must(rdma_create_id(channel, &id, nullptr, RDMA_PS_TCP));
+Channel::Channel(rdma_port_space space) : channel{must(rdma_create_event_channel())} {
+  must(rdma_create_id(channel, &id, nullptr, space));
 }
 
 Channel::~Channel() {
@@ -157,7 +157,8 @@ Event Channel::next_event() {
                     got->id,
                     {data, data + parameters.private_data_len},
                     parameters.responder_resources,
-                    parameters.initiator_depth};
+                    parameters.initiator_depth,
+                    got->param.ud};
   if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) requests.push_back(event.id);
   rdma_ack_cm_event(got);
   return event;

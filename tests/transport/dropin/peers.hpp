@@ -29,7 +29,7 @@ ibv_context* the_context();
 // A queue pair with all that it needs, and a registered buffer.
 struct Queues {
   explicit Queues(int completions = 64, ibv_srq* shared_receives = nullptr,
-                  ibv_context* context = the_context());
+                  ibv_context* context = the_context(), ibv_qp_type type = IBV_QPT_RC);
   Queues(const Queues&) = delete;
   Queues& operator=(const Queues&) = delete;
   ~Queues();
@@ -40,7 +40,7 @@ struct Queues {
     return {&buffer.at(offset), length};
   }
 
-  void receive(std::uint64_t id, std::size_t offset = 0) const;
+  void receive(std::uint64_t id, std::size_t offset = 0, std::uint32_t length = 64) const;
   // Signalled, with `text` inline.
   void post(ibv_send_wr request, std::string_view text = {}) const;
   void send(std::string_view text, std::uint64_t id = 0) const {
@@ -75,11 +75,13 @@ struct Event {
   std::string private_data;
   int responder_resources;
   int initiator_depth;
+  rdma_ud_param datagram;  // without its private data
 };
 
 // An event channel with one id of its own, and any that its listener makes.
 struct Channel {
-  Channel();
+  Channel() : Channel{RDMA_PS_TCP} {}
+  explicit Channel(rdma_port_space space);
   Channel(const Channel&) = delete;
   Channel& operator=(const Channel&) = delete;
   ~Channel();

@@ -206,8 +206,8 @@ TEST_P(TearDownBy, GivesEachSideOneDisconnectAndFlushesInOrder) {
     ibv_wc extra;
     EXPECT_EQ(ibv_poll_cq(queues->cq, 1, &extra), 0);
   }
-  EXPECT_FALSE(client.has_event());
-  EXPECT_FALSE(server.has_event());
+  for (Channel* side : {&client, &server})
+    EXPECT_EQ(side->next_event().type, RDMA_CM_EVENT_TIMEWAIT_EXIT);
 }
 
 TEST_F(RdmaCm, DisconnectsThePeerOfADestroyedQueuePair) {
@@ -242,7 +242,7 @@ TEST_P(PeerProcess, IsForkedConnectsAndEndsWithALiveConnection) {
   EXPECT_EQ(server_queues.text(0, 10), "last words");
   EXPECT_EQ(server_queues.next_completion().status, IBV_WC_WR_FLUSH_ERR);
   EXPECT_NE(status_of(child), W_EXITCODE(1, 0));
-  EXPECT_FALSE(server.has_event());
+  EXPECT_EQ(server.next_event().type, RDMA_CM_EVENT_TIMEWAIT_EXIT);
 }
 
 TEST_F(RdmaCm, KeepsItsConnectionsWhenAForkedChildExits) {

@@ -36,6 +36,7 @@ bool Rendezvous::Caller::claims_to_be_peer_of(const Side& side) const {
 Rendezvous::Rendezvous(core::Device& device, Settings settings)
     : device_{device}, settings_{std::move(settings)} {
   settings_.recognition = Recognition::always;
+  settings_.is_by_hand = true;
   cm::Settings& cm = settings_.link.cm;
   cm.reply_timeout = cm.answer_timeout = progress::kForever;
   cm.refusal_grace = kRefusalGrace;

@@ -85,7 +85,10 @@ void RoceRendezvous::modify(core::QueuePair& queue_pair, const ibv_qp_attr& give
   queue_pair.modify(given, mask);
   if (!queue_pair.lacks_channel()) return;
   queue_pair.depend_on(kFirstEngine);
+  const std::scoped_lock lock{mutex_};
   channels::attach_datagram_channel(queue_pair, router_);
+  receives_datagrams_ = true;
+  add_datagram_address(last_queried_);
 }
 
 void RoceRendezvous::close() {
@@ -200,15 +203,31 @@ void RoceRendezvous::expect_datagrams(std::uint32_t number) {
       std::static_pointer_cast<RoceRendezvous>(shared_from_this()), gids_);
 }
 
-void RoceRendezvous::take_datagrams_at(Address local) {
-  local.port = 0;
+void RoceRendezvous::take_datagrams_at(const Address& local) {
   const std::scoped_lock lock{mutex_};
+  add_datagram_address(local);
+}
+
+void RoceRendezvous::note_query(const Address& local) {
+  const std::scoped_lock lock{mutex_};
+  last_queried_ = local;
+  if (receives_datagrams_) add_datagram_address(local);
+}
+
+// An address that cannot be bound, as while IPv6 checks it for duplicates, is tried again the next
+// time. Peers on this host do not need it.
+void RoceRendezvous::add_datagram_address(Address local) {
+  local.port = 0;
   if (is_loopback(local) || is_wildcard(local) ||
       std::ranges::find(datagram_addresses_, local) != datagram_addresses_.end()) {
     return;
   }
-  for (auto& [port, block] : blocks_) {
-    if (block.has_datagrams) listen(block, local);
+  try {
+    for (auto& [port, block] : blocks_) {
+      if (block.has_datagrams) listen(block, local);
+    }
+  } catch (const std::system_error&) {
+    return;  // the trace has the error
   }
   for (const auto& [gid, group] : groups_) group->also_hear(local);
   datagram_addresses_.push_back(local);

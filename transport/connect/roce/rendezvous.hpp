@@ -27,7 +27,10 @@ class RoceRendezvous final : public Rendezvous {
   void close() override;
 
   // The program has named this address of the host, so its UD queue pairs are reached there too.
-  void take_datagrams_at(Address local);
+  void take_datagrams_at(const Address& local);
+  // It has asked for that address's GID. One that only receives names its address in no other way,
+  // so the last counts as named once a UD queue pair is in RTR.
+  void note_query(const Address& local);
   // Both throw if they cannot.
   void attach(core::QueuePair& queue_pair, const wire::Gid& group);
   void detach(const core::QueuePair& queue_pair, const wire::Gid& group);
@@ -58,6 +61,7 @@ class RoceRendezvous final : public Rendezvous {
   void add_block();
   Block& block_of(std::uint32_t number);
   void listen(Block& block, Address local);
+  void add_datagram_address(Address local);
   void expect_datagrams(std::uint32_t number);
   void accept_datagrams(const Caller& caller);
   void count_stranger(const std::shared_ptr<Connection>& connection, bool is_for_datagrams);
@@ -72,6 +76,8 @@ class RoceRendezvous final : public Rendezvous {
 
   std::shared_ptr<DatagramRouter> router_;
   std::vector<Address> datagram_addresses_;
+  Address last_queried_;
+  bool receives_datagrams_ = false;
   std::map<wire::Gid, std::shared_ptr<channels::MulticastGroup>> groups_;
 };
 

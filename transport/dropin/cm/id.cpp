@@ -133,8 +133,11 @@ void CmId::resolve_address(const Address& local, Address remote) {
   socket_ = link::Socket{};
   stage_ = Stage::idle;
   try {
-    socket_ = link::Socket::bound_towards(remote, source.port != 0 ? take_port(source) : source,
-                                          options_);
+    const Address own = source.port != 0 ? take_port(source) : source;
+    // A group needs no route if the program has chosen the interface.
+    socket_ = is_datagram_ && wire::is_multicast(connect::gid_of(remote)) && !is_wildcard(own)
+                  ? link::Socket::bound_to(own, options_)
+                  : link::Socket::bound_towards(remote, own, options_);
   } catch (const std::system_error& error) {
     if (!link::means_no_route(error.code().value())) throw;
     report(kAddressError, -error.code().value());

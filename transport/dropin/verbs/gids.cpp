@@ -37,7 +37,13 @@ int gid_table_length() {
 
 IWARP_EXPORT int ibv_query_gid(ibv_context* /*context*/, std::uint8_t port, int index,
                                ibv_gid* gid) {
-  return minus_one_on_error([&] { *gid = gid_entry(port, index).value_or(ibv_gid_entry{}).gid; });
+  return minus_one_on_error([&] {
+    const auto entry = gid_entry(port, index);
+    *gid = entry ? entry->gid : ibv_gid{};
+    connect::NetworkDevice& device = *the_adapter();
+    if (entry && device.profile().is_roce())
+      device.roce().note_query(device.gids().at(entry->gid_index)->address);
+  });
 }
 
 // Private to rdma-core, whose own tools call it. It knows only whether the type is RoCE v2.

@@ -1,0 +1,168 @@
+// UD queue pairs, address handles and multicast.
+#include <netinet/ip.h>
+
+#include "cm/internet_checksum.hpp"
+#include "tests/support/forked_child.hpp"
+#include "tests/transport/roce/rig.hpp"
+
+namespace iwarp::test {
+namespace {
+
+class Datagrams : public testing::Test {
+ protected:
+  std::uint32_t to() const { return b.qp->qp_num; }
+
+  DatagramQueues a;
+  DatagramQueues b;
+};
+
+class DatagramsFromGid : public Datagrams, public testing::WithParamInterface<int> {};
+INSTANTIATE_TEST_SUITE_P(, DatagramsFromGid, testing::Range(0, 6));
+
+TEST_P(DatagramsFromGid, CanBeAnsweredFromTheirCompletion) {
+  const auto index = static_cast<std::uint8_t>(GetParam());
+  b.receive(1);
+  ASSERT_EQ(a.send_to(to(), "ping", this_host(index)), IBV_WC_SUCCESS);
+  ibv_wc received = b.next_completion();
+  EXPECT_EQ(received.byte_len, kGrh + 4);
+  EXPECT_EQ(received.src_qp, a.qp->qp_num);
+  EXPECT_EQ(received.wc_flags, IBV_WC_GRH);
+  EXPECT_EQ(b.text(kGrh, 4), "ping");
+
+  ibv_ah_attr back{};
+  must(ibv_init_ah_from_wc(the_context(), 1, &received, reinterpret_cast<ibv_grh*>(b.buffer.data()),
+                           &back));
+  EXPECT_EQ(back.grh.sgid_index, index);
+  EXPECT_EQ(back.grh.hop_limit, 9);
+  a.receive(2);
+  b.send_to(received.src_qp, "pong", back);
+  EXPECT_EQ(a.next_text(), "pong");
+}
+
+TEST_F(Datagrams, OfRoceV2OverIpv4ShowAnIpHeaderInTheLastTwentyBytes) {
+  b.receive(1);
+  a.send_to(to(), "four");
+  b.next_completion();
+  iphdr header{};
+  std::memcpy(&header, &b.buffer[20], sizeof header);
+  EXPECT_EQ(header.version, 4);
+  EXPECT_EQ(header.protocol, IPPROTO_UDP);
+  EXPECT_EQ(ntohl(header.saddr), 0xC0000209);
+  EXPECT_EQ(ntohs(header.tot_len), 20 + 8 + 12 + 8 + 4 + 4);
+  EXPECT_EQ(ones_complement_sum(std::as_bytes(std::span{&header, 1})), 0xFFFF);
+}
+
+TEST_F(Datagrams, ThatAreWrongAreDroppedAndCostNoReceive) {
+  b.receive(1, 0, kGrh + 8);
+  EXPECT_EQ(a.send_to(to(), "key", this_host(), kQkey + 1), IBV_WC_SUCCESS);
+  EXPECT_EQ(a.send_to(to(), "nine long"), IBV_WC_SUCCESS);
+  EXPECT_EQ(a.send_to(to() ^ 0x80, "nobody"), IBV_WC_SUCCESS);
+  EXPECT_EQ(a.send_to(0x123456, "no port"), IBV_WC_SUCCESS);
+  EXPECT_EQ(a.send_to(to(), "own key", this_host(), 0x80000000), IBV_WC_SUCCESS);
+  EXPECT_EQ(b.next_text(), "own key");
+}
+
+TEST_F(Datagrams, WithNoReceiveAreDroppedAndHoldUpNoOthersForGood) {
+  const DatagramQueues c;
+  c.receive(1);
+  a.send_to(to(), "lost");
+  a.send_to(c.qp->qp_num, "behind");
+  EXPECT_EQ(c.next_text(), "behind");
+  b.receive(2);
+  a.send_to(to(), "found");
+  EXPECT_EQ(b.next_text(), "found");
+}
+
+TEST_F(Datagrams, AboveTheMtuStopOnlyTheSendQueue) {
+  ibv_ah_attr address = this_host();
+  ibv_ah* handle = must(ibv_create_ah(a.pd, &address));
+  std::array whole{a.slice(0, 4096), a.slice(0, 1)};
+  a.post({.sg_list = whole.data(),
+          .num_sge = 2,
+          .opcode = IBV_WR_SEND,
+          .wr = {.ud = {handle, to(), kQkey}}});
+  EXPECT_EQ(a.next_completion().status, IBV_WC_LOC_LEN_ERR);
+  must(ibv_destroy_ah(handle));
+  EXPECT_EQ(state_of(a), IBV_QPS_SQE);
+  EXPECT_EQ(a.send_to(to(), "flushed"), IBV_WC_WR_FLUSH_ERR);
+
+  a.receive(1);
+  b.send_to(a.qp->qp_num, "still here");
+  EXPECT_EQ(a.next_text(), "still here");
+  ibv_qp_attr again{.qp_state = IBV_QPS_RTS};
+  must(ibv_modify_qp(a.qp, &again, IBV_QP_STATE));
+  b.receive(2);
+  a.send_to(to(), "again");
+  EXPECT_EQ(b.next_text(), "again");
+}
+
+// Far more than a UDP socket's buffer holds.
+TEST(DatagramBurst, FromAProcessThatIsThenKilledArrivesWhole) {
+  constexpr std::uint32_t kCount = 3000;
+  const Queues owner;
+  ibv_srq_init_attr wanted{.attr = {.max_wr = kCount, .max_sge = 1}};
+  ibv_srq* receives = must(ibv_create_srq(owner.pd, &wanted));
+  {
+    const DatagramQueues receiver{kQkey, receives};
+    ibv_sge room = owner.slice(0, 4096);
+    ibv_recv_wr request{.sg_list = &room, .num_sge = 1};
+    ibv_recv_wr* bad = nullptr;
+    for (std::uint32_t count = 0; count < kCount; ++count)
+      must(ibv_post_srq_recv(receives, &request, &bad));
+
+    ForkedChild{[to = receiver.qp->qp_num](auto say) {
+      const DatagramQueues sender;
+      ibv_ah_attr address = this_host();
+      ibv_ah* handle = must(ibv_create_ah(sender.pd, &address));
+      ibv_sge source = sender.slice(0, 4000);
+      for (std::uint32_t count = 0; count < kCount; ++count) {
+        sender.post({.sg_list = &source,
+                     .num_sge = 1,
+                     .opcode = IBV_WR_SEND_WITH_IMM,
+                     .imm_data = count,
+                     .wr = {.ud = {handle, to, kQkey}}});
+        sender.next_completion();
+      }
+      say(0);
+      pause();
+    }}.hear();
+    for (std::uint32_t count = 0; count < kCount; ++count)
+      ASSERT_EQ(receiver.next_completion().imm_data, count);
+  }
+  must(ibv_destroy_srq(receives));
+}
+
+TEST_F(Datagrams, NeedAGrhInTheirAddressHandle) {
+  ibv_ah_attr address{.port_num = 1};
+  EXPECT_EQ(ibv_create_ah(a.pd, &address), nullptr);
+  EXPECT_EQ(errno, EINVAL);
+}
+
+TEST_F(Datagrams, ToAGroupReachEachMemberOnce) {
+  const DatagramQueues c;
+  ibv_ah_attr group = this_host();
+  group.grh.dgid = gid_from("ff0e::1:2");
+  ibv_ah_attr same_hash = group;
+  same_hash.grh.dgid = gid_from("ff0e::2:1");
+  for (const DatagramQueues* member : {&std::as_const(b), &c}) {
+    must(ibv_attach_mcast(member->qp, &group.grh.dgid, 0));
+    member->receive(1);
+    member->receive(2);
+  }
+  a.send_to(0xFFFFFF, "other", same_hash);
+  a.send_to(0xFFFFFF, "first", group);
+  EXPECT_EQ(b.next_text(), "first");
+  EXPECT_EQ(c.next_text(), "first");
+
+  EXPECT_EQ(ibv_destroy_qp(b.qp), EBUSY);
+  must(ibv_detach_mcast(b.qp, &group.grh.dgid, 0));
+  EXPECT_EQ(ibv_detach_mcast(b.qp, &group.grh.dgid, 0), EINVAL);
+  a.send_to(0xFFFFFF, "second", group);
+  EXPECT_EQ(c.next_text(), "second");
+  a.send_to(to(), "alone");
+  EXPECT_EQ(b.next_text(), "alone");
+  must(ibv_detach_mcast(c.qp, &group.grh.dgid, 0));
+}
+
+}  // namespace
+}  // namespace iwarp::test
