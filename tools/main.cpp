@@ -173,7 +173,7 @@ void add_inventory(CLI::App& app, inventory::Request& request, int& exit_code) {
   parent->require_subcommand(0, 1);
   parent->callback([parent] {
     if (!parent->get_subcommands().empty()) return;
-    throw CLI::RequiredError{"One of create, show, validate and diff"};
+    throw CLI::RequiredError{"One of create, show, validate, diff and check"};
   });
 
   const auto add = [&](const std::string& name, const char* help, const char* words, auto act) {
@@ -192,15 +192,17 @@ void add_inventory(CLI::App& app, inventory::Request& request, int& exit_code) {
   CLI::App* show = add("show", "Print an inventory as a table", "good.dat", inventory::show);
   CLI::App* validate = add("validate", "Check the local RDMA devices, or a fabric, against a file",
                            "--fabric --ignore paths good.dat", inventory::validate);
-  CLI::App* diff = add("diff", "Compare two inventories", "--ignore lid monday.dat tuesday.dat",
-                       inventory::diff);
+  CLI::App* diff = add("diff", "Compare two inventories or listings",
+                       "--ignore lid monday.dat tuesday.dat", inventory::diff);
+  CLI::App* check = add("check", "Point out the links that are slower than they could be",
+                        "--fabric", inventory::check);
   add_file(create, "FILE", request.file, "Where to write it; replaced only when complete");
-  add_file(show, "FILE", request.file, "An inventory of ours or of osmtest");
+  add_file(show, "FILE", request.file, "An inventory, or the output of ibnetdiscover");
   add_file(validate, "FILE", request.file, "What is expected");
   add_file(diff, "OLD", request.file, "What is expected");
   add_file(diff, "NEW", request.new_file, "What is checked against it");
 
-  for (CLI::App* command : {create, validate}) {
+  for (CLI::App* command : {create, validate, check}) {
     CLI::Option* fabric = command->add_flag("--fabric", request.fabric,
                                             "The whole InfiniBand subnet, not the local devices");
     command->add_option("--device", request.device, "Reach the fabric through this device")
@@ -211,10 +213,18 @@ void add_inventory(CLI::App& app, inventory::Request& request, int& exit_code) {
         ->check(CLI::Range(1, 254).description(""))
         ->needs(fabric);
   }
+  check->add_option("FILE", request.file, "An inventory, or the output of ibnetdiscover")
+      ->type_name("")
+      ->excludes("--fabric");
+  create->add_option("--from", request.from, "Convert this output of ibnetdiscover instead")
+      ->type_name("FILE")
+      ->excludes("--fabric");
   create->add_flag("--paths", request.paths, "Also record the path between every two nodes")
       ->needs("--fabric");
   for (CLI::App* command : {validate, diff}) {
-    command->add_option("--ignore", request.ignored, "Leave out these fields or kinds of record")
+    command
+        ->add_option("--ignore", request.ignored,
+                     "Leave out these fields, kinds of record, or counters")
         ->type_name("LIST")
         ->delimiter(',')
         ->allow_extra_args(false);

@@ -1,5 +1,5 @@
-// An inventory file, or two with a form feed between them, through reading, writing, comparing and
-// every output.
+// An inventory or a listing, or two with a form feed between them, through reading, writing,
+// comparing and every output.
 
 #include <cstdio>
 #include <cstdlib>
@@ -73,6 +73,7 @@ std::optional<Inventory> read_and_check(std::string_view text) {
           "an inventory does not differ from itself");
   require(is_printable(as_table(*read)), "the table is safe for a terminal");
   require(prints_valid_json(*read), "an inventory's JSON is valid");
+  require(std::ranges::all_of(read->warnings, is_printable), "warnings are safe for a terminal");
   return read;
 }
 

@@ -20,6 +20,7 @@ TEST(InventoryOnSiw, ValidatesUntilTheLinkGoesDown) {
               testing::ContainsRegex("siw0 +RNIC +0x[0-9a-f]{16} +- +1 +ACTIVE +LINK_UP .* 1024"));
   const Result unchanged = inventory("validate");
   EXPECT_TRUE(unchanged.succeeded()) << unchanged;
+  EXPECT_THAT(read_file(file), testing::HasSubstr("#iwarp: link_downed"));
 
   ASSERT_TRUE(run(lab.on_guest({"ip", "link", "set", "eth0", "down"})).succeeded());
   Result down;

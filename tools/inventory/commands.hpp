@@ -9,6 +9,7 @@ namespace iwarp::tools::inventory {
 struct Request {
   std::string file;
   std::string new_file;  // diff's second
+  std::string from;      // what create converts
   bool json = false;
 
   bool fabric = false;
@@ -25,5 +26,6 @@ int create(const Request& request);
 int show(const Request& request);
 int validate(const Request& request);
 int diff(const Request& request);
+int check(const Request& request);
 
 }  // namespace iwarp::tools::inventory

@@ -76,6 +76,10 @@ leaf   switch   0x0000000000200000  2    5     DOWN    POLLING   -      -      -
 leaf   switch   0x0000000000200000  2    6     DOWN    POLLING   -      -      -
 bravo  adapter  0x0000000000100003  3    1     ACTIVE  LINK_UP   1X     SDR    2048  leaf port 2
 
+slow     leaf port 2 to bravo port 1  1X  similar links run at 4X; both ends support 12X, but only 1X is enabled
+limited  alpha port 1 to leaf port 1  4X  both ends support 12X, but only 4X is enabled
+
+1 switch, 2 adapters, 2 cables
 3 nodes, 9 ports, 4 links, 9 paths
 )");
 }
@@ -99,7 +103,7 @@ TEST(InventoryCommand, ComplainsOfWhatItCannotUse) {
   const TemporaryDirectory directory;
   write_file(directory / "bad.dat", record("PORT", "lid 1;m_kez 0"));
   const std::vector<std::pair<Arguments, std::string>> cases{
-      {{}, "One of create, show, validate and diff is required"},
+      {{}, "One of create, show, validate, diff and check is required"},
       {{"diff", "small.dat"}, "NEW is required"},
       {{"diff", "small.dat", directory / "bad.dat"}, "bad.dat:3: unknown key \"m_kez\""},
       {{"validate", directory / "bad.dat"}, "the nearest is m_key"},
@@ -116,7 +120,7 @@ TEST(InventoryCommand, ComplainsOfWhatItCannotUse) {
 }
 
 TEST(InventoryCommand, HasAnExampleInEachHelp) {
-  for (const std::string verb : {"create", "show", "validate", "diff"}) {
+  for (const std::string verb : {"create", "show", "validate", "diff", "check"}) {
     EXPECT_THAT(on_samples({verb, "--help"}).out, HasSubstr("Example:\n  iwarp inventory " + verb));
   }
 }

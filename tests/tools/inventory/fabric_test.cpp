@@ -113,6 +113,112 @@ Hca 2 "bravo"
       ContainsRegex("^missing  bravo .*was on spine port 2\n +and with it 1 port, 2 links\n"));
 }
 
+// ibsim does not count the times that a link goes down, so it is told what a real port would count.
+TEST(SimulatedFabric, ReportsALinkThatWentDownAndCameBack) {
+  Simulator fabric;
+  fabric.start_manager();
+  ASSERT_TRUE(fabric.inventory({"create", "--fabric", "x.dat"}).succeeded());
+  fabric.tell(R"(Unlink "leaf"[2])");
+  fabric.tell(R"(ReLink "leaf"[2])");
+  fabric.tell(R"(PerformanceSet "leaf"[2] PortCounters.LinkDownedCounter=1)");
+  ASSERT_TRUE(
+      wait_until([&] { return validated(fabric, "x.dat", {"--ignore", "counters"}).succeeded(); }));
+
+  const Result result = validated(fabric, "x.dat");
+  EXPECT_EQ(result.exit_code, 1) << result;
+  EXPECT_THAT(result.out, ContainsRegex("leaf port 2 .to bravo. +link_downed +0 -> 1, grew by 1"));
+}
+
+TEST(SimulatedFabric, GivesEachCounterAndAllowsForAReset) {
+  Simulator fabric;
+  fabric.start_manager();
+  ASSERT_TRUE(fabric.inventory({"create", "--fabric", "clean.dat"}).succeeded());
+  for (const std::string setting :
+       {"LinkDownedCounter=255", "LinkErrorRecoveryCounter=2", "SymbolErrorCounter=3000",
+        "PortRcvErrors=400", "PortXmitDiscards=500"}) {
+    fabric.tell(R"(PerformanceSet "carol"[1] PortCounters.)" + setting);
+  }
+  EXPECT_THAT(
+      differences_in(validated(fabric, "clean.dat", {"--json"}).out),
+      ElementsAre("changed port 4/1 link_downed 0>255", "changed port 4/1 link_error_recovery 0>2",
+                  "changed port 4/1 symbol_error 0>3000", "changed port 4/1 port_rcv_errors 0>400",
+                  "changed port 4/1 port_xmit_discards 0>500"));
+
+  ASSERT_TRUE(fabric.inventory({"create", "--fabric", "worn.dat"}).succeeded());
+  ASSERT_TRUE(fabric.run({"perfquery", "-R", "4", "1"}).succeeded());
+  const Result result = validated(fabric, "worn.dat");
+  EXPECT_TRUE(result.succeeded()) << result;
+  EXPECT_THAT(result.out, HasSubstr("of carol port 1 (reset in between)"));
+}
+
+TEST(SimulatedFabric, DoesNotPassCountersThatANodeNoLongerGives) {
+  Simulator fabric;
+  fabric.start_manager();
+  ASSERT_TRUE(fabric.inventory({"create", "--fabric", "with.dat"}).succeeded());
+  fabric.tell(R"(Error "carol"[1] 100 18)");  // drops the attribute PortCounters
+  const Result result = validated(fabric, "with.dat");
+  EXPECT_EQ(result.exit_code, 2) << result;
+  EXPECT_THAT(result.err, HasSubstr("carol (LID 4) does not give its error counters"));
+
+  const Result created = fabric.inventory({"create", "--fabric", "without.dat"});
+  EXPECT_THAT(created.err, HasSubstr("carol (LID 4) does not give its error counters"));
+  EXPECT_TRUE(validated(fabric, "without.dat").succeeded());
+}
+
+TEST(SimulatedFabric, IsCheckedAgainstWhatIbnetdiscoverPrinted) {
+  Simulator fabric{sample("ibnetdiscover/site.net")};
+  fabric.start_manager();
+  const Arguments files{"plain", "grouped", "ports", "cache"};
+  const auto save = [&](const char* file, const Arguments& options) {
+    write_file(fabric.directory() / file, fabric.run(Arguments{"ibnetdiscover"} + options).out);
+  };
+  save("plain", {"--cache", "cache"});
+  save("grouped", {"-g", "--full", "--show"});
+  save("ports", {"-p"});
+  for (const std::string& file : files) {
+    const Result result = validated(fabric, file);
+    EXPECT_TRUE(result.succeeded()) << result;
+    EXPECT_THAT(result.out, ContainsRegex("Checked: 9 nodes, [0-9]+ ports, 16 links"));
+  }
+
+  fabric.tell(R"(Unlink "dave HCA-1"[1])");
+  for (const std::string& file : files) {
+    EXPECT_THAT(validated(fabric, file).out,
+                AllOf(testing::StartsWith("missing  dave HCA-1"), Not(HasSubstr("width"))));
+  }
+}
+
+TEST(SimulatedFabric, HasItsNarrowLinkPointedOutWithNoEarlierFile) {
+  Simulator fabric{small_topology(1)};
+  fabric.start_manager();
+  const auto names_it =
+      ContainsRegex("slow +leaf port 2 to bravo port 1 +1X SDR +similar links run at 4X SDR");
+  const Result result = fabric.inventory({"check", "--fabric"});
+  EXPECT_EQ(result.exit_code, 1) << result;
+  EXPECT_THAT(result.out, AllOf(names_it, HasSubstr("\n1 slow link in the fabric\n")));
+  EXPECT_THAT(fabric.inventory({"create", "--fabric", "x.dat"}).out, names_it);
+}
+
+TEST(SimulatedFabric, HasTheOutputOfOtherToolsNamed) {
+  Simulator fabric;
+  fabric.start_manager();
+  for (const Arguments& tool : std::vector<Arguments>{{"ibstat"},
+                                                      {"iblinkinfo"},
+                                                      {"iblinkinfo", "-l"},
+                                                      {"perfquery"},
+                                                      {"ibqueryerrors"},
+                                                      {"ibroute", "2"},
+                                                      {"saquery", "NR", "1"},
+                                                      {"smpquery", "portinfo", "1"}}) {
+    EXPECT_THAT(refusal_of(fabric.run(tool).out),
+                testing::StartsWith("x.dat is the output of " + tool[0] + "; expected"));
+  }
+  for (const char* option : {"-S", "-H"}) {
+    EXPECT_THAT(refusal_of(fabric.run({"ibnetdiscover", option}).out),
+                HasSubstr("is a list of nodes without cables"));
+  }
+}
+
 // osmtest goes on to fail, since the simulator cuts its replies short. By then it has parsed the
 // file.
 TEST(SimulatedFabric, OsmtestReadsWhatWeWrite) {
@@ -124,14 +230,21 @@ TEST(SimulatedFabric, OsmtestReadsWhatWeWrite) {
                   .succeeded());
   const std::string ours =
       read_file(fabric.directory() / "fabric.dat") + read_file(fabric.directory() / "iwarp0.dat");
+  ASSERT_THAT(ours, HasSubstr("link_downed"));
   const auto verdict_on = [&](const std::string& text) {
     write_file(fabric.directory() / "x.dat", text);
     std::filesystem::remove(fabric.directory() / "x.log");
     fabric.run({"osmtest", "-f", "v", "-i", "x.dat", "-l", "x.log"});
     return read_file(fabric.directory() / "x.log");
   };
-  EXPECT_THAT(verdict_on(ours), AllOf(HasSubstr("Missing node 0x026977"), Not(HasSubstr("token")),
-                                      Not(HasSubstr("osmtest_parse"))));
+  write_file(fabric.directory() / "listing", fabric.run({"ibnetdiscover"}).out);
+  ASSERT_TRUE(fabric.inventory({"create", "--from", "listing", "listed.dat"}).succeeded());
+  const std::string listed =
+      read_file(fabric.directory() / "listed.dat") + read_file(fabric.directory() / "iwarp0.dat");
+  for (const std::string& text : {ours, listed}) {
+    EXPECT_THAT(verdict_on(text), AllOf(HasSubstr("Missing node 0x026977"), Not(HasSubstr("token")),
+                                        Not(HasSubstr("osmtest_parse"))));
+  }
   EXPECT_THAT(verdict_on(replaced(ours, "guid_cap", "gid_cap")),
               HasSubstr("unknown token: gid_cap"));
 }

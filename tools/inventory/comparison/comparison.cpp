@@ -72,11 +72,30 @@ void Comparison::compare_by_address(Kind kind) {
     Difference pair{kind};
     if (one != wanted.end() && one->key == key) pair.expected = one++->index;
     if (other != found.end() && other->key == key) pair.actual = other++->index;
-    if (is_checklist && pair.change() == Change::added) {
-      ++coverage_[kind].unlisted;
+    if ((is_checklist && pair.change() == Change::added) || is_left_out_by_listing(pair)) {
+      leave_out(pair);
     } else {
       compare_pair(pair);
     }
+  }
+}
+
+// That a listing lacks a port of a node that it has says only what the links say too.
+bool Comparison::is_left_out_by_listing(const Difference& pair) const {
+  if (pair.kind != Kind::port || pair.change() == Change::changed) return false;
+  const Side side = pair.side();
+  const Index node = matching_.directory(side).node_at(socket_of(Kind::port, record(pair)).lid);
+  return matching_.inventory(side == Side::expected ? Side::actual : Side::expected).is_listing &&
+         node != kNoRecord && matching_.partner_of(side, node) != kNoRecord;
+}
+
+void Comparison::leave_out(const Difference& lone) {
+  Coverage& coverage = coverage_[lone.kind];
+  if (lone.change() == Change::added) {
+    ++coverage.unlisted;
+  } else {
+    ++coverage.unseen;
+    --coverage.checked;
   }
 }
 
@@ -98,28 +117,66 @@ void Comparison::compare_pair(Difference pair) {
     if ((wanted & field.flag) == 0 || field.is(kIdentity)) continue;
     if ((answered & field.flag) == 0) {
       coverage.unanswered |= field.flag & ~unsteady;
-    } else if (!agrees(pair, field)) {
+    } else if (!field.is(kCounter) && !agrees(pair, field)) {
       ((unsteady & field.flag) != 0 ? coverage.unsteady : pair.fields) |= field.flag;
     }
   }
+  if (pair.kind == Kind::port) compare_counters(pair, wanted & answered & kCounters);
   if (pair.fields != 0) differences_.push_back(pair);
 }
 
+void Comparison::compare_counters(Difference& port, FieldSet counters) {
+  Difference unknown{Kind::port, port.expected, port.actual};
+  for (const Field& field : kFieldsOf[Kind::port]) {
+    if ((counters & field.flag) == 0) continue;
+    const Growth grown = growth(port, field);
+    if (grown.at_least > 0) port.fields |= field.flag;
+    if (grown.is_unknown()) unknown.fields |= field.flag;
+  }
+  if (unknown.fields != 0) unknown_counters_.push_back(unknown);
+}
+
+Growth Comparison::growth(const Difference& port, const Field& counter) const {
+  return {counter, record(Side::expected, port)[counter], record(Side::actual, port)[counter]};
+}
+
 FieldSet Comparison::meaningful_fields(const Difference& pair) const {
-  const Record& expected = record(Side::expected, pair);
-  const Record& actual = record(Side::actual, pair);
   if (pair.kind == Kind::node) {
     constexpr const Field& lid = node_field("lid");
-    if (is_label(expected[lid]) || is_label(actual[lid])) return ~lid.flag;
-  }
-  if (pair.kind == Kind::port) {
-    constexpr const Field& state = port_field("port_state");
-    if (expected.has(state) && is_placeholder(expected) != is_placeholder(actual)) {
-      return state.flag | port_field("state_info2.phys_state").flag;
+    if (is_label(record(Side::expected, pair)[lid]) || is_label(record(Side::actual, pair)[lid])) {
+      return ~lid.flag;
     }
-    if (is_down(expected) && is_down(actual)) return ~fields_with(Kind::port, kNegotiated);
   }
-  return ~FieldSet{0};
+  return pair.kind == Kind::port ? meaningful_port_fields(pair) : ~FieldSet{0};
+}
+
+FieldSet Comparison::meaningful_port_fields(const Difference& pair) const {
+  constexpr FieldSet negotiated = fields_with(Kind::port, kNegotiated);
+  constexpr const Field& state = port_field("port_state");
+  const Record& expected = record(Side::expected, pair);
+  const Record& actual = record(Side::actual, pair);
+  if (expected.has(state) && is_placeholder(expected) != is_placeholder(actual)) {
+    return state.flag | port_field("state_info2.phys_state").flag;
+  }
+  if (is_down(expected) && is_down(actual)) return ~negotiated;
+  // A listing has no states, so there it is the link that tells of a port that went down.
+  if ((matching_.inventory(Side::expected).is_listing ||
+       matching_.inventory(Side::actual).is_listing) &&
+      (has_no_link(Side::expected, pair) || has_no_link(Side::actual, pair))) {
+    return ~negotiated;
+  }
+  // Each of these is given only at some speeds, and link_speed_ext tells of the others.
+  constexpr const Field& extended = port_field("link_speed_ext");
+  constexpr FieldSet partial =
+      port_field("link_speed.active").flag | port_field("link_speed_fdr10").flag;
+  return expected.has(extended) && actual.has(extended) ? ~partial | actual.given : ~FieldSet{0};
+}
+
+bool Comparison::has_no_link(Side side, const Difference& port) const {
+  const Record& own = record(side, port);
+  return matching_.inventory(side).is_listing
+             ? !matching_.directory(side).peer_of(socket_of(Kind::port, own))
+             : is_down(own);
 }
 
 bool Comparison::agrees(const Difference& pair, const Field& field) const {

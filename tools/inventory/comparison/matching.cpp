@@ -28,6 +28,8 @@ Matching::Half::Half(const Inventory& inventory)
 
 Matching::Matching(const Inventory& expected, const Inventory& actual)
     : expected_{expected}, actual_{actual} {
+  // In a listing, two ports may share a GUID.
+  pair_by(kPortGuid | node_field("lid").flag, false);
   pair_by(kPortGuid, false);
   // Ethernet ports have no GUID of their own, and two software devices on one interface share the
   // node's.

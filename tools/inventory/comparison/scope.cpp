@@ -12,6 +12,10 @@ bool ignore_in(Scope& scope, Kind kind, std::string_view name) {
     scope.ignored_kinds[kind] = true;
     return true;
   }
+  if (kind == Kind::port && same_word(name, "counters")) {
+    scope.ignored_fields[kind] |= kCounters;
+    return true;
+  }
   const std::span<const Field> fields = find_fields(kind, name);
   for (const Field& field : fields) scope.ignored_fields[kind] |= field.flag;
   return !fields.empty();

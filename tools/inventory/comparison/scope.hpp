@@ -9,7 +9,7 @@
 namespace iwarp::tools::inventory {
 
 struct Scope {
-  // `ignored` holds keys, parts of keys and kinds of record. Throws if one is none of these.
+  // `ignored` holds keys, parts of keys, kinds of record and "counters". Throws at anything else.
   explicit Scope(const std::vector<std::string>& ignored = {}, bool with_volatile = false);
 
   bool includes_volatile;

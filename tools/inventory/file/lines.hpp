@@ -5,6 +5,7 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -13,10 +14,17 @@
 
 namespace iwarp::tools::inventory {
 
-// What is wrong with the current line. Whoever knows the file's name adds that and the number.
+// What is wrong with a line, by default the current one. Whoever knows the file's name adds that
+// and the number.
 class BadLine : public std::runtime_error {
  public:
-  using runtime_error::runtime_error;
+  explicit BadLine(const std::string& cause, std::optional<std::uint32_t> line = std::nullopt)
+      : runtime_error{cause}, line_{line} {}
+
+  std::optional<std::uint32_t> line() const { return line_; }
+
+ private:
+  std::optional<std::uint32_t> line_;
 };
 
 // Takes LF, CRLF and CR, and UTF-8 or, after its byte-order mark, UTF-16. Throws BadLine.

@@ -4,13 +4,13 @@
 
 #include <cstdio>
 #include <functional>
-#include <map>
 
 #include "tools/common/terminal.hpp"
 #include "tools/inventory/file/format.hpp"
 #include "tools/inventory/file/lines.hpp"
-#include "tools/inventory/file/values.hpp"
-#include "tools/inventory/records/ordering.hpp"
+#include "tools/inventory/file/listing.hpp"
+#include "tools/inventory/file/other_kinds.hpp"
+#include "tools/inventory/file/records_parser.hpp"
 #include "tools/inventory/records/spelling.hpp"
 #include "transport/system/descriptor.hpp"
 #include "transport/system/owned.hpp"
@@ -18,177 +18,100 @@
 namespace iwarp::tools::inventory {
 namespace {
 
-std::optional<Kind> kind_opened_by(std::string_view word) {
-  for (const Kind kind : kKinds) {
-    if (same_word(word, kOpening[kind])) return kind;
-  }
-  return std::nullopt;
-}
-
-// Empty if the record says which one it is.
-std::string lack_of_identity(Kind kind, const Record& record) {
-  if (kind == Kind::node) {
-    constexpr FieldSet any =
-        node_field("lid").flag | node_field("port_guid").flag | node_field("node_guid").flag;
-    return (record.given & any) != 0 ? "" : "port_guid, node_guid or lid";
-  }
-  const Address address = address_of(kind);
-  if (!record.has(address.lid)) return std::string{address.lid.name};
-  // A port without a number is port 0.
-  return record.has(address.rest) || kind == Kind::port ? "" : std::string{address.rest.name};
-}
-
-class Parser {
+// Hands the lines to the parser of the first format that one of them begins.
+class Reader {
  public:
-  explicit Parser(const std::string& source) : inventory_{.source = escaped(source)} {}
+  explicit Reader(const std::string& source) : inventory_{.source = escaped(source)} {}
 
   // `next` gives the next piece of the file, and an empty one at its end.
-  Inventory parse(const std::function<std::string_view()>& next) && {
+  Inventory read(const std::function<std::string_view()>& next) && {
     try {
       for (std::string_view piece = next(); !piece.empty(); piece = next()) lines_.feed(piece);
       lines_.finish();
+      finish();
     } catch (const BadLine& error) {
-      fail(lines_.number(), error.what());
+      refuse_other_kind();
+      throw std::runtime_error{fmt::format("{}:{}: {}", inventory_.source,
+                                           error.line().value_or(lines_.number()), error.what())};
     }
-    if (open_) {
-      fail(record_.line,
-           fmt::format("this {} is unfinished: the file ends before its END", name_of(*open_)));
-    }
-    if (count_ == 0) throw std::runtime_error{inventory_.source + " has no records"};
-    refuse_duplicates();
     return std::move(inventory_);
   }
 
  private:
-  [[noreturn]] void fail(std::uint32_t line, const std::string& cause) const {
-    throw std::runtime_error{fmt::format("{}:{}: {}", inventory_.source, line, cause)};
-  }
+  struct Remembered {
+    std::string text;
+    std::uint32_t line;
+  };
 
   void take_line(std::string_view line) {
-    Words words{line};
-    if (!words.accept(kOurMark) && words.accept("#")) {
-      if (open_ == Kind::node && words.accept_whole(node_field("node_desc").key)) take_name(words);
-      return;
+    if (records_) {
+      records_->take_line(line, lines_.number());
+    } else if (is_diagnostic(line)) {
+      if (!diagnostic_) diagnostic_ = {escaped(line.substr(0, kLongestMessage)), lines_.number()};
+    } else if (!Words{line}.rest().empty()) {
+      listing_ ? listing_->take_line(line, lines_.number()) : take_early_line(line);
     }
-    const std::string_view word = words.next();
-    if (word.empty()) return;
+  }
 
-    if (!open_) {
-      begin_record(word);
-    } else if (same_word(word, kClosing)) {
-      end_record();
+  void take_early_line(std::string_view line) {
+    if (begins_listing(line)) {
+      listing_.emplace().take_line(line, lines_.number());
+    } else if (begins_records(line)) {
+      records_.emplace(inventory_);
+      if (stray_) refuse_stray();
+      records_->take_line(line, lines_.number());
     } else {
-      take_key(word, words);
-    }
-    refuse_second_item(words.peek());
-  }
-
-  void begin_record(std::string_view word) {
-    open_ = kind_opened_by(word);
-    if (!open_) {
-      throw BadLine{fmt::format(
-          "{} is outside any record; expected DEFINE_NODE, DEFINE_PORT, DEFINE_PATH or DEFINE_LINK",
-          cited(word))};
-    }
-    if (++count_ > kMostRecords) {
-      throw BadLine{fmt::format("the file has more than the limit of {} records", kMostRecords)};
-    }
-    record_ = {.line = lines_.number()};
-    name_.clear();
-  }
-
-  void end_record() {
-    const Kind kind = *std::exchange(open_, std::nullopt);
-    if (const std::string lack = lack_of_identity(kind, record_); !lack.empty()) {
-      fail(record_.line, fmt::format("this {} has no {}", name_of(kind), lack));
-    }
-    inventory_.covers[kind] = true;
-    if (kind == Kind::node) {
-      inventory_.add_node(record_, name_);
-    } else {
-      inventory_.records[kind].push_back(record_);
+      if (other_kind_.empty()) other_kind_ = other_kind_of(line, lines_.number() == 1);
+      const std::string_view word = Words{line}.peek();
+      if (word.empty()) return;
+      if (!stray_) stray_ = {cited(word), lines_.number()};
+      if (++strays_ > kMostLinesAboveListing) refuse_stray();
     }
   }
 
-  void take_key(std::string_view key, Words& words) {
-    const std::span<const Field> fields = find_fields(*open_, key);
-    if (fields.empty()) refuse_key(key);
-    if (fields[0].decoder.notation == Notation::text) {
-      record_.given |= fields[0].flag;
-      take_name(words);
-    } else {
-      read_value(words, fields, record_);
+  void finish() {
+    if (records_) records_->finish();
+    if (listing_) listing_->finish(inventory_);
+    if (listing_ && diagnostic_) {
+      inventory_.warnings.push_back(
+          fmt::format("{}:{}: the listing may lack nodes, since ibnetdiscover said: {}",
+                      inventory_.source, diagnostic_->line, diagnostic_->text));
     }
-  }
+    if (!tally(inventory_).empty()) return;
 
-  void take_name(Words& words) {
-    name_ = words.rest().substr(0, kLongestName);
-    words = Words{""};
-  }
-
-  [[noreturn]] void refuse_key(std::string_view key) const {
-    if (kind_opened_by(key)) {
-      fail(record_.line,
-           fmt::format("this {} is unfinished: it has no END before the {} on line {}",
-                       name_of(*open_), key, lines_.number()));
+    refuse_other_kind();
+    if (diagnostic_) {
+      throw BadLine{"there is no listing, only this error: " + diagnostic_->text,
+                    diagnostic_->line};
     }
-    throw BadLine{fmt::format("unknown key {} in a {}; the nearest is {}", cited(key),
-                              name_of(*open_), nearest_name(kFieldsOf[*open_], key))};
+    if (stray_) refuse_stray();
+    throw std::runtime_error{inventory_.source + " has no records"};
   }
 
-  // Text after an item is a remark, as for osmtest. But a key there would be a check that vanishes.
-  void refuse_second_item(std::string_view word) const {
-    if (word.empty()) return;
-    if (kind_opened_by(word) || (open_ && !find_fields(*open_, word).empty())) {
-      throw BadLine{fmt::format("{} needs a line of its own, or a # before it", cited(word))};
-    }
+  void refuse_other_kind() const {
+    if (records_ || listing_ || other_kind_.empty()) return;
+    throw std::runtime_error{
+        fmt::format("{} is {}; expected an inventory, or the output of ibnetdiscover",
+                    inventory_.source, other_kind_)};
   }
 
-  void refuse_duplicates() const {
-    const Records& nodes = inventory_.records[Kind::node];
-    for (const Field* field : {&node_field("port_guid"), &node_field("lid")}) {
-      refuse_equal(Kind::node, field->name,
-                   ordered(nodes, [&](const Record& node) { return node.find(*field); }));
-    }
-    refuse_equal_adapters();
-    for (const Kind kind : {Kind::port, Kind::path, Kind::link}) {
-      const Address address = address_of(kind);
-      refuse_equal(kind, fmt::format("{} and {}", address.lid.name, address.rest.name),
-                   ordered_by_address(inventory_, kind, std::identity{}));
-    }
+  [[noreturn]] void refuse_stray() const {
+    throw BadLine{fmt::format("{} is outside any record; expected {}{}", stray_->text, kAnyOpening,
+                              records_ ? "" : ", or the output of ibnetdiscover"),
+                  stray_->line};
   }
 
-  // An adapter's records share its node_guid, so that counts only where there is nothing better.
-  void refuse_equal_adapters() const {
-    std::map<std::pair<std::uint64_t, std::uint64_t>, const Record*> seen;
-    for (const Record& node : inventory_.records[Kind::node]) {
-      if (node.has(node_field("port_guid")) || node.has(node_field("lid"))) continue;
-      const auto [first, is_new] =
-          seen.insert({{node[node_field("node_guid")], node[node_field("port_num")]}, &node});
-      if (!is_new) refuse_duplicate(Kind::node, "node_guid and port_num", *first->second, node);
-    }
-  }
-
-  void refuse_equal(Kind kind, std::string_view identity, const std::vector<Keyed>& keyed) const {
-    const auto first = std::ranges::adjacent_find(keyed, {}, &Keyed::key);
-    if (first == keyed.end()) return;
-    const Records& records = inventory_.records[kind];
-    refuse_duplicate(kind, identity, records[first[0].index], records[first[1].index]);
-  }
-
-  [[noreturn]] void refuse_duplicate(Kind kind, std::string_view identity, const Record& first,
-                                     const Record& second) const {
-    fail(second.line, fmt::format("duplicate {}: the one on line {} has the same {}", name_of(kind),
-                                  first.line, identity));
-  }
+  static constexpr std::size_t kLongestMessage = 200;
 
   Inventory inventory_;
   LineCutter lines_{[this](std::string_view line) { take_line(line); }};
-  std::size_t count_ = 0;
-  // The record that is being read.
-  std::optional<Kind> open_;
-  Record record_;
-  std::string name_;
+  std::optional<RecordsParser> records_;
+  std::optional<ListingParser> listing_;
+  std::optional<Remembered> diagnostic_;  // the first
+  // Of the lines before either format began.
+  std::optional<Remembered> stray_;
+  std::size_t strays_ = 0;
+  std::string_view other_kind_;
 };
 
 }  // namespace
@@ -198,7 +121,7 @@ Inventory read_inventory(const std::filesystem::path& path) {
   const Owned<std::FILE, std::fclose> file{std::fopen(path.c_str(), "rbe")};
   if (!file) throw_error(errno, failure);
   std::string buffer(std::size_t{1} << 16, '\0');
-  return Parser{path}.parse([&] {
+  return Reader{path}.read([&] {
     const std::size_t size = std::fread(buffer.data(), 1, buffer.size(), file.get());
     if (std::ferror(file.get()) != 0) throw_error(errno, failure);
     return std::string_view{buffer.data(), size};
@@ -206,7 +129,7 @@ Inventory read_inventory(const std::filesystem::path& path) {
 }
 
 Inventory parse_inventory(std::string_view bytes, const std::string& source) {
-  return Parser{source}.parse([&] { return std::exchange(bytes, {}); });
+  return Reader{source}.read([&] { return std::exchange(bytes, {}); });
 }
 
 }  // namespace iwarp::tools::inventory

@@ -1,5 +1,5 @@
-// Reads osmtest's format. Whatever is wrong is thrown as a std::runtime_error that reads
-// "FILE:LINE: cause". An inventory without records is wrong too.
+// Reads osmtest's format, or a listing of ibnetdiscover. Whatever is wrong is thrown as a
+// std::runtime_error that reads "FILE:LINE: cause". An inventory without records is wrong too.
 #pragma once
 
 #include <filesystem>

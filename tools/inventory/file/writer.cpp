@@ -40,9 +40,9 @@ void write_key(std::string& out, std::span<const Field> parts, const Record& rec
   }
   for (const Field& part : parts) {
     if (!is_given(part) || part.decoder.notation == Notation::text) continue;
-    const bool has_words = part.decoder.notation == Notation::word;
+    const bool is_decoded = part.decoder.notation == Notation::word || part.is(kCounter);
     write_line(out, fmt::format("{} {}", kOurMark, part.name),
-               has_words ? decoded(part, record[part]) : in_hex(record[part], part.bits));
+               is_decoded ? decoded(part, record[part]) : in_hex(record[part], part.bits));
   }
 }
 
@@ -82,6 +82,7 @@ std::string as_file(const Inventory& inventory) {
   if (has_labels(inventory)) {
     out += "# A lid from 0xC000 up is no address: it only ties a port to its node.\n";
   }
+  if (inventory.is_listing) out += fmt::format("{} {}\n", kOurMark, kFromListing);
   out += '\n';
   for (const Kind kind : kKinds) {
     const std::size_t count = inventory.records[kind].size();

@@ -4,26 +4,12 @@
 #include "tools/inventory/comparison/causes.hpp"
 #include "tools/inventory/output/columns.hpp"
 #include "tools/inventory/output/output.hpp"
+#include "tools/inventory/output/roll.hpp"
+#include "tools/inventory/records/rates.hpp"
 #include "tools/inventory/records/spelling.hpp"
 
 namespace iwarp::tools::inventory {
 namespace {
-
-// The first few of many names.
-class Roll {
- public:
-  void add(std::invocable auto name) {
-    if (++count_ <= kMostNamed) text_ += (count_ > 1 ? ", " : "") + name();
-  }
-  std::string text() const {
-    return count_ <= kMostNamed ? text_ : fmt::format("{} and {} more", text_, count_ - kMostNamed);
-  }
-
- private:
-  static constexpr std::size_t kMostNamed = 3;
-  std::string text_;
-  std::size_t count_ = 0;
-};
 
 struct Consequences {
   PerKind<std::size_t> counts;
@@ -79,6 +65,11 @@ std::string bit_changes(const Decoder& decoder, std::uint64_t before, std::uint6
   if (const std::uint64_t lost = before & ~after) text += ", lost " + flag_words(decoder, lost);
   if (const std::uint64_t won = after & ~before) text += ", gained " + flag_words(decoder, won);
   return text;
+}
+
+std::string growth_text(const Growth& growth) {
+  return fmt::format(", {}grew by {}{}", growth.was_reset ? "was reset and then " : "",
+                     growth.at_least, growth.is_saturated ? " or more" : "");
 }
 
 class Findings {
@@ -233,9 +224,18 @@ class Findings {
     return peer ? fmt::format(" (to {})", matching_.identify(side, peer->lid).title()) : "";
   }
 
+  std::string value_of(Side side, const Difference& difference, const Field& field) const {
+    const std::string text = escaped(comparison_.value(side, difference, field));
+    if (&field != &port_field("link_speed_ext")) return text;
+    const Record& port = comparison_.record(side, difference);
+    const std::uint64_t speed = active_speed(port);
+    return port[field] == 0 && speed != 0 ? fmt::format("{} ({})", text, speed_name(speed)) : text;
+  }
+
   std::string values_of(const Difference& difference, const Field& field) const {
-    std::string text = escaped(comparison_.value(Side::expected, difference, field) + " -> " +
-                               comparison_.value(Side::actual, difference, field));
+    std::string text = value_of(Side::expected, difference, field) + " -> " +
+                       value_of(Side::actual, difference, field);
+    if (field.is(kCounter)) text += growth_text(comparison_.growth(difference, field));
     if (field.decoder.notation == Notation::mask) {
       text += bit_changes(field.decoder, comparison_.record(Side::expected, difference)[field],
                           comparison_.record(Side::actual, difference)[field]);

@@ -75,6 +75,45 @@ void write_difference(JsonWriter& json, const Comparison& comparison, const Diff
   json.key("part").value(unless_empty(field->part()));
   json.key("expected").value(comparison.value(Side::expected, difference, *field));
   json.key("actual").value(comparison.value(Side::actual, difference, *field));
+  if (!field->is(kCounter)) return;
+  const Growth growth = comparison.growth(difference, *field);
+  json.key("grew_by").value(growth.at_least);
+  json.key("reset").value(growth.was_reset);
+  json.key("saturated").value(growth.is_saturated);
+}
+
+void write_unknown_counters(JsonWriter& json, const Comparison& comparison, std::FILE* out) {
+  for (const Difference& port : comparison.unknown_counters()) {
+    for (const Field& field : kFieldsOf[Kind::port]) {
+      if (!port.in(field)) continue;
+      write_element(json, out, [&] { write_difference(json, comparison, port, &field); });
+    }
+  }
+}
+
+void write_slow_link(JsonWriter& json, const Directory& directory, const SlowLink& link) {
+  const auto write_end = [&](Socket end) {
+    write_place(json, directory.identify(end.lid), end.port);
+  };
+  const auto write_rate = [&](std::string_view key, const std::optional<Rate>& rate) {
+    rate ? json.key(key).value(rate->text()) : json.key(key).value(nullptr);
+  };
+  json.key("kind").value(link.is_only_limited() ? "limited" : "slow");
+  write_end(link.cable.one);
+  json.key("to").object([&] { write_end(link.cable.other); });
+  write_rate("active", link.active);
+  write_rate("supported", link.supported);
+  write_rate("enabled", link.enabled);
+  write_rate("usual", link.usual);
+}
+
+void write_slow_links(JsonWriter& json, const Directory& directory, const LinkCheck& check,
+                      std::FILE* out) {
+  json.key("slow_links").array([&] {
+    for (const SlowLink& link : check.slow) {
+      write_element(json, out, [&] { write_slow_link(json, directory, link); });
+    }
+  });
 }
 
 void write_differences(JsonWriter& json, const Comparison& comparison, std::FILE* out) {
@@ -129,6 +168,16 @@ void print_json(const Inventory& inventory, std::FILE* out) {
         }
       });
     }
+    write_slow_links(json, directory, check_links(directory), out);
+  });
+}
+
+void print_json(const Directory& directory, const LinkCheck& check,
+                const std::vector<std::string>& gaps, std::FILE* out) {
+  print_document(out, [&](JsonWriter& json) {
+    json.key("gaps").value(gaps);
+    json.key("cables").value(check.checked);
+    write_slow_links(json, directory, check, out);
   });
 }
 
@@ -142,6 +191,7 @@ void print_json(const Comparison& comparison, const std::vector<std::string>& ga
     });
     json.key("gaps").value(gaps);
     json.key("differences").array([&] { write_differences(json, comparison, out); });
+    json.key("unknown_counters").array([&] { write_unknown_counters(json, comparison, out); });
   });
 }
 

@@ -6,6 +6,7 @@
 #include "tools/common/terminal.hpp"
 #include "tools/common/words.hpp"
 #include "tools/inventory/output/output.hpp"
+#include "tools/inventory/output/roll.hpp"
 #include "tools/inventory/records/spelling.hpp"
 
 namespace iwarp::tools::inventory {
@@ -33,6 +34,28 @@ std::string why_not_checked(const Comparison& comparison, Kind kind) {
   return "not given by " + comparison.matching().inventory(Side::actual).source;
 }
 
+// "link_downed, symbol_error of leaf port 1, leaf port 2". Empty if there are none.
+std::string unknown_counters(const Comparison& comparison, bool saturated) {
+  FieldSet counters = 0;
+  Roll ports;
+  for (const Difference& port : comparison.unknown_counters()) {
+    FieldSet own = 0;
+    for (const Field& field : kFieldsOf[Kind::port]) {
+      if (port.in(field) && comparison.growth(port, field).is_saturated == saturated) {
+        own |= field.flag;
+      }
+    }
+    if (own == 0) continue;
+    counters |= own;
+    ports.add([&] {
+      return comparison.owner_of(port).title(socket_of(Kind::port, comparison.record(port)).port);
+    });
+  }
+  if (ports.empty()) return "";
+  return names_in([&](Kind kind) { return kind == Kind::port ? counters : 0; }) + " of " +
+         ports.text();
+}
+
 std::string omissions_of(const Comparison& comparison) {
   std::string text;
   const auto add = [&](const std::string& what, const std::string& why) {
@@ -41,8 +64,10 @@ std::string omissions_of(const Comparison& comparison) {
 
   std::map<std::string, std::string> kinds_by_reason;
   PerKind<std::size_t> unlisted;
+  PerKind<std::size_t> unseen;
   for (const Kind kind : kKinds) {
     unlisted[kind] = comparison.coverage(kind).unlisted;
+    unseen[kind] = comparison.coverage(kind).unseen;
     if (comparison.coverage(kind).is_checked) continue;
     std::string& kinds = kinds_by_reason[why_not_checked(comparison, kind)];
     kinds += fmt::format("{}{}s", kinds.empty() ? "" : ", ", name_of(kind));
@@ -51,11 +76,14 @@ std::string omissions_of(const Comparison& comparison) {
 
   const Matching& matching = comparison.matching();
   add(tally(unlisted), "not listed in " + matching.inventory(Side::expected).source);
+  add(tally(unseen), "not listed in " + matching.inventory(Side::actual).source);
   add(names_in([&](Kind kind) { return comparison.coverage(kind).unanswered; }),
       "not given by " + matching.inventory(Side::actual).source);
   add(names_in([&](Kind kind) { return comparison.scope().ignored_fields[kind]; }), "ignored");
   add(names_in([&](Kind kind) { return comparison.coverage(kind).unsteady; }),
       "can change on a healthy fabric; add --volatile");
+  add(unknown_counters(comparison, true), "at the maximum, and cannot grow until reset");
+  add(unknown_counters(comparison, false), "reset in between");
   return text;
 }
 

@@ -1,10 +1,13 @@
 #include <fmt/format.h>
 
 #include <functional>
+#include <set>
 
+#include "tools/common/words.hpp"
 #include "tools/inventory/output/columns.hpp"
 #include "tools/inventory/output/output.hpp"
 #include "tools/inventory/records/ordering.hpp"
+#include "tools/inventory/records/rates.hpp"
 #include "tools/inventory/records/spelling.hpp"
 
 namespace iwarp::tools::inventory {
@@ -33,12 +36,13 @@ Row port_row(const Directory& directory, const Record& port) {
   }
 
   const bool is_down = port[state] == kPortDown;
-  constexpr const Field& extended = port_field("link_speed_ext");
-  const Field& speed = port[extended] != 0 ? extended : port_field("link_speed.active");
-  for (const Field* field :
-       {&port_field("link_width_active"), &speed, &port_field("mtu_smsl.mtu")}) {
-    row.push_back(cell_for(*field, is_down ? std::nullopt : port.find(*field)));
-  }
+  const auto negotiated = [&](const Field& field) {
+    return cell_for(field, is_down ? std::nullopt : port.find(field));
+  };
+  const std::uint64_t speed = is_down ? 0 : active_speed(port);
+  row.push_back(negotiated(port_field("link_width_active")));
+  row.push_back({speed != 0 ? speed_name(speed) : kNotGiven});
+  row.push_back(negotiated(port_field("mtu_smsl.mtu")));
 
   const std::optional<Socket> peer = directory.peer_of(socket);
   row.push_back({peer ? directory.identify(peer->lid).title(peer->port) : ""});
@@ -46,6 +50,29 @@ Row port_row(const Directory& directory, const Record& port) {
     for (Cell& cell : row) cell.style = Style::faint;
   }
   return row;
+}
+
+// As people count them: an adapter and a cable once each. Only a node's GUID tells which ports are
+// those of one adapter.
+std::string hardware_of(const Directory& directory) {
+  std::map<std::uint64_t, std::set<std::uint64_t>> guids;
+  std::map<std::uint64_t, std::size_t> without_guid;
+  for (const Record& node : directory.nodes()) {
+    const std::uint64_t type = node[node_field("node_type")];
+    if (const auto guid = node.find(node_field("node_guid"))) {
+      guids[type].insert(*guid);
+    } else {
+      ++without_guid[type];
+    }
+  }
+  const std::size_t switches = guids[kSwitch].size() + without_guid[kSwitch];
+  std::string text = fmt::format("{} {}, ", switches, switches == 1 ? "switch" : "switches");
+  for (const std::uint64_t type : {kAdapter, kRouter}) {
+    const std::string noun = decoded(node_field("node_type"), type);
+    if (!guids[type].empty()) text += counted(guids[type].size(), noun) + ", ";
+    if (without_guid[type] > 0) text += counted(without_guid[type], noun + " port") + ", ";
+  }
+  return text + counted(directory.cables().size(), "cable");
 }
 
 }  // namespace
@@ -68,7 +95,15 @@ std::string as_table(const Inventory& inventory) {
   for (Index node = 0; node < is_shown.size(); ++node) {
     if (!is_shown[node]) rows.push_back(node_cells(directory.identify_node(node)));
   }
-  return fmt::format("{}{}\n", rows.size() > 1 ? in_columns(rows) + '\n' : "", tally(inventory));
+
+  std::string text = rows.size() > 1 ? in_columns(rows) + '\n' : "";
+  if (const LinkCheck check = check_links(directory); !check.slow.empty()) {
+    text += as_slow_links(directory, check) + '\n';
+  }
+  if (inventory.covers[Kind::node] && inventory.covers[Kind::link]) {
+    text += hardware_of(directory) + '\n';
+  }
+  return text + tally(inventory) + '\n';
 }
 
 }  // namespace iwarp::tools::inventory

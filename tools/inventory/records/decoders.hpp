@@ -26,25 +26,32 @@ struct Decoder {
   std::span<const Word> words = {};
 };
 
+inline constexpr std::uint64_t kAdapter = 1;
 inline constexpr std::uint64_t kSwitch = 2;
+inline constexpr std::uint64_t kRouter = 3;
 inline constexpr std::uint64_t kPortDown = 1;
+inline constexpr std::uint64_t kPortActive = 4;
 inline constexpr std::uint64_t kLinkUp = 5;
+inline constexpr std::uint64_t kQdr = 4;
+// PortInfo has XDR in a field of its own. libibnetdisc joins it to the other extended speeds so.
+inline constexpr std::uint64_t kXdr = 32;
 inline constexpr std::uint64_t kHasExtendedSpeeds = 1U << 14;
 
 // clang-format off
 inline constexpr Word kNodeTypeWords[]{
-    {1, "adapter"}, {kSwitch, "switch"}, {3, "router"}, {4, "RNIC"}};
+    {kAdapter, "adapter"}, {kSwitch, "switch"}, {kRouter, "router"}, {4, "RNIC"}};
 // These are osmtest's spellings.
 inline constexpr Word kPortStateWords[]{
-    {kPortDown, "DOWN"}, {2, "INIT"}, {3, "ARMED"}, {4, "ACTIVE"}, {5, "ACTDEFER"}, {6, "UNKNOWN"},
-    {0, "No State Change (NOP)"}};
+    {kPortDown, "DOWN"}, {2, "INIT"}, {3, "ARMED"}, {kPortActive, "ACTIVE"}, {5, "ACTDEFER"},
+    {6, "UNKNOWN"}, {0, "No State Change (NOP)"}};
 inline constexpr Word kPhysicalStateWords[]{
     {1, "SLEEP"}, {2, "POLLING"}, {3, "DISABLED"}, {4, "TRAINING"}, {kLinkUp, "LINK_UP"},
     {6, "ERROR_RECOVERY"}, {7, "TEST"}};
 inline constexpr Word kWidthWords[]{{1, "1X"}, {16, "2X"}, {2, "4X"}, {4, "8X"}, {8, "12X"}};
-inline constexpr Word kSpeedWords[]{{1, "SDR"}, {2, "DDR"}, {4, "QDR"}};
+inline constexpr Word kSpeedWords[]{{1, "SDR"}, {2, "DDR"}, {kQdr, "QDR"}};
 inline constexpr Word kExtendedSpeedWords[]{
-    {0, "none"}, {1, "FDR"}, {2, "EDR"}, {4, "HDR"}, {8, "NDR"}};
+    {0, "none"}, {1, "FDR"}, {2, "EDR"}, {4, "HDR"}, {8, "NDR"}, {kXdr, "XDR"}};
+inline constexpr Word kTruthWords[]{{0, "no"}, {1, "yes"}};
 inline constexpr Word kMtuWords[]{{1, "256"}, {2, "512"}, {3, "1024"}, {4, "2048"}, {5, "4096"}};
 inline constexpr Word kLaneWords[]{
     {1, "VL0"}, {2, "VL0-1"}, {3, "VL0-3"}, {4, "VL0-7"}, {5, "VL0-14"}};
@@ -69,7 +76,7 @@ inline constexpr Word kPathRateWords[]{
     {0x8F, "25Gb/s"}, {0x93, "28Gb/s"}, {0x84, "30Gb/s"}, {0x87, "40Gb/s"}, {0x94, "50Gb/s"},
     {0x8C, "56Gb/s"}, {0x88, "60Gb/s"}, {0x89, "80Gb/s"}, {0x90, "100Gb/s"}, {0x8D, "112Gb/s"},
     {0x8A, "120Gb/s"}, {0x8E, "168Gb/s"}, {0x91, "200Gb/s"}, {0x92, "300Gb/s"}, {0x95, "400Gb/s"},
-    {0x96, "600Gb/s"}};
+    {0x96, "600Gb/s"}, {0x97, "800Gb/s"}, {0x98, "1200Gb/s"}};
 // clang-format on
 
 inline constexpr Decoder kDecimal{Notation::decimal};
@@ -83,6 +90,8 @@ inline constexpr Decoder kWidths{Notation::flags, kWidthWords};
 inline constexpr Decoder kSpeed{Notation::word, kSpeedWords};
 inline constexpr Decoder kSpeeds{Notation::flags, kSpeedWords};
 inline constexpr Decoder kFastSpeed{Notation::word, kExtendedSpeedWords};
+inline constexpr Decoder kFastSpeeds{Notation::flags, kExtendedSpeedWords};
+inline constexpr Decoder kTruth{Notation::word, kTruthWords};
 inline constexpr Decoder kMtu{Notation::word, kMtuWords};
 inline constexpr Decoder kLanes{Notation::word, kLaneWords};
 inline constexpr Decoder kEnforcement{Notation::flags, kEnforcementWords};

@@ -73,6 +73,14 @@ Identity Directory::identify(Lid lid) const {
   return identity;
 }
 
+std::vector<Cable> Directory::cables() const {
+  std::vector<Cable> cables;
+  for (const auto& [near, far] : cables_) {
+    if (near < far || peer_of(far) != near) cables.push_back({near, far});
+  }
+  return cables;
+}
+
 std::optional<Socket> Directory::peer_of(Socket socket) const {
   const auto cable = cables_.find(socket);
   return cable == cables_.end() ? std::nullopt : std::optional{cable->second};

@@ -16,6 +16,12 @@ struct Socket {
   auto operator<=>(const Socket&) const = default;
 };
 
+// The two links between a pair of ports.
+struct Cable {
+  Socket one;
+  Socket other;
+};
+
 // Of a port, or of the start of a link.
 Socket socket_of(Kind kind, const Record& record);
 // Of the end of a link, if that is given.
@@ -49,6 +55,7 @@ class Directory {
   Identity identify_node(Index node) const;
   Identity identify(Lid lid) const;
 
+  std::vector<Cable> cables() const;
   std::optional<Socket> peer_of(Socket socket) const;
   // What an adapter is cabled to. Nothing for a switch.
   std::optional<Socket> uplink_of(Index node) const;

@@ -38,6 +38,7 @@ inline constexpr unsigned kVolatile = 1U << 2;  // changes on a healthy fabric
 inline constexpr unsigned kNegotiated = 1U << 3;  // undefined while the port is down
 inline constexpr unsigned kSubnetWide = 1U << 4;  // the manager sets it alike on every port
 inline constexpr unsigned kOurs = 1U << 5;        // osmtest cannot read it
+inline constexpr unsigned kCounter = 1U << 6;     // counts errors, and differs only if it has grown
 
 // Some of one kind's fields, as the sum of their flags.
 using FieldSet = std::uint64_t;
@@ -140,7 +141,16 @@ inline constexpr auto kFields = completed(std::to_array<Field>({
     {Kind::port, "resp_time_value",          info(52),     8, kDecimal},
     {Kind::port, "error_threshold.physical", info(53),     4, kDecimal},
     {Kind::port, "error_threshold.overrun",  info(53, 4),  4, kDecimal},
-    {Kind::port, "link_speed_ext",           info(62),     4, kFastSpeed, kNegotiated | kOurs},
+    // These are not where an attribute has them. They use the bytes that osmtest has no key for.
+    {Kind::port, "link_speed_ext",           at(3),        6, kFastSpeed, kNegotiated | kOurs},
+    {Kind::port, "link_speed_fdr10",         at(3, 6),     1, kTruth,     kNegotiated | kOurs},
+    {Kind::port, "link_speed_ext_supported", info(54),     6, kFastSpeeds, kOurs},
+    {Kind::port, "link_speed_ext_enabled",   info(55),     6, kFastSpeeds, kOurs},
+    {Kind::port, "link_downed",              info(56),     8, kDecimal,   kCounter | kOurs},
+    {Kind::port, "link_error_recovery",      info(57),     8, kDecimal,   kCounter | kOurs},
+    {Kind::port, "symbol_error",             info(58),    16, kDecimal,   kCounter | kOurs},
+    {Kind::port, "port_rcv_errors",          info(60),    16, kDecimal,   kCounter | kOurs},
+    {Kind::port, "port_xmit_discards",       info(62),    16, kDecimal,   kCounter | kOurs},
 
     {Kind::path, "dgid.prefix",              at(8),       64, kHex},
     {Kind::path, "dgid.guid",                at(16),      64, kHex},
@@ -189,6 +199,8 @@ constexpr FieldSet fields_with(Kind kind, unsigned trait) {
   for (const Field& field : kFieldsOf[kind]) set |= field.is(trait) ? field.flag : 0;
   return set;
 }
+
+inline constexpr FieldSet kCounters = fields_with(Kind::port, kCounter);
 
 // Those of `fields` that share the first one's key.
 constexpr std::span<const Field> first_key(std::span<const Field> fields) {

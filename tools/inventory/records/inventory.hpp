@@ -47,6 +47,12 @@ struct Record {
     given |= field.flag;
   }
 
+  void fill_gaps(Kind kind, const Record& more) {
+    for (const Field& field : kFieldsOf[kind]) {
+      if (more.has(field) && !has(field)) set(field, more[field]);
+    }
+  }
+
  private:
   static unsigned end(const Field& field) { return (field.offset + field.bits + 7) / 8; }
   static unsigned shift(const Field& field) { return 8 * end(field) - field.offset - field.bits; }
@@ -68,10 +74,21 @@ struct Inventory {
   std::vector<std::string> names;  // of each node; empty if unknown
   // Whether it speaks of a kind at all. A file without paths does not claim that there are none.
   PerKind<bool> covers;
+  // It is from ibnetdiscover, which may leave out the ports that have no cable.
+  bool is_listing = false;
+  std::vector<std::string> warnings;  // on what is doubtful in its file
 
   void add_node(const Record& node, std::string name) {
     records[Kind::node].push_back(node);
     names.push_back(std::move(name));
+  }
+
+  void add_link(Lid from, std::uint64_t from_port, Lid to, std::uint64_t to_port) {
+    Record& link = records[Kind::link].emplace_back();
+    link.set(link_field("from_lid"), from);
+    link.set(link_field("from_port_num"), from_port);
+    link.set(link_field("to_port_num"), to_port);
+    link.set(link_field("to_lid"), to);
   }
 };
 

@@ -18,8 +18,14 @@ void add_ports_of(ibv_device* device, std::vector<LocalPort>& ports) {
   for (unsigned number = 1; number <= local.device.phys_port_cnt; ++number) {
     local.number = static_cast<std::uint8_t>(number);
     require(ibv_query_port(context.get(), local.number, &local.port));
-    if (local.port.link_layer != IBV_LINK_LAYER_ETHERNET) {
+    // A device in user space may have no such path.
+    const auto in_sysfs =
+        std::filesystem::path{device->ibdev_path} / "ports" / std::to_string(number);
+    if (local.port.link_layer == IBV_LINK_LAYER_ETHERNET) {
+      if (in_sysfs.is_absolute()) local.counters = ethernet_counters(in_sysfs);
+    } else {
       require(ibv_query_gid(context.get(), local.number, 0, &local.gid));
+      local.counters = infiniband_counters(in_sysfs);
     }
     ports.push_back(local);
   }

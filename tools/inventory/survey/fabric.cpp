@@ -16,29 +16,6 @@
 namespace iwarp::tools::inventory {
 namespace {
 
-// With the blanks filled in. Finding out here gives a better message than the libraries' own.
-Entrance resolved(const Entrance& wanted) {
-  umad_port_t port{};
-  const char* device = wanted.device.empty() ? nullptr : wanted.device.c_str();
-  if (umad_get_port(device, wanted.port, &port) < 0) {
-    throw std::runtime_error{fmt::format("found no InfiniBand port{}{}, which --fabric needs",
-                                         wanted.port != 0 ? fmt::format(" {}", wanted.port) : "",
-                                         device != nullptr ? " on " + escaped(device) : "")};
-  }
-  const Entrance found{port.ca_name, port.portnum};
-  const bool is_ethernet = std::string_view{port.link_layer} == "Ethernet";
-  umad_release_port(&port);
-  const std::string name = fmt::format("{} port {}", found.device, found.port);
-  if (is_ethernet) throw std::runtime_error{name + " is Ethernet, and --fabric needs InfiniBand"};
-
-  const int handle = umad_open_port(found.device.c_str(), found.port);
-  if (handle < 0) {
-    throw_error(-handle, "cannot manage " + name + " (that needs the module ib_umad, and root)");
-  }
-  umad_close_port(handle);
-  return found;
-}
-
 Record with_info(Kind kind, std::span<const std::uint8_t> attribute) {
   Record record{.given = ~fields_with(kind, kOurs)};
   std::ranges::copy(attribute, record.bytes.begin() + kInfoOffset);
@@ -108,9 +85,12 @@ class FabricRecorder {
     Record record = with_info(Kind::port, port.info);
     record.set(port_field("lid"), lids_.at(&end));
     record.set(port_field("port_num"), port.portnum);
-    const std::uint64_t capabilities =
-        with_info(Kind::port, end.info)[port_field("capability_mask")];
-    if ((capabilities & kHasExtendedSpeeds) != 0) record.given |= port_field("link_speed_ext").flag;
+    set_extended_speeds(record, port.info, end.info);
+    if (record[port_field("link_speed_ext")] == 0 &&
+        record[port_field("link_speed.active")] == kQdr) {
+      // Mellanox's own attribute has the active speed in this byte.
+      record.set(port_field("link_speed_fdr10"), port.ext_info[15]);
+    }
     survey_.inventory.records[Kind::port].push_back(record);
 
     if (port.remoteport != nullptr) {
@@ -124,12 +104,7 @@ class FabricRecorder {
     const ibnd_port_t& far = *port.remoteport;
     const auto far_lid = lids_.find(far.node->type == IB_NODE_SWITCH ? far.node->ports[0] : &far);
     if (far_lid == lids_.end()) return;  // a gap already
-    Record link;
-    link.set(link_field("from_lid"), lids_.at(&end));
-    link.set(link_field("from_port_num"), port.portnum);
-    link.set(link_field("to_port_num"), far.portnum);
-    link.set(link_field("to_lid"), far_lid->second);
-    survey_.inventory.records[Kind::link].push_back(link);
+    survey_.inventory.add_link(lids_.at(&end), port.portnum, far_lid->second, far.portnum);
   }
 
   Survey survey_{{.source = "the fabric"}};
@@ -165,15 +140,43 @@ std::optional<Record> ask_for_path(const ibmad_port* port, ib_portid_t manager, 
 
 }  // namespace
 
+Entrance resolved(const Entrance& wanted) {
+  umad_port_t port{};
+  const char* device = wanted.device.empty() ? nullptr : wanted.device.c_str();
+  if (umad_get_port(device, wanted.port, &port) < 0) {
+    throw std::runtime_error{fmt::format("found no InfiniBand port{}{}, which --fabric needs",
+                                         wanted.port != 0 ? fmt::format(" {}", wanted.port) : "",
+                                         device != nullptr ? " on " + escaped(device) : "")};
+  }
+  const Entrance found{port.ca_name, port.portnum};
+  const bool is_ethernet = std::string_view{port.link_layer} == "Ethernet";
+  umad_release_port(&port);
+  const std::string name = fmt::format("{} port {}", found.device, found.port);
+  if (is_ethernet) throw std::runtime_error{name + " is Ethernet, and --fabric needs InfiniBand"};
+
+  const int handle = umad_open_port(found.device.c_str(), found.port);
+  if (handle < 0) {
+    throw_error(-handle, "cannot manage " + name + " (that needs the module ib_umad, and root)");
+  }
+  umad_close_port(handle);
+  return found;
+}
+
 Survey survey_fabric(const Entrance& entrance) {
   Entrance here = resolved(entrance);
-  ibnd_config_t config{};
+  ibnd_config_t config{.flags = IBND_CONFIG_MLX_EPI};  // as ibnetdiscover does, for FDR10
   const Owned<ibnd_fabric_t, ibnd_destroy_fabric> fabric{
       ibnd_discover_fabric(here.device.data(), here.port, nullptr, &config)};
   if (!fabric || fabric->nodes == nullptr) {
     throw std::runtime_error{
         fmt::format("cannot walk the fabric from {} port {}", here.device, here.port)};
   }
+  return FabricRecorder{}.record(*fabric);
+}
+
+std::optional<Survey> survey_cache(const std::filesystem::path& path) {
+  const Owned<ibnd_fabric_t, ibnd_destroy_fabric> fabric{ibnd_load_fabric(path.c_str(), 0)};
+  if (!fabric) return std::nullopt;
   return FabricRecorder{}.record(*fabric);
 }
 

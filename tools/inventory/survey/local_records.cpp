@@ -22,10 +22,18 @@ void set_counter(Record& record, const Field& field, std::uint64_t value) {
 // Verbs has one code for all speeds. PortInfo has a second field for those from FDR up, and calls
 // FDR10 QDR.
 void set_speed(Record& port, unsigned code) {
-  constexpr unsigned qdr = 4;
   constexpr unsigned fdr = 16;
-  if (code < fdr) port.set(port_field("link_speed.active"), std::min(code, qdr));
-  port.set(port_field("link_speed_ext"), code / fdr);
+  constexpr unsigned xdr = 256;
+  if (code < fdr) port.set(port_field("link_speed.active"), std::min<std::uint64_t>(code, kQdr));
+  port.set(port_field("link_speed_ext"), code == xdr ? kXdr : code / fdr);
+}
+
+// XDR's code does not fit the old member, which then says NDR. Older headers have only that.
+unsigned speed_code(const auto& attributes) {
+  if constexpr (requires { attributes.active_speed_ex; }) {
+    if (attributes.active_speed_ex != 0) return attributes.active_speed_ex;
+  }
+  return attributes.active_speed;
 }
 
 Record node_record(const LocalPort& local, Lid lid) {
@@ -62,7 +70,7 @@ void add_subnet_fields(Record& port, const LocalPort& local) {
 
 Record port_record(const LocalPort& local, Lid lid) {
   const ibv_port_attr& attributes = local.port;
-  Record port;
+  Record port = local.counters;
   port.set(port_field("lid"), lid);
   port.set(port_field("port_num"), local.number);
   port.set(port_field("local_port_num"), local.number);
@@ -72,7 +80,7 @@ Record port_record(const LocalPort& local, Lid lid) {
   port.set(port_field("port_state"), attributes.state);
   port.set(port_field("state_info2.phys_state"), attributes.phys_state);
   port.set(port_field("link_width_active"), attributes.active_width);
-  set_speed(port, attributes.active_speed);
+  set_speed(port, speed_code(attributes));
   port.set(port_field("mtu_smsl.mtu"), attributes.active_mtu);
   port.set(port_field("mtu_cap.mtu"), attributes.max_mtu);
   set_if_it_fits(port, port_field("guid_cap"), attributes.gid_tbl_len);

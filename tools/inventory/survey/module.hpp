@@ -3,9 +3,7 @@
 
 #include <infiniband/verbs.h>
 
-#include <set>
-#include <stdexcept>
-
+#include "tools/inventory/records/numbering.hpp"
 #include "tools/inventory/survey/survey.hpp"
 
 namespace iwarp::tools::inventory {
@@ -13,21 +11,20 @@ namespace iwarp::tools::inventory {
 Survey survey_devices();
 Survey survey_fabric(const Entrance& entrance);
 void survey_paths(const Entrance& entrance, std::span<const Route> routes, Survey& survey);
+std::vector<std::string> survey_counters(const Entrance& entrance, Inventory& fabric);
+std::optional<Survey> survey_cache(const std::filesystem::path& path);
 
-// Gives each node the `lid` of its records.
-class Numbering {
- public:
-  // Its own, unless it has none, or another node has that too, as on two subnets. Then a label.
-  Lid number_for(std::uint64_t lid) {
-    if (lid != 0 && !is_label(lid) && taken_.insert(lid).second) return static_cast<Lid>(lid);
-    if (next_label_ == kLidCount) throw std::runtime_error{"too many ports have no LID"};
-    return static_cast<Lid>(next_label_++);
-  }
+// With the blanks filled in. Throws a better message than the libraries' own.
+Entrance resolved(const Entrance& wanted);
 
- private:
-  std::set<std::uint64_t> taken_;
-  std::size_t next_label_ = kFirstLabel;
-};
+using PortInfo = std::span<const std::uint8_t, 64>;
+// `managed` has the capabilities: it is port 0's on a switch, and otherwise the port's own.
+void set_extended_speeds(Record& port, PortInfo own, PortInfo managed);
+
+// `port` is like /sys/class/infiniband/mlx5_0/ports/1. What cannot be read is left out.
+Record infiniband_counters(const std::filesystem::path& port);
+Record ethernet_counters(const std::filesystem::path& port,
+                         const std::filesystem::path& interfaces = "/sys/class/net");
 
 // What verbs says about one port.
 struct LocalPort {
@@ -37,6 +34,7 @@ struct LocalPort {
   std::uint8_t number;
   ibv_port_attr port;
   ibv_gid gid;  // the first; needed only on InfiniBand
+  Record counters;
 };
 
 // Leaves out what has no meaning on the port's link layer.

@@ -2,6 +2,8 @@
 // so that no other command pays for loading rdma-core's libraries.
 #pragma once
 
+#include <filesystem>
+
 #include "tools/inventory/records/inventory.hpp"
 
 namespace iwarp::tools::inventory {
@@ -29,6 +31,10 @@ struct Surveyor {
   Survey (*fabric)(const Entrance&);
   // Adds those of the paths that the subnet administrator knows.
   void (*add_paths)(const Entrance&, std::span<const Route>, Survey&);
+  // Adds the ports' error counters. Returns sentences on those that it could not get.
+  std::vector<std::string> (*add_counters)(const Entrance&, Inventory&);
+  // The fabric in a file of `ibnetdiscover --cache`. If that is damaged, it may never return.
+  std::optional<Survey> (*cache)(const std::filesystem::path&);
 };
 
 inline constexpr const char* kSurveyModule = "lib/libiwarp-survey.so";
