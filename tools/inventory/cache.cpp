@@ -30,16 +30,17 @@ void limit_resources(std::uintmax_t size) {
   }
 }
 
-[[noreturn]] void convert_and_exit(const Surveyor& surveyor, const std::filesystem::path& path,
-                                   int output) noexcept {
+// It must not throw, or the child would go on with its parent's work.
+bool convert(const Surveyor& surveyor, const std::filesystem::path& path, int output) try {
   limit_resources(std::filesystem::file_size(path));
   const std::optional<Survey> survey = surveyor.cache(path);
-  if (!survey) _exit(EXIT_FAILURE);
+  if (!survey) return false;
   for (const std::string& gap : survey->gaps) say(escaped(path.string()) + ": " + gap);
   const std::string text = as_file(survey->inventory);
   std::FILE* out = fdopen(output, "w");
-  const bool is_written = out != nullptr && std::fputs(text.c_str(), out) >= 0;
-  _exit(is_written && std::fclose(out) == 0 ? EXIT_SUCCESS : EXIT_FAILURE);
+  return out != nullptr && std::fputs(text.c_str(), out) >= 0 && std::fclose(out) == 0;
+} catch (const std::exception&) {
+  return false;
 }
 
 }  // namespace
@@ -60,7 +61,7 @@ Inventory read_cache(const Surveyor& surveyor, const std::filesystem::path& path
   const Descriptor input{ends[0]};
   Descriptor output{ends[1]};
   const pid_t child = checked(fork(), "fork");
-  if (child == 0) convert_and_exit(surveyor, path, ends[1]);
+  if (child == 0) _exit(convert(surveyor, path, ends[1]) ? EXIT_SUCCESS : EXIT_FAILURE);
   output = Descriptor{};
 
   std::string text;

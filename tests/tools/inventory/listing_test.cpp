@@ -102,7 +102,7 @@ TEST(Listing, IsTheSameHoweverItWasSaved) {
         {"byte-order mark", "\xEF\xBB\xBF" + clean},
         {"blank lines", replaced(clean, "\n", "\n\n \t\n")},
         {"indented and padded", replaced(clean, "\n", "  \n    ")},
-        {"comments", "# " + report_line("4x EDR") + clean + "# " + report_line("4x EDR")},
+        {"comments", fmt::format("# {0}{1}# {0}", report_line("4x EDR"), clean)},
         {"no final newline", clean.substr(0, clean.size() - 1)},
         {"a terminal's text",
          "[root@alpha ~]# ibstat\nCA 'mlx5_0'\n[root@alpha ~]# ibnetdiscover\n" + clean +

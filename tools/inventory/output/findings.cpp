@@ -225,7 +225,7 @@ class Findings {
   }
 
   std::string value_of(Side side, const Difference& difference, const Field& field) const {
-    const std::string text = escaped(comparison_.value(side, difference, field));
+    std::string text = escaped(comparison_.value(side, difference, field));
     if (&field != &port_field("link_speed_ext")) return text;
     const Record& port = comparison_.record(side, difference);
     const std::uint64_t speed = active_speed(port);
