@@ -128,11 +128,13 @@ int create(const Request& request) {
   }
   if (request.fabric) {
     // As with osmtest, a path's rate and the like are not checked. They follow from the ports'.
-    for (Record& path : inventory.records[Kind::path])
+    for (Record& path : inventory.records[Kind::path]) {
       path.given &= ~fields_with(Kind::path, kOurs);
+    }
     // A fabric without a manager has no counters to give, and is still worth recording.
-    for (const std::string& gap : surveyor().add_counters(entrance_of(request), inventory))
+    for (const std::string& gap : surveyor().add_counters(entrance_of(request), inventory)) {
       say(gap);
+    }
   }
   file.write(as_file(inventory));
 
