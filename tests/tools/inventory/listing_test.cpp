@@ -105,8 +105,8 @@ TEST(Listing, IsTheSameHoweverItWasSaved) {
         {"comments", fmt::format("# {0}{1}# {0}", report_line("4x EDR"), clean)},
         {"no final newline", clean.substr(0, clean.size() - 1)},
         {"a terminal's text",
-         "[root@alpha ~]# ibstat\nCA 'mlx5_0'\n[root@alpha ~]# ibnetdiscover\n" + clean +
-             "[root@alpha ~]# exit\n"},
+         fmt::format("{0} ibstat\nCA 'mlx5_0'\n{0} ibnetdiscover\n{1}{0} exit\n", "[root@alpha ~]#",
+                     clean)},
         {"warnings", replaced(clean, "\n", "\nibwarn: [7] mad_rpc: _do_madrpc failed\n")}};
     for (const auto& [how, text] : variants) {
       EXPECT_EQ(as_records(text), as_records(clean)) << name << ", " << how;
@@ -121,7 +121,7 @@ TEST(Listing, TakesWhatOptionsAndChassisAdd) {
   for (const std::string& text :
        {replaced(clean, "EDR\n", "EDR s=4 w=2 v=4\n"), replaced(clean, "\t", "    "),
         replaced(replaced(clean, "[3]\t", "[3][ext 12]\t"), "\"[2](", "\"[2][ext 1] ("),
-        clean + "\n# Line Nodes\n" + a_switch}) {
+        fmt::format("{}\n# Line Nodes\n{}", clean, a_switch)}) {
     EXPECT_EQ(as_records(text), as_records(clean));
   }
 }
