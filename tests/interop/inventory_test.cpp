@@ -29,5 +29,23 @@ TEST(InventoryOnSiw, ValidatesUntilTheLinkGoesDown) {
               testing::ContainsRegex("^changed  siw0 port 1  port_state +ACTIVE -> DOWN"));
 }
 
+// A veth loses its carrier while its peer is down, as a port does without its cable.
+TEST(InventoryOnSiw, ReportsALinkThatWentDownAndCameBack) {
+  const Lab lab{"default"};
+  const Result result = run(lab.on_guest({"sh", "-ec", R"(
+    ip link add near type veth peer name far
+    ip link set far up
+    ip link set near up
+    rdma link add siw1 type siw netdev near
+    "$0" inventory create "$1"
+    ip link set far down
+    ip link set far up
+    "$0" inventory validate "$1")",
+                                          iwarp_command(), lab.share() / "siw1.dat"}));
+  EXPECT_EQ(result.exit_code, 1) << result;
+  EXPECT_THAT(result.out,
+              testing::ContainsRegex("siw1 port 1 +link_downed +[0-9]+ -> [0-9]+, grew by 1\n"));
+}
+
 }  // namespace
 }  // namespace iwarp::test
