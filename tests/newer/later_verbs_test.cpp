@@ -55,17 +55,23 @@ void expect_failure(Result result, Result failure, int error) {
 
 void expect_null(void* object, int error) { expect_failure<void*>(object, nullptr, error); }
 
+// By the C library's dlsym(), since ours would give our own verb.
+template <typename Function>
+Function* real_verb(const char* name) {
+  auto* real_dlsym = look_up<void*(void*, const char*)>("dlsym", must(dlopen("libc.so.6", RTLD_LAZY)));
+  return reinterpret_cast<Function*>(must(real_dlsym(real_library(), name)));
+}
+
 // Calling the real library's own definition is what happens to a verb that we do not interpose.
 TEST(UnknownVerb, FailsInItsOwnWay) {
   Queues queues;
-  void* real = real_library();
-  expect_null(look_up<void*(ibv_context*, int)>("ibv_import_pd", real)(the_context(), 1),
+  expect_null(real_verb<void*(ibv_context*, int)>("ibv_import_pd")(the_context(), 1),
               EOPNOTSUPP);
   // This one also reads behind the device.
-  expect_null(look_up<decltype(ibv_reg_mr_iova2)>("ibv_reg_mr_iova2", real)(
+  expect_null(real_verb<decltype(ibv_reg_mr_iova2)>("ibv_reg_mr_iova2")(
                   queues.pd, queues.buffer.data(), 8, 0, 0),
               EOPNOTSUPP);
-  EXPECT_EQ(look_up<decltype(ibv_resize_cq)>("ibv_resize_cq", real)(queues.cq, 8), EOPNOTSUPP);
+  EXPECT_EQ(real_verb<decltype(ibv_resize_cq)>("ibv_resize_cq")(queues.cq, 8), EOPNOTSUPP);
 }
 
 TEST(LaterVerb, ThatTheDeviceLacksIsRefused) {
