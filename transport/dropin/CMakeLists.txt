@@ -31,6 +31,7 @@ add_library(iwarp-dropin SHARED
   verbs/shared_receives.cpp
   verbs/unknown_verbs.cpp
   verbs/unsupported.cpp
+  verbs/vendor_verbs.cpp
   verbs/work_builder.cpp)
 add_library(iwarp::dropin ALIAS iwarp-dropin)
 target_compile_definitions(iwarp-dropin PRIVATE IWARP_VERSION="${PROJECT_VERSION}")
@@ -51,3 +52,18 @@ set_target_properties(iwarp-dropin PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURC
 set_source_files_properties(libc/exit.cpp libc/heap.cpp libc/mappings.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_link_options(iwarp-dropin PRIVATE
   LINKER:--export-dynamic-symbol=free LINKER:--export-dynamic-symbol=realloc)
+
+# So do these, which give the device its files. They make a translation unit of their own.
+add_library(iwarp_dropin_files OBJECT
+  libc/directories.cpp
+  libc/names.cpp
+  libc/open.cpp
+  libc/searches.cpp
+  libc/status.cpp
+  sysfs/answers.cpp
+  sysfs/attributes.cpp
+  sysfs/handles.cpp
+  sysfs/paths.cpp
+  sysfs/tree.cpp)
+target_link_libraries(iwarp_dropin_files PRIVATE iwarp_connect)
+target_sources(iwarp-dropin PRIVATE $<TARGET_OBJECTS:iwarp_dropin_files>)

@@ -1,5 +1,6 @@
 #include "transport/dropin/front.hpp"
 
+#include <atomic>
 #include <cstdio>
 
 #include "trace/rdma_events.hpp"
@@ -11,9 +12,11 @@ namespace {
 
 [[gnu::constructor]] void look_for_tracer() { trace::give_way_to_tracer(); }
 
-std::shared_ptr<connect::NetworkDevice> adapter_or_complain() {
+constinit std::atomic<bool> is_set_up{false};
+
+auto or_complain(auto make) {
   try {
-    return std::make_shared<connect::NetworkDevice>(Options::from_environment(), announce_outage);
+    return make();
   } catch (const std::exception& error) {
     // The program would only say that it found no device.
     std::fprintf(stderr, "iwarp: %s\n", error.what());
@@ -33,8 +36,25 @@ std::mutex& mutex_of(Table table) {
 }
 
 const std::shared_ptr<connect::NetworkDevice>& the_adapter() {
-  static const auto* const never_destroyed = new std::shared_ptr{adapter_or_complain()};
+  static const auto* const never_destroyed = new std::shared_ptr{or_complain([] {
+    auto made =
+        std::make_shared<connect::NetworkDevice>(Options::from_environment(), announce_outage);
+    is_set_up = true;
+    return made;
+  })};
   return *never_destroyed;
+}
+
+bool adapter_is_set_up() { return is_set_up; }
+
+Options the_options() {
+  return is_set_up ? the_adapter()->options() : or_complain(Options::from_environment);
+}
+
+const core::Profile& the_profile() {
+  if (is_set_up) return the_adapter()->profile();
+  const Options options = the_options();
+  return core::profile_for(options.strict, options.device == DeviceKind::roce);
 }
 
 void unsupported(const char* what, const trace::Subject& subject) {

@@ -19,6 +19,12 @@ namespace iwarp::dropin {
 // The one software device, set up from the IWARP_* variables. Throws if they are wrong.
 const std::shared_ptr<connect::NetworkDevice>& the_adapter();
 
+// For describing the device to a process that only looks at its files, and should not get threads
+// and descriptors for that. None of these sets the device up, or waits for that.
+bool adapter_is_set_up();
+Options the_options();
+const core::Profile& the_profile();
+
 // In network order. It is locally administered, and belongs to no vendor.
 std::uint64_t device_guid();
 

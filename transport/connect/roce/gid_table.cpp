@@ -91,9 +91,21 @@ Address address_of(const wire::Gid& gid, std::uint32_t scope) {
   return address;
 }
 
-GidTable::GidTable(const Address& only) {
+unsigned interface_with(const Address& address) {
+  constexpr unsigned kLoopbackInterface = 1;  // in every network namespace
+  if (is_loopback(address)) return kLoopbackInterface;
+  for (const HostAddress& host : host_addresses()) {
+    if (host.address.ip == address.ip) return host.interface;
+  }
+  return 0;
+}
+
+GidTable::GidTable(const Address& only) : entries_{first_entries(only)} {
+  for (const HostAddress& host : host_addresses()) local_.push_back(host.address);
+}
+
+std::vector<GidTable::Entry> GidTable::first_entries(const Address& only) {
   const std::vector<HostAddress> all = host_addresses();
-  for (const HostAddress& host : all) local_.push_back(host.address);
   const std::vector<HostAddress> offered = offered_among(all, only);
 
   HostAddress first = offered.front();
@@ -103,14 +115,18 @@ GidTable::GidTable(const Address& only) {
   if (first.address.family == Family::ipv6 && link_local != all.end()) first = *link_local;
   wire::Gid first_gid = gid_of(first.address);
   if (first.address.family == Family::ipv4) std::ranges::copy(kIsatapPrefix, first_gid.begin());
-  add(first_gid, first.address, first.interface);
-  for (const HostAddress& host : offered) add(gid_of(host.address), host.address, host.interface);
+  std::vector<Entry> entries;
+  add(entries, first_gid, first.address, first.interface);
+  for (const HostAddress& host : offered)
+    add(entries, gid_of(host.address), host.address, host.interface);
+  return entries;
 }
 
-void GidTable::add(const wire::Gid& gid, const Address& address, unsigned interface) {
-  if (entries_.size() == kLength) return;
+void GidTable::add(std::vector<Entry>& entries, const wire::Gid& gid, const Address& address,
+                   unsigned interface) {
+  if (entries.size() == kLength) return;
   for (const bool is_roce_v2 : {false, true})
-    entries_.push_back({gid, address, interface, is_roce_v2});
+    entries.push_back({gid, address, interface, is_roce_v2});
 }
 
 std::optional<GidTable::Entry> GidTable::at(std::size_t index) const {
@@ -134,7 +150,7 @@ std::uint8_t GidTable::index_for(const Address& local) {
     if (host.address.ip != local.ip) continue;
     const std::scoped_lock lock{mutex_};
     local_.push_back(host.address);
-    add(gid_of(host.address), host.address, host.interface);
+    add(entries_, gid_of(host.address), host.address, host.interface);
   }
   return find(gid_of(local), true).value_or(kMainIndex);
 }

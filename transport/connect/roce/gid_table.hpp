@@ -16,6 +16,8 @@ namespace iwarp::connect {
 wire::Gid gid_of(const Address& address);
 // `scope` is for a link-local IPv6 address.
 Address address_of(const wire::Gid& gid, std::uint32_t scope = 0);
+// The index of the net device that has this address of the host, or 0.
+unsigned interface_with(const Address& address);
 
 class GidTable {
  public:
@@ -31,6 +33,8 @@ class GidTable {
 
   // It has `only`, unless that is a loopback address. Throws if the host lacks that.
   explicit GidTable(const Address& only);
+  // What such a table would begin with.
+  static std::vector<Entry> first_entries(const Address& only);
 
   // Empty past the last.
   std::optional<Entry> at(std::size_t index) const;
@@ -51,7 +55,8 @@ class GidTable {
   Ends ends_of(const wire::GlobalRoute& route) const;
 
  private:
-  void add(const wire::Gid& gid, const Address& address, unsigned interface);
+  static void add(std::vector<Entry>& entries, const wire::Gid& gid, const Address& address,
+                  unsigned interface);
 
   mutable ForkSafeMutex mutex_{ForkStage::tables};
   std::vector<Entry> entries_;  // it only grows

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "transport/core/limits.hpp"
+#include "transport/dropin/sysfs/tree.hpp"
 #include "transport/dropin/verbs/copy_out.hpp"
 #include "transport/dropin/verbs/gids.hpp"
 #include "transport/dropin/verbs/objects.hpp"
@@ -19,19 +20,19 @@ constexpr std::uint16_t kDefaultPartition = 0xFFFF;
 
 using OpenContexts = Locked<std::set<Context*>, Table::contexts>;
 
-// There is no sysfs behind it, so its paths are empty.
 ibv_device* listed_device() {
   static PaddedDevice device = [] {
     const core::Profile& profile = the_adapter()->profile();
     PaddedDevice listed{{.node_type = profile.node_type, .transport_type = profile.transport}};
     std::string_view{profile.name}.copy(listed.name, sizeof listed.name - 1);
+    sysfs::add_paths(listed);
     return listed;
   }();
   return &device;
 }
 
 ibv_device_attr device_attributes() {
-  const core::Profile& profile = the_adapter()->profile();
+  const core::Profile& profile = the_profile();
   const auto if_roce = [&](std::size_t value) {
     return profile.is_roce() ? static_cast<int>(value) : 0;
   };
@@ -91,8 +92,9 @@ int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, 
     constexpr std::uint8_t kSpeed10Gbps = 4;
     constexpr std::uint8_t kDisabled = 3;
     constexpr std::uint8_t kLinkUp = 5;
-    const bool is_roce = the_adapter()->profile().is_roce();
-    const bool is_up = outage() == nullptr;
+    const bool is_roce = the_profile().is_roce();
+    const bool is_up = !adapter_is_set_up() || outage() == nullptr;
+    const bool has_lid = !is_roce && adapter_is_set_up();
     copy_out(
         ibv_port_attr{
             .state = is_up ? IBV_PORT_ACTIVE : IBV_PORT_DOWN,
@@ -102,7 +104,7 @@ int query_port(ibv_context* /*context*/, std::uint8_t port, ibv_port_attr* out, 
             .port_cap_flags = IBV_PORT_CM_SUP | (is_roce ? unsigned{IBV_PORT_IP_BASED_GIDS} : 0U),
             .max_msg_sz = core::kMaxMessageSize,
             .pkey_tbl_len = 1,
-            .lid = is_roce ? std::uint16_t{0} : the_adapter()->identity().listener.port,
+            .lid = has_lid ? the_adapter()->identity().listener.port : std::uint16_t{0},
             .max_vl_num = 1,
             .active_width = kWidth1x,
             .active_speed = kSpeed10Gbps,

@@ -8,15 +8,27 @@
 namespace iwarp::dropin {
 namespace {
 
-// Empty for an entry that is not in use. iwarp0's reserves a TCP port, on which nothing listens
-// yet.
+// It reserves a TCP port, on which nothing listens yet.
+ibv_gid_entry iwarp_entry() {
+  static const unsigned interface = connect::interface_with(the_options().gid_address);
+  return {.gid = adapter_is_set_up() ? the_adapter()->identity().to_gid() : ibv_gid{},
+          .port_num = 1,
+          .gid_type = IBV_GID_TYPE_IB,
+          .ndev_ifindex = interface};
+}
+
+std::optional<connect::GidTable::Entry> roce_entry(std::uint32_t index) {
+  if (adapter_is_set_up()) return the_adapter()->gids().at(index);
+  const auto entries = connect::GidTable::first_entries(the_options().gid_address);
+  return index < entries.size() ? std::optional{entries[index]} : std::nullopt;
+}
+
+// Empty for an entry that is not in use.
 std::optional<ibv_gid_entry> gid_entry(std::uint32_t port, std::uint32_t index) {
   if (port != 1 || std::cmp_greater_equal(index, gid_table_length()))
     throw_error(EINVAL, "no such port, or no such index in its GID table");
-  connect::NetworkDevice& device = *the_adapter();
-  if (!device.profile().is_roce())
-    return {{.gid = device.identity().to_gid(), .port_num = 1, .gid_type = IBV_GID_TYPE_IB}};
-  const auto entry = device.gids().at(index);
+  if (!the_profile().is_roce()) return iwarp_entry();
+  const auto entry = roce_entry(index);
   if (!entry) return std::nullopt;
   return {{.gid = std::bit_cast<ibv_gid>(entry->gid),
            .gid_index = index,
@@ -31,9 +43,7 @@ void require_no_flags(std::uint32_t flags) {
 
 }  // namespace
 
-int gid_table_length() {
-  return the_adapter()->profile().is_roce() ? int{connect::GidTable::kLength} : 1;
-}
+int gid_table_length() { return the_profile().is_roce() ? int{connect::GidTable::kLength} : 1; }
 
 IWARP_EXPORT int ibv_query_gid(ibv_context* /*context*/, std::uint8_t port, int index,
                                ibv_gid* gid) {
