@@ -17,7 +17,7 @@ build_packages=(g++ cmake ninja-build pkgconf
 demo_packages=("${build_packages[@]}" babeltrace2 lttng-tools rdmacm-utils)
 test_packages=("${demo_packages[@]}" ccache libgtest-dev libgmock-dev binutils iproute2 util-linux
     ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs libbenchmark-dev ucx-utils
-    ibsim-utils infiniband-diags opensm valgrind)
+    ibsim-utils ibverbs-providers infiniband-diags opensm valgrind)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-22 clang-tools-22 git shellcheck)
 # shellcheck disable=SC2034
 packaging_packages=("${test_packages[@]}" dpkg-dev file git groff-base)
