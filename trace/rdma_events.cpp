@@ -27,6 +27,10 @@ void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event) 
   lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event));
 }
 
+void channel(const Subject& subject, const char* name, const char* reason) {
+  lttng_ust_tracepoint(iwarp_rdma, channel, Label{subject}, name, reason);
+}
+
 void unsupported(const Subject& subject, const char* what) {
   lttng_ust_tracepoint(iwarp_rdma, unsupported, Label{subject}, what);
 }

@@ -25,6 +25,8 @@ void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, 
 void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state);
 void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event);
 void unsupported(const Subject& subject, const char* what);
+// `name` carries the requests from now on, or stays for that reason.
+void channel(const Subject& subject, const char* name, const char* reason = "none");
 void message_counts(const Subject& subject, const MessageCounts& counts);
 
 void post(const Subject& subject, const Work& work);

@@ -103,6 +103,14 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, unsupported,
     lttng_ust_field_string(what, what)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, unsupported, LTTNG_UST_TRACEPOINT_LOGLEVEL_WARNING)
 
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, channel,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const char*, name, const char*, reason),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_string(name, name)
+    lttng_ust_field_string(reason, reason)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_rdma, channel, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_rdma, message_counts,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint64_t, send, std::uint64_t, write,
                     std::uint64_t, read_request, std::uint64_t, read_response),

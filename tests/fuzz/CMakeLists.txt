@@ -11,6 +11,7 @@ add_library(iwarp_fuzz_targets OBJECT EXCLUDE_FROM_ALL
   main.cpp
   mpa_target.cpp
   rds_target.cpp
+  ring_target.cpp
   roce_target.cpp
   stream_target.cpp
   tcp_target.cpp
@@ -43,5 +44,6 @@ function(iwarp_add_spin name first_seed variable)
 endfunction()
 iwarp_add_spin(OnSeveralEngines 0 IWARP_PROGRESS_THREADS=3)
 iwarp_add_spin(OnAStrictDevice 100 IWARP_STRICT=1)
+iwarp_add_spin(OnTcpAlone 400 IWARP_SHARED_MEMORY=0)
 iwarp_add_spin(OnRoce 300 IWARP_DEVICE=roce)
 iwarp_add_spin(OnTheSegmentLink 200 IWARP_HANDSHAKE=segment)

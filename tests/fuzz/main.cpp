@@ -22,6 +22,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"inventory", fuzz_inventory},
     {"mpa", fuzz_mpa},
     {"rds", fuzz_rds},
+    {"ring", fuzz_ring},
     {"roce", fuzz_roce},
     {"stream", fuzz_stream},
     {"tcp", fuzz_tcp},

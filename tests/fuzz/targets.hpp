@@ -10,6 +10,7 @@ void fuzz_fault(Bytes input);
 void fuzz_inventory(Bytes input);
 void fuzz_mpa(Bytes input);
 void fuzz_rds(Bytes input);
+void fuzz_ring(Bytes input);
 void fuzz_roce(Bytes input);
 void fuzz_stream(Bytes input);
 void fuzz_tcp(Bytes input);

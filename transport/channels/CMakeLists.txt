@@ -8,7 +8,10 @@ iwarp_add_layer(iwarp_channels
   iwarp/placement.cpp
   iwarp/receiver.cpp
   iwarp/segmenter.cpp
+  iwarp/shared_path.cpp
   iwarp/stream_state.cpp
   iwarp/transmitter.cpp
-  loopback/channel.cpp)
+  loopback/channel.cpp
+  shm/channel.cpp
+  shm/memory.cpp)
 target_link_libraries(iwarp_channels PUBLIC iwarp_core iwarp_link)

@@ -22,6 +22,7 @@ class StreamUser {
     cm::Terms terms;
     Peer peer = Peer::other;
     bool greets = false;  // for an initiator whose peer may be ours
+    bool allows_shared_memory = false;
     // How long another stack's close is kept from the program while its Sends wait for receives.
     progress::Duration close_timeout{};
   };

@@ -18,6 +18,7 @@ Connection::Connection(const Settings& settings, link::Socket socket, const Addr
                        std::uint64_t node)
     : offers_enhancement_{settings.link.cm.mpa.revision >= 2},
       is_by_hand_{settings.is_by_hand},
+      allows_shared_memory_{settings.allows_shared_memory},
       recognition_{settings.recognition},
       progress_threads_{settings.progress_threads},
       peer_timeout_{settings.link.cm.peer_timeout},
@@ -268,7 +269,10 @@ void Connection::connected() {
 
 StreamUser::Opening Connection::opening_for(const cm::Terms& terms) const {
   using channels::Peer;
-  StreamUser::Opening opening{.terms = terms, .close_timeout = peer_timeout_};
+  StreamUser::Opening opening{
+      .terms = terms,
+      .allows_shared_memory = allows_shared_memory_ && is_within_host() && !link_.has_faults(),
+      .close_timeout = peer_timeout_};
   const bool is_initiator = terms.role == cm::Role::initiator;
   if (recognition_ == Recognition::never) return opening;
   if (recognition_ == Recognition::always || listener_is_ours_ == true) {

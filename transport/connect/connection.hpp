@@ -99,6 +99,7 @@ class Connection final : public progress::Watcher,
   Mutex mutex_;
   bool offers_enhancement_;
   bool is_by_hand_;
+  bool allows_shared_memory_;
   Recognition recognition_;
   unsigned progress_threads_;
   cm::Duration peer_timeout_;

@@ -42,6 +42,7 @@ NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage
     gids_ = std::make_shared<GidTable>(options.gid_address);
   }
   settings_.link.longest_silence = options.silence;
+  settings_.allows_shared_memory = options.shared_memory;
   settings_.progress_threads = options.progress_threads;
 
   if (options.faults.empty()) return;

@@ -19,6 +19,7 @@ struct Settings {
   link::Settings link;
   Recognition recognition = Recognition::never;
   bool is_by_hand = false;  // so either end may well be first
+  bool allows_shared_memory = false;
   unsigned progress_threads = 1;
   std::shared_ptr<Switchboards> switchboards;  // for the segment link
 };

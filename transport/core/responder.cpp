@@ -143,7 +143,7 @@ bool Responder::take_datagram(const wire::Datagram& datagram, Channel* channel) 
             .solicited = header.solicited,
             .length = placed_,
             .immediate = header.immediate},
-           header.source);
+           &header);
   return true;
 }
 
@@ -217,8 +217,9 @@ Verdict Responder::finish_write_with_immediate(std::uint32_t length, const Trail
                    .immediate = trailer.immediate});
 }
 
-Verdict Responder::open_read(const RemoteAddress& source, std::uint32_t size, Resolved& bytes) {
-  const Verdict verdict = resolve(source, size, Use::remote_read, bytes);
+Verdict Responder::open_read(const RemoteAddress& source, std::uint32_t size, std::uint32_t part,
+                             Resolved& bytes) {
+  const Verdict verdict = resolve(source, size, Use::remote_read, bytes, part);
   return verdict.kind == Verdict::accepted ? verdict : refuse(verdict);
 }
 
@@ -238,7 +239,8 @@ Verdict Responder::perform(const wire::AtomicRequest& request, std::uint64_t& or
   return {};
 }
 
-Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes) {
+Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes,
+                           std::size_t part) {
   see_request();
   // An empty message's key is not checked, on InfiniBand or iWARP (RFC 5040 section 5.2.1).
   if (size == 0) return {};
@@ -246,7 +248,11 @@ Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use
   if (!context_.is_reliable() && use != Use::remote_write)
     return {Verdict::denied, Denial::no_right};
   bytes =
-      context_.device().stags().resolve(context_.accessor(), place.stag, place.address, size, use);
+      context_.device().stags().admit(context_.accessor(), place.stag, place.address, size, use);
+  if (bytes.pin) {
+    bytes.memory = bytes.memory.first(std::min(size, part));
+    StagTable::locate(bytes, use);
+  }
   return {bytes.pin ? Verdict::accepted : Verdict::denied, bytes.denial};
 }
 
@@ -265,8 +271,9 @@ Verdict Responder::fail_receive(Status status, Verdict verdict) {
 }
 
 // A message whose completion is lost has not been delivered.
-Verdict Responder::complete(const Completion& completion, std::uint32_t source) {
-  WorkCompletion whole{completion, source};
+Verdict Responder::complete(const Completion& completion, const wire::DatagramHeader* datagram) {
+  WorkCompletion whole{completion};
+  if (datagram != nullptr) whole = {completion, datagram->source, datagram->route.packet_type()};
   whole.id = receiving_->id;
   receiving_.reset();
   placed_ = 0;

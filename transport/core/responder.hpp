@@ -73,8 +73,10 @@ class Responder {
   // `has_immediate` if that is known: a refusal then fails a receive too.
   Verdict place_write(const RemoteAddress& target, Bytes bytes, bool has_immediate);
   Verdict finish_write_with_immediate(std::uint32_t length, const Trailer& trailer);
-  // Called when the request comes, and again for each part of the response.
-  Verdict open_read(const RemoteAddress& source, std::uint32_t size, Resolved& bytes);
+  // Called when the request comes, and again for each part of the response. It checks `size` bytes,
+  // and gives the first `part` of them.
+  Verdict open_read(const RemoteAddress& source, std::uint32_t size, std::uint32_t part,
+                    Resolved& bytes);
   Verdict perform(const wire::AtomicRequest& request, std::uint64_t& original);
   // False if it is not ready. With no channel to wake, it is dropped instead.
   bool take_datagram(const wire::Datagram& datagram, Channel* channel);
@@ -85,12 +87,13 @@ class Responder {
 
  private:
   void see_request();
-  Verdict resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes);
+  Verdict resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes,
+                  std::size_t part = SIZE_MAX);
   bool waits_for_unreliable_receive(bool may_wait);
   bool exceeds_mtu(std::size_t size);
   Verdict refuse(Verdict verdict);
   Verdict fail_receive(Status status, Verdict verdict);
-  Verdict complete(const Completion& completion, std::uint32_t source = 0);
+  Verdict complete(const Completion& completion, const wire::DatagramHeader* datagram = nullptr);
   bool take_next(ReceiveQueue::Waiter* waiter = nullptr);
 
   Context& context_;

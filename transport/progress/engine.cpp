@@ -28,12 +28,22 @@ constexpr unsigned kPollsPerLookAround = 32;
 // Just being in an epoll set delays each packet by a twentieth of its latency. So that socket
 // leaves the set, until the engine's thread next looks.
 constexpr unsigned kPollsBeforeUnlisting = 2 * kPollsPerLookAround + 1;
+// While memory is polled, the sockets get a look after this many polls that found nothing.
+constexpr unsigned kIdlePollsPerLook = 32;
+// A thread that has found work there this often without a sleep counts as spinning.
+constexpr unsigned kFindsOfASpinner = 16;
+// The engine's thread spins this long for a peer's next message, as long as that keeps paying off.
+constexpr std::chrono::microseconds kLongestSpin{50};
+constexpr unsigned kMostSpinsInVain = 8;
+
 constexpr std::uint32_t kSocketEvents = EPOLLIN | EPOLLOUT | EPOLLRDHUP;
 
 struct Focus {
   Slot* slot = nullptr;
   unsigned events = 0;  // in a row
   unsigned polls = 0;
+  unsigned idle_polls = 0;  // of memory, in a row
+  unsigned finds = 0;
 };
 constinit thread_local Focus focus;
 constinit thread_local const Engine* engine_of_this_thread = nullptr;
@@ -190,8 +200,46 @@ void Engine::wait_for_deferred_work() const {
   wait_while([&] { return turn % 2 == 1 && turns_ == turn; });
 }
 
-void Engine::poll(bool spinning) {
-  if (spinning) service_deferred();
+bool Engine::runs_this_thread() { return engine_of_this_thread != nullptr; }
+
+// The thread must know of the list before it sleeps, so it is aside or does this itself.
+bool Engine::start_polling(std::shared_ptr<Pollable> pollable) {
+  if (engine_of_this_thread == this && !aside_) {
+    if (chances_until_spin_ == 0 || spun_) return polled_.add(std::move(pollable));
+    --chances_until_spin_;
+    return false;
+  }
+  if (disowned_ || (!aside_ && !spun_)) return false;
+  const std::scoped_lock lock{mutex_};
+  if (aside_) return polled_.add(std::move(pollable));
+  if (!postponed_lately_.exchange(true)) ring();
+  return false;
+}
+
+bool Engine::poll(bool spinning) {
+  if (polled_.is_empty()) {
+    if (spinning) service_deferred();
+    poll_sockets(spinning);
+    return false;
+  }
+  const bool has_found_work = polled_.poll();
+  if (has_found_work) {
+    focus.idle_polls = 0;
+    focus.finds = std::min(focus.finds + 1, kFindsOfASpinner);
+  } else if (spinning) {
+    service_deferred();
+  }
+  const bool owes_a_look =
+      (spinning || focus.finds == kFindsOfASpinner) && !spun_.load(std::memory_order_relaxed);
+  if (owes_a_look) polled_.drop_idle();
+  if (owes_a_look || (!has_found_work && ++focus.idle_polls % kIdlePollsPerLook == 0)) {
+    focus.events = 0;
+    poll_sockets(spinning || owes_a_look);
+  }
+  return has_found_work;
+}
+
+void Engine::poll_sockets(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
                           aside_.load(std::memory_order_relaxed);
   // Polls that each read a lot are few, and the thread would take the spinner to have gone.
@@ -241,6 +289,7 @@ void Engine::catch_up() {
 }
 
 void Engine::stop_spinning() {
+  focus.finds = 0;
   catch_up();
   resume_thread();
 }
@@ -260,10 +309,32 @@ void Engine::run() {
   engine_of_this_thread = this;
   for (;;) {
     if (should_be_aside()) step_aside();
+    if (!polled_.is_empty()) spin_on_memory();
     const int longest_wait = deferred_ != nullptr ? static_cast<int>(kStepAside.count()) : -1;
-    dispatch(should_be_aside() ? 0 : longest_wait);
+    dispatch(should_be_aside() || !polled_.is_empty() ? 0 : longest_wait);
     service_deferred_if_old();
   }
+}
+
+// A program that is about to answer may need this core.
+void Engine::spin_on_memory() {
+  bool has_paid_off = false;
+  Time give_up_at = now() + kLongestSpin;
+  for (unsigned polls = 1; deferred_ == nullptr; ++polls) {
+    if (should_be_aside()) return;
+    count_turn();
+    const bool has_found_work = polled_.poll();
+    count_turn();
+    has_paid_off |= has_found_work;
+    const Time time = now();
+    if (has_found_work) give_up_at = time + kLongestSpin;
+    if (time >= give_up_at) break;
+    if (polls % (4 * kIdlePollsPerLook) == 0) dispatch(0);
+    if (!has_found_work) share_core();
+  }
+  spins_in_vain_ = has_paid_off ? 0 : std::min(spins_in_vain_ + 1, kMostSpinsInVain);
+  chances_until_spin_ = (1U << spins_in_vain_) / 2;
+  polled_.drop_all();
 }
 
 bool Engine::should_be_aside() const { return spun_ || postponed_lately_ || unlisted_ != nullptr; }
@@ -280,6 +351,7 @@ void Engine::step_aside() {
     // Whoever is still at work does these itself, and would only have to wait for us.
     if (is_needed || !postponed_lately_) catch_up();
     if (!spun_) dispatch(0);
+    if (!spun_ && postponed_lately_) polled_.poll();
     if (!is_needed) service_deferred_if_old();
     lock.lock();
     if (is_needed) break;

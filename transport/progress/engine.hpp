@@ -9,6 +9,7 @@
 #include <set>
 #include <vector>
 
+#include "transport/progress/poll_list.hpp"
 #include "transport/progress/progress.hpp"
 #include "transport/system/descriptor.hpp"
 #include "transport/system/mutex.hpp"
@@ -46,10 +47,13 @@ class Engine {
   bool defer(Slot& slot);
   bool is_deferred(const Slot& slot) const { return deferred_ == &slot; }
   void cancel_deferral(Slot& slot);
+  bool start_polling(std::shared_ptr<Pollable> pollable);
   void resume_thread();
+  static bool runs_this_thread();
 
   // As the free functions poll(), catch_up(), stop_spinning() and wait_for_deferred_work().
-  void poll(bool spinning);
+  // poll() is true if it found work in memory.
+  bool poll(bool spinning);
   bool stand_in();
   void stop_spinning();
   void wait_for_deferred_work() const;
@@ -66,6 +70,8 @@ class Engine {
   void run();
   bool should_be_aside() const;
   void step_aside();
+  void poll_sockets(bool spinning);
+  void spin_on_memory();
   void catch_up();
   void count_turn();
   void service_deferred();
@@ -107,6 +113,10 @@ class Engine {
   std::atomic<unsigned> deferrals_{0};
   unsigned deferrals_seen_ = 0;     // by the engine's thread, when it last looked
   std::atomic<unsigned> turns_{0};  // odd while the engine's thread services watchers
+  PollList polled_;
+  // Each of the thread's spins that is in vain doubles the number of chances that it lets pass.
+  unsigned spins_in_vain_ = 0;
+  unsigned chances_until_spin_ = 0;
   std::condition_variable needed_;
   bool disowned_ = false;
 };

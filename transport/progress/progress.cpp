@@ -17,6 +17,9 @@ namespace {
 // How long an exiting process waits for its peers to finish closing.
 constexpr std::chrono::milliseconds kExitLinger{1000};
 
+constexpr unsigned kPollsPerYield = 32;
+constinit thread_local unsigned polls_until_yield = kPollsPerYield;
+
 std::mutex creation_mutex;
 std::array<Engine*, kMaxEngines> engines{};
 std::atomic<EngineSet> running{0};
@@ -114,6 +117,10 @@ void Waker::cancel_deferral() const {
   if (slot_ != nullptr) slot_->engine.cancel_deferral(*slot_);
 }
 
+bool Waker::start_polling(std::shared_ptr<Pollable> pollable) const {
+  return slot_ != nullptr && slot_->engine.start_polling(std::move(pollable));
+}
+
 void Waker::resume_thread() const {
   if (slot_ != nullptr) slot_->engine.resume_thread();
 }
@@ -152,7 +159,9 @@ void Watch::set_deadline(std::optional<Time> deadline) {
 }
 
 void poll(EngineSet among, bool spinning) {
-  for_each_engine(among, [spinning](Engine& engine) { engine.poll(spinning); });
+  for_each_engine(among, [spinning](Engine& engine) {
+    if (engine.poll(spinning) && polls_until_yield != 1) polls_until_yield = kPollsPerYield;
+  });
 }
 
 bool catch_up(EngineSet among) {
@@ -165,8 +174,6 @@ bool catch_up(EngineSet among) {
 // moment. A long one let in a thread that does not take turns.
 void share_core() {
   using namespace std::chrono_literals;
-  constexpr unsigned kPollsPerYield = 32;
-  static constinit thread_local unsigned polls_until_yield = kPollsPerYield;
   if (--polls_until_yield != 0) return;
   const Time before = now();
   std::this_thread::yield();
@@ -181,6 +188,8 @@ void stop_spinning() {
 void wait_for_deferred_work() {
   for_each_engine(kAllEngines, std::mem_fn(&Engine::wait_for_deferred_work));
 }
+
+bool is_engine_thread() { return Engine::runs_this_thread(); }
 
 void wake_all() {
   for_each_engine(kAllEngines, [](Engine& engine) { engine.wake_all(); });

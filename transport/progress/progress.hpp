@@ -25,6 +25,16 @@ class Watcher {
   virtual void wind_down(bool last_call) = 0;
 };
 
+// Memory that another process writes. One thread at a time calls these, with no lock held.
+class Pollable {
+ public:
+  virtual ~Pollable() = default;
+  // Does what there is to do, and is quick if there is nothing. True if there was.
+  virtual bool poll() = 0;
+  // Nobody will look again, so from now on it must have its watcher told.
+  virtual void stop_polling() = 0;
+};
+
 inline constexpr unsigned kMaxEngines = 64;
 
 // A bit for each engine.
@@ -46,6 +56,8 @@ class Waker {
   bool defer() const;
   bool is_deferred() const;
   void cancel_deferral() const;
+  // False unless a thread of this engine is spinning, or about to.
+  bool start_polling(std::shared_ptr<Pollable> pollable) const;
   // The program may be about to wait without calling a verb, so the engine's thread is needed.
   void resume_thread() const;
   EngineSet engine() const;
@@ -89,6 +101,7 @@ void stop_spinning();
 // Waits briefly for the engines' threads to do what is deferred, and to finish what they have
 // begun. It takes no lock, and is safe in a signal handler.
 void wait_for_deferred_work();
+bool is_engine_thread();
 // Has every watcher serviced soon.
 void wake_all();
 

@@ -14,10 +14,13 @@ namespace iwarp {
 
 class Mutex {
  public:
-  void lock() {
+  bool try_lock() {
     State expected = State::free;
-    if (!state_.compare_exchange_strong(expected, State::held, std::memory_order_acquire))
-        [[unlikely]] {
+    return state_.compare_exchange_strong(expected, State::held, std::memory_order_acquire);
+  }
+
+  void lock() {
+    if (!try_lock()) [[unlikely]] {
       wait();
     }
   }

@@ -27,6 +27,12 @@ struct Control {
     ready,              // it has got one
     stopped,            // the queue pair has failed, and carries out nothing more
     immediate_follows,  // the next Write is one with immediate data
+    // For shared memory, in this order. The first two are the initiator's.
+    memory_socket,  // send it to the socket of this name
+    memory_token,   // with this
+    memory_sent,    // 1, or 0 for a refusal
+    memory_mapped,  // likewise
+    doorbell,       // look at it
   };
 
   Kind kind;
@@ -39,8 +45,7 @@ struct Control {
 // Whether a program's empty message must not go out with this STag. No region of ours has one.
 constexpr bool is_reserved(Stag stag) {
   return stag == kUnusedStag ||
-         (stag >= kProbeStag &&
-          stag <= Stag{static_cast<unsigned>(Control::Kind::immediate_follows)});
+         (stag >= kProbeStag && stag <= Stag{static_cast<unsigned>(Control::Kind::doorbell)});
 }
 
 // A control message, a probe or a probe's response: none is a message of the program's.

@@ -44,11 +44,17 @@ bool is_multicast(const Gid& gid) {
   return gid[0] == 0xFF || (is_ipv4(gid) && gid[kIpv4InGid] >> 4 == 0xE);
 }
 
+PacketType GlobalRoute::packet_type() const {
+  if (!is_roce_v2) return PacketType::roce_v1;
+  return is_ipv4(source) && is_ipv4(destination) ? PacketType::roce_v2_ipv4
+                                                 : PacketType::roce_v2_ipv6;
+}
+
 GlobalRoute::Grh GlobalRoute::to_grh(std::size_t payload_size) const {
   Grh grh{};
   const std::size_t size =
       (payload_size + 3) / 4 * 4 + kTransportOverhead + (is_roce_v2 ? kUdpHeaderSize : 0);
-  if (is_roce_v2 && is_ipv4(source) && is_ipv4(destination)) {
+  if (packet_type() == PacketType::roce_v2_ipv4) {
     const MutableBytes ip = std::span{grh}.last(kIpv4HeaderSize);
     store_be<std::uint8_t>(ip, 0, kIpv4WithoutOptions);
     store_be<std::uint8_t>(ip, 1, traffic_class);

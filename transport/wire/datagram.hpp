@@ -18,6 +18,9 @@ bool is_multicast(const Gid& gid);
 inline constexpr std::size_t kMaxDatagram = 4096;
 inline constexpr std::uint32_t kMulticastQueuePair = 0xFFFFFF;
 
+// As adapters report it, in the place of the service level.
+enum class PacketType : std::uint8_t { roce_v1, roce_v2_ipv6, roce_v2_ipv4 };
+
 struct GlobalRoute {
   Gid source{};
   Gid destination{};
@@ -25,6 +28,8 @@ struct GlobalRoute {
   std::uint8_t traffic_class = 0;
   std::uint8_t hop_limit = 0;
   bool is_roce_v2 = false;
+
+  PacketType packet_type() const;
 
   // RoCE v2 over IPv4 shows its IP header in the last 20 bytes (IBTA annex A17.4.5.2).
   using Grh = std::array<std::byte, 40>;

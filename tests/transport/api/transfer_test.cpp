@@ -19,11 +19,13 @@ struct Variant {
 
 const auto kVariants = std::to_array<Variant>({
     {"Default"},
+    {"NoSharedMemory", {.shared_memory = false}, {}},
     {"Ipv6", {}, {}, kIpv6},
-    {"NoCrc", {.crc = false}, {.crc = false}},
-    {"CrcForTheServerOnly", {.crc = false}, {}},
-    {"MarkersToTheClient", {.markers = true}, {}},
-    {"MarkersToTheServer", {}, {.markers = true}},
+    {"NoCrc", {.crc = false, .shared_memory = false}, {.crc = false}},
+    {"CrcForTheServerOnly", {.crc = false, .shared_memory = false}, {}},
+    {"MarkersAndSharedMemory", {.markers = true}, {.markers = true}},
+    {"MarkersToTheClient", {.markers = true, .shared_memory = false}, {}},
+    {"MarkersToTheServer", {}, {.markers = true, .shared_memory = false}},
     {"SendRtr", {.rtr = {.send = true}}, {}},
     {"ReadRtr", {.rtr = {.read = true}}, {}},
     {"NoRtr", {.rtr = {}}, {}},

@@ -12,7 +12,8 @@ namespace iwarp::test {
 using channels::IwarpChannel;
 
 std::string name_of(const testing::TestParamInfo<ChannelKind>& kind) {
-  constexpr std::array kNames{"Loopback", "Iwarp", "IwarpAfterGreeting"};
+  constexpr std::array kNames{"Loopback", "Iwarp", "IwarpAfterGreeting", "SharedMemory",
+                              "MovingToSharedMemory"};
   return kNames.at(static_cast<std::size_t>(kind.param));
 }
 
@@ -99,7 +100,7 @@ class Pair::StreamEnd final : public link::ByteStream {
         room_{room},
         channel_{IwarpChannel::attach(*side.queue_pair, core::QueuePair::Connected::by_hand)} {}
 
-  void start(StreamEnd& peer, cm::Role role, channels::Peer known_as) {
+  void start(StreamEnd& peer, cm::Role role, channels::Peer known_as, bool shares) {
     peer_ = &peer;
     channel_->start(*this, {.terms = {.role = role,
                                       .crc = true,
@@ -108,8 +109,11 @@ class Pair::StreamEnd final : public link::ByteStream {
                                       .ord = 4,
                                       .ird_negotiated = true},
                             .peer = known_as,
-                            .greets = role == cm::Role::initiator});
+                            .greets = role == cm::Role::initiator,
+                            .allows_shared_memory = shares});
   }
+
+  bool uses_shared_memory() const { return channel_->uses_shared_memory(); }
 
   // True if anything moved.
   bool run() {
@@ -172,9 +176,21 @@ Pair::Pair(ChannelKind kind, const Shape& shape) : a{shape}, b{shape} {
   }
   for (Side* side : {&a, &b})
     ends_.push_back(std::make_unique<StreamEnd>(*side, shape.stream_room));
-  const auto peer = kind == ChannelKind::iwarp ? channels::Peer::ours : channels::Peer::unknown;
-  ends_[1]->start(*ends_[0], cm::Role::responder, peer);
-  ends_[0]->start(*ends_[1], cm::Role::initiator, peer);
+  const auto peer =
+      kind == ChannelKind::iwarp_after_greeting ? channels::Peer::unknown : channels::Peer::ours;
+  const bool shares = kind >= ChannelKind::shared_memory;
+  ends_[1]->start(*ends_[0], cm::Role::responder, peer, shares);
+  ends_[0]->start(*ends_[1], cm::Role::initiator, peer, shares);
+  if (kind == ChannelKind::shared_memory) move_to_shared_memory();
+}
+
+void Pair::move_to_shared_memory() {
+  for (int writes = 0; !ends_[0]->uses_shared_memory() || !ends_[1]->uses_shared_memory();) {
+    if (++writes == 10) throw std::runtime_error{"the requests stay on the stream"};
+    a.post({.operation = Operation::write});
+    settle();
+    a.take_sends();
+  }
 }
 
 // The channels use the streams until they are stopped.

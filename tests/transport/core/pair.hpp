@@ -19,11 +19,14 @@ namespace iwarp::test {
 
 enum class ChannelKind : std::uint8_t {
   loopback,
-  iwarp,                // each end knows the other for ours
-  iwarp_after_greeting  // neither does, as between two hosts
+  iwarp,                 // each end knows the other for ours
+  iwarp_after_greeting,  // neither does, as between two hosts
+  shared_memory,
+  moving_to_shared_memory,  // in the middle of whatever the test does
 };
-inline constexpr std::array kEveryChannel{ChannelKind::loopback, ChannelKind::iwarp,
-                                          ChannelKind::iwarp_after_greeting};
+inline constexpr std::array kEveryChannel{
+    ChannelKind::loopback, ChannelKind::iwarp, ChannelKind::iwarp_after_greeting,
+    ChannelKind::shared_memory, ChannelKind::moving_to_shared_memory};
 std::string name_of(const testing::TestParamInfo<ChannelKind>& kind);
 
 struct Shape {
@@ -91,6 +94,7 @@ class Pair {
 
  private:
   class StreamEnd;
+  void move_to_shared_memory();
 
   std::vector<std::unique_ptr<StreamEnd>> ends_;
 };

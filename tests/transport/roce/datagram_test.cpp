@@ -42,7 +42,7 @@ TEST_P(DatagramsFromGid, CanBeAnsweredFromTheirCompletion) {
 TEST_F(Datagrams, OfRoceV2OverIpv4ShowAnIpHeaderInTheLastTwentyBytes) {
   b.receive(1);
   a.send_to(to(), "four");
-  b.next_completion();
+  EXPECT_EQ(b.next_completion().sl, 2);
   iphdr header{};
   std::memcpy(&header, &b.buffer[20], sizeof header);
   EXPECT_EQ(header.version, 4);

@@ -1,5 +1,7 @@
 #include "transport/channels/iwarp/answers.hpp"
 
+#include "transport/channels/iwarp/shared_path.hpp"
+
 namespace iwarp::channels {
 
 bool Answers::take(const wire::Segment& segment, Bytes ulpdu) {
@@ -25,6 +27,12 @@ bool Answers::take_control(const wire::Control& control) {
     return true;
   }
   if (state_.peer != Peer::ours) return false;
+  if (control.kind >= memory_socket) {
+    state_.shared_path().take(control);
+    return true;
+  }
+  // What the peer put in memory before it said this comes first.
+  if (state_.shared != nullptr) state_.shared->catch_up();
   switch (control.kind) {
     case acknowledgement: take_acknowledgement(static_cast<std::uint32_t>(control.value)); break;
     case not_ready:
@@ -46,6 +54,7 @@ bool Answers::take_control(const wire::Control& control) {
 }
 
 void Answers::take_acknowledgement(std::uint32_t sequence) {
+  if (state_.shared != nullptr && state_.shared->carries_requests()) return;
   core::Requester& requester = state_.requester;
   delivered_ = std::max(delivered_, requester.oldest());
   while (delivered_ < requester.sent() &&
@@ -103,6 +112,7 @@ Answers::Breach Answers::take_atomic_response(const wire::Segment& segment) {
 }
 
 void Answers::take_terminate(const wire::Segment& segment) {
+  if (state_.shared != nullptr) state_.shared->catch_up();
   // Only an initiator's first FPDU can be about the MPA exchange.
   const bool is_opening = !state_.peer_has_sent && !state_.is_initiator();
   const wire::Terminate terminate = wire::parse_terminate(

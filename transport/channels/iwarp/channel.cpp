@@ -13,6 +13,9 @@ using End = IwarpChannel::Report::End;
 constexpr std::chrono::seconds kCloseTimeoutOfOurs{1};
 
 constexpr std::chrono::seconds kNotReadyRepeat{2};
+// Many connections carry a message or two and no more, for which shared memory would not pay.
+constexpr std::uint64_t kMessagesBeforeSharing = 3;
+
 constexpr std::uint64_t kLongRead = 1U << 15;
 constexpr std::uint64_t kMostUnacknowledged = 1U << 20;
 
@@ -24,7 +27,10 @@ IwarpChannel::Stream::Stream(core::QueuePair& queue_pair, IwarpChannel& channel,
             opening.terms,        opening.peer,           opening.greets},
       transmitter{state, bytes},
       receiver{state, bytes, channel},
-      close_timeout{opening.close_timeout} {}
+      allows_shared_memory{opening.allows_shared_memory},
+      close_timeout{opening.close_timeout} {
+  state.shared_path = [&channel]() -> SharedPath& { return channel.shared_path(); };
+}
 
 std::shared_ptr<IwarpChannel> IwarpChannel::attach(core::QueuePair& queue_pair,
                                                    core::QueuePair::Connected how,
@@ -90,12 +96,14 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   const Receiver::Result received = stream_->receiver.run(hung_up);
   const bool has_news = state.carried_out != carried_out;
   if (state.peer != Peer::unknown) state.requester.hold_local_errors(false);
+  run_shared_path(report);
   repeat_not_ready_if_due();
 
   // The requests before one that is refused still get their responses.
   if (!state.error || state.error->terminate == trace::Direction::sent) {
     const bool is_bulk = is_receiving_bulk(position);
-    report.more = stream_->transmitter.run(!delay_acknowledgement(has_news) && !is_bulk) || is_bulk;
+    report.more |=
+        stream_->transmitter.run(!delay_acknowledgement(has_news) && !is_bulk) || is_bulk;
   }
   end_delay_if_sent();
   if (had_held) stream_->bursts.sent(now());
@@ -109,9 +117,40 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   if (has_ended && is_time_to_close()) report.end = End::stream_ended;
   report.more |= received == Receiver::Result::more;
   report.peer_has_sent = state.peer_has_sent;
-  report.deadline = cm::earliest(stream_->transmitter.deadline(),
+  report.deadline = cm::earliest(cm::earliest(report.deadline, stream_->transmitter.deadline()),
                                  cm::earliest(stream_->close_deadline, stream_->next_repeat));
   settle_error(has_ended);
+}
+
+SharedPath& IwarpChannel::shared_path() {
+  Stream& stream = *stream_;
+  if (stream.shared) return *stream.shared;
+  const auto on_change = [this] {
+    stream_->transmitter.run();
+    settle_error(false);
+  };
+  stream.shared = std::make_shared<SharedPath>(
+      SharedPath::Owner{queue_pair_, *this, stream.state, stream.transmitter, waker_,
+                        stream.allows_shared_memory, on_change});
+  return *(stream.state.shared = stream.shared.get());
+}
+
+void IwarpChannel::run_shared_path(Report& report) {
+  StreamState& state = stream_->state;
+  if (!stream_->shared) {
+    const std::uint64_t messages =
+        state.counts.send + state.counts.write + state.counts.read_request + state.sent.requests;
+    if (stream_->allows_shared_memory && state.peer == Peer::ours && state.is_initiator() &&
+        state.sent.has_greeted && !state.error && messages >= kMessagesBeforeSharing) {
+      shared_path().offer();
+    }
+    return;
+  }
+  const SharedPath::Report shared = stream_->shared->run();
+  report.more |= shared.more;
+  report.deadline = shared.deadline;
+  state.waits_for_receive |= stream_->shared->waiting() != 0;
+  if (state.peer_has_stopped) state.responder.stop_waiting();
 }
 
 bool IwarpChannel::delay_acknowledgement(bool has_news) {
@@ -161,7 +200,8 @@ void IwarpChannel::end_delay_if_sent() {
 
 // The program hears of the peer's close after the Sends before it, as long as it keeps taking them.
 bool IwarpChannel::is_time_to_close() {
-  const std::size_t queued = stream_->receiver.queued_bytes();
+  const std::size_t queued =
+      stream_->receiver.queued_bytes() + (stream_->shared ? stream_->shared->waiting() : 0);
   if (queued == 0) return true;
   if (std::exchange(stream_->queued_at_close, queued) != queued) {
     stream_->close_deadline =
@@ -211,6 +251,7 @@ void IwarpChannel::transmit(std::size_t bytes) {
     return;
   }
   if (bytes_ == nullptr) return;
+  if (stream_->shared && stream_->shared->carries_requests()) return stream_->shared->transmit();
   const progress::Time time = now();
   stream_->answers.posted(time);
   const auto verdict = stream_->bursts.posted(bytes, time);
@@ -259,8 +300,13 @@ void IwarpChannel::stop(core::Stop why) {
 
 void IwarpChannel::end_stream(std::optional<wire::Control::Kind> last_word) {
   StreamState& state = stream_->state;
+  if (stream_->shared) stream_->shared->end();
   if (bytes_ != nullptr) {
     // A program may leave right after posting, as it could if nothing had been held.
+    if (stream_->shared && !stream_->shared->carries_requests() && !state.error) {
+      state.carries_requests = true;
+      stream_->transmitter.run();
+    }
     release_held_requests();
     if (const auto& error = state.error) {
       const wire::Violation violation = error->violation;
@@ -304,6 +350,13 @@ void IwarpChannel::give_up(bool may_come_later) {
     queue_pair_->requester().report_peer_lost(true);
     waker_.wake();
   });
+}
+
+bool IwarpChannel::uses_shared_memory() const {
+  bool uses = false;
+  queue_pair_->serve(
+      [&] { uses = stream_ && stream_->shared && stream_->shared->carries_requests(); });
+  return uses;
 }
 
 IwarpChannel::Phase IwarpChannel::phase() const {

@@ -7,6 +7,7 @@
 #include "transport/channels/iwarp/answer_predictor.hpp"
 #include "transport/channels/iwarp/burst_detector.hpp"
 #include "transport/channels/iwarp/receiver.hpp"
+#include "transport/channels/iwarp/shared_path.hpp"
 #include "transport/channels/iwarp/transmitter.hpp"
 
 namespace iwarp::channels {
@@ -38,6 +39,7 @@ class IwarpChannel final : public core::Channel,
   void give_up(bool may_come_later);
   enum class Phase : std::uint8_t { waiting, streaming, ended };
   Phase phase() const;
+  bool uses_shared_memory() const;
 
   void transmit(std::size_t bytes) override;
   void stop(core::Stop why) override;
@@ -51,6 +53,8 @@ class IwarpChannel final : public core::Channel,
     StreamState state;
     Transmitter transmitter;
     Receiver receiver;
+    std::shared_ptr<SharedPath> shared;
+    bool allows_shared_memory;
     BurstDetector bursts;
     AnswerPredictor answers;
     bool delays_acknowledgement = false;
@@ -63,6 +67,8 @@ class IwarpChannel final : public core::Channel,
 
   progress::Time now() const { return queue_pair_->device().scheduler().now(); }
   void run_stream(bool hung_up, Report& report);
+  SharedPath& shared_path();
+  void run_shared_path(Report& report);
   void run_after_close();
   bool delay_acknowledgement(bool has_news);
   bool is_receiving_bulk(std::uint64_t position_before);

@@ -168,7 +168,7 @@ Verdict Placement::take_read_request(const Segment& segment) {
   const wire::ReadRequest request = *wire::ReadRequest::parse(segment.payload);
   core::Resolved source;
   const Verdict verdict = state_.responder.open_read({request.source_offset, request.source_stag},
-                                                     request.size, source);
+                                                     request.size, 0, source);
   if (verdict.kind != Verdict::accepted) return verdict;
   if (!wire::is_control(segment)) ++state_.counts.read_request;
   owe({segment.header.msn, request});

@@ -94,7 +94,7 @@ bool Segmenter::add_due_control() {
 
 bool Segmenter::may_send_request() const {
   return cursor_.position < state_.requester.released() && state_.peer_is_ready &&
-         (!state_.error || cursor_.is_inside_request());
+         ((!state_.error && state_.carries_requests) || cursor_.is_inside_request());
 }
 
 bool Segmenter::is_below_ord() const {
@@ -130,8 +130,9 @@ bool Segmenter::add_response(const OwedResponse& response) {
     if (!share) return false;
     // Checked again, since the region may have gone since the request came.
     core::Resolved source;
+    const auto size = static_cast<std::uint32_t>(*share);
     const core::Verdict verdict = state_.responder.open_read(
-        {read.source_offset + done, read.source_stag}, static_cast<std::uint32_t>(*share), source);
+        {read.source_offset + done, read.source_stag}, size, size, source);
     if (verdict.kind != core::Verdict::accepted) {
       state_.refuse(verdict, Opcode::read_request, rest_of(read, response.msn, done));
       state_.owed.erase_end(state_.owed.size() - cursor_.answered);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <boost/circular_buffer.hpp>
+#include <functional>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -61,6 +62,8 @@ struct Cursor {
   bool is_inside_request() const { return request_offset != 0 || step != 0; }
 };
 
+class SharedPath;
+
 struct StreamState {
   core::Context& context;
   core::Requester& requester;
@@ -79,6 +82,10 @@ struct StreamState {
   bool peer_has_sent = false;
   bool peer_is_ready = true;
   bool peer_has_stopped = false;
+  bool carries_requests = true;  // until they move to shared memory
+  // Makes `shared` when that is first needed.
+  std::function<SharedPath&()> shared_path;
+  SharedPath* shared = nullptr;
 
   trace::MessageCounts counts;
   std::optional<StreamError> error;

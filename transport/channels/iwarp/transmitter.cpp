@@ -2,6 +2,7 @@
 
 #include "cm/node.hpp"
 #include "cm/special_addresses.hpp"
+#include "transport/channels/message_count.hpp"
 #include "transport/link/pool.hpp"
 #include "transport/wire/terminate.hpp"
 
@@ -26,18 +27,6 @@ constexpr auto kRtrRepeats = std::to_array<std::chrono::milliseconds>({200ms, 1s
 // The kernel does not announce that it has sent what it holds.
 constexpr progress::Duration kShortestLookGap = 100us;
 constexpr progress::Duration kLongestLookGap = 50ms;
-
-void count_sent(trace::MessageCounts& counts, Operation operation) {
-  switch (operation) {
-    case Operation::send:
-    case Operation::send_with_invalidate:
-    case Operation::send_with_immediate: ++counts.send; break;
-    case Operation::write:
-    case Operation::write_with_immediate: ++counts.write; break;
-    case Operation::read: ++counts.read_request; break;
-    default: break;
-  }
-}
 
 }  // namespace
 
@@ -81,9 +70,26 @@ void Transmitter::finish(std::optional<wire::Control::Kind> last_word) {
   stream_.flush();
 }
 
+void Transmitter::send_control(const wire::Control& control) {
+  // What the peer has yet to read will wake it just as well.
+  if (!stream_.flush() && control.kind == wire::Control::Kind::doorbell) return;
+  std::array<std::byte, 64> storage;
+  std::array<iovec, 2> pieces;
+  wire::FpduBatch batch{framing(), storage, pieces};
+  wire::SegmentHeader::Buffer buffer;
+  const Bytes header = control.emit().emit(buffer);
+  batch.begin(header.size());
+  batch.copy(header);
+  batch.finish();
+  state_.sent.stream_offset = batch.framing().offset;
+  batch.for_each_part(stream_.flush() ? stream_.write(batch.pieces()) : 0, batch.size(),
+                      [this](Bytes rest) { stream_.enqueue(rest); });
+}
+
 bool Transmitter::has_requests() const {
   const core::Requester& requester = state_.requester;
-  return requester.sent() < requester.released() && state_.peer_is_ready;
+  return requester.sent() < requester.released() && state_.peer_is_ready &&
+         (state_.carries_requests || state_.sent.is_inside_request());
 }
 
 bool Transmitter::has_work(bool acknowledges) const {
@@ -161,7 +167,7 @@ bool Transmitter::send_batch() {
 void Transmitter::commit(const Cursor& cursor) {
   core::Requester& requester = state_.requester;
   for (std::uint64_t position = requester.sent(); position < cursor.position; ++position) {
-    count_sent(state_.counts, requester.at(position).request.operation);
+    count_message(state_.counts, requester.at(position).request.operation);
   }
   requester.report_sent(cursor.position);
   state_.sent = cursor;

@@ -16,6 +16,8 @@ class Transmitter {
   // The last FPDUs, whatever the room: the acknowledgement that is owed, and then a Terminate if
   // the stream's error needs one, or else `last_word` if the peer is ours.
   void finish(std::optional<wire::Control::Kind> last_word);
+  // At once, whatever the room.
+  void send_control(const wire::Control& control);
 
   // A responder has requests, and the initiator has yet to send.
   bool is_holding() const { return !may_speak_ && has_requests(); }

@@ -2,6 +2,8 @@
 
 #include <deque>
 
+#include "transport/channels/request_part.hpp"
+
 namespace iwarp::channels {
 namespace {
 
@@ -215,35 +217,19 @@ void LoopbackChannel::refuse(const RequestPacket& packet, const Verdict& verdict
 core::Verdict LoopbackChannel::carry_out(const RequestPacket& packet) {
   const SendRequest& request = packet.request;
   const Operation operation = request.operation;
-  Verdict verdict;
-  const auto then = [&](auto step) {
-    if (verdict.kind == Verdict::accepted) verdict = step();
-  };
   if (core::is_atomic(operation)) {
     std::uint64_t original = 0;
-    verdict = responder().perform(core::atomic_of(request), original);
+    const Verdict verdict = responder().perform(core::atomic_of(request), original);
     const Bytes bytes = std::as_bytes(std::span{&original, 1});
     if (verdict.kind == Verdict::accepted)
       out_->answers.push({Kind::response, 0, {}, {bytes.begin(), bytes.end()}, true});
     return verdict;
   }
 
-  core::Responder::Trailer trailer{.solicited = request.solicited};
-  if (operation == Operation::send_with_invalidate) trailer.invalidate = request.remote.stag;
-  if (operation == Operation::send_with_immediate || operation == Operation::write_with_immediate)
-    trailer.immediate = request.immediate;
-  if (operation != Operation::write) then([&] { return responder().take_receive(*this); });
-  if (operation == Operation::write || operation == Operation::write_with_immediate) {
-    then([&] {
-      return responder().place_write({request.remote.address + packet.offset, request.remote.stag},
-                                     packet.bytes, trailer.immediate.has_value());
-    });
-    if (packet.is_last() && trailer.immediate)
-      then([&] { return responder().finish_write_with_immediate(packet.length, trailer); });
-  } else {
-    then([&] { return responder().place_send(packet.bytes); });
-    if (packet.is_last()) then([&] { return responder().finish_send(trailer); });
-  }
+  const Verdict verdict =
+      channels::carry_out({operation, request.solicited, request.immediate, request.remote,
+                           packet.length, packet.offset, packet.bytes},
+                          responder(), *this);
   if (packet.is_last() && verdict.kind == Verdict::accepted)
     out_->answers.push({Kind::delivered, packet.position});
   return verdict;
@@ -252,17 +238,17 @@ core::Verdict LoopbackChannel::carry_out(const RequestPacket& packet) {
 // One packet of the response. All that is left is checked, so a bad Read returns nothing.
 core::Verdict LoopbackChannel::answer_read(RequestPacket& packet) {
   const RemoteAddress& start = packet.request.remote;
-  core::Resolved rest;
+  core::Resolved part;
   const Verdict verdict = responder().open_read({start.address + packet.offset, start.stag},
-                                                packet.length - packet.offset, rest);
+                                                packet.length - packet.offset, kPacketSize, part);
   if (verdict.kind != Verdict::accepted) return verdict;
-  const Bytes part = rest.memory.first(std::min<std::size_t>(rest.memory.size(), kPacketSize));
+  const std::uint32_t offset = packet.offset;
+  packet.offset += static_cast<std::uint32_t>(part.memory.size());
   out_->answers.push({Kind::response,
-                      packet.offset,
+                      offset,
                       {},
-                      {part.begin(), part.end()},
-                      part.size() == rest.memory.size()});
-  packet.offset += static_cast<std::uint32_t>(part.size());
+                      {part.memory.begin(), part.memory.end()},
+                      packet.offset == packet.length});
   return verdict;
 }
 

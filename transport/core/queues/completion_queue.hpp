@@ -11,11 +11,13 @@
 #include "iwarp/work.hpp"
 #include "transport/progress/progress.hpp"
 #include "transport/system/mutex.hpp"
+#include "transport/wire/datagram.hpp"
 
 namespace iwarp::core {
 
 struct WorkCompletion : Completion {
   std::uint32_t source = 0;  // the queue pair that sent it, if it is a datagram
+  wire::PacketType packet_type = wire::PacketType::roce_v1;
 };
 
 class CompletionQueue {

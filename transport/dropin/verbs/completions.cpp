@@ -13,7 +13,8 @@ ibv_wc to_wc(const core::WorkCompletion& completion) {
             .opcode = core::to_verbs(completion.operation),
             .byte_len = completion.length,
             .qp_num = completion.queue_pair,
-            .src_qp = completion.source};
+            .src_qp = completion.source,
+            .sl = static_cast<std::uint8_t>(completion.packet_type)};
   if (completion.immediate) {
     wc.wc_flags = IBV_WC_WITH_IMM;
     wc.imm_data = htobe32(*completion.immediate);

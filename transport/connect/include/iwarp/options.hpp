@@ -47,6 +47,9 @@ struct IWARP_API Options {
   std::chrono::milliseconds silence{30'000};
   /// `IWARP_DEVICE`
   DeviceKind device = DeviceKind::iwarp;
+  /// Move data through shared memory where the peer is this library on this host.
+  /// `IWARP_SHARED_MEMORY`
+  bool shared_memory = true;
 
   /// The defaults, changed by the variables that are set. Throws std::invalid_argument.
   static Options from_environment();

@@ -1,0 +1,208 @@
+#include "transport/channels/iwarp/shared_path.hpp"
+
+#include "trace/rdma_events.hpp"
+
+namespace iwarp::channels {
+namespace {
+
+using Kind = wire::Control::Kind;
+
+// Rings that have not been written for this long give their pages back.
+constexpr std::chrono::seconds kIdleRings{1};
+
+wire::Opcode opcode_of(Operation operation) {
+  const bool is_write =
+      operation == Operation::write || operation == Operation::write_with_immediate;
+  return is_write ? wire::Opcode::write : wire::Opcode::send;
+}
+
+// Whatever is not permitted, or has run out, leaves the requests on the stream.
+template <typename Step>
+void attempt(const trace::Subject& subject, Step step) {
+  try {
+    step();
+  } catch (const std::system_error& error) {
+    trace::channel(subject, "tcp", error.what());
+  }
+}
+
+}  // namespace
+
+void SharedPath::offer() {
+  attempt(owner_.state.context.subject, [this] {
+    receiver_.emplace();
+    owner_.transmitter.send_control({Kind::memory_socket, receiver_->name()});
+    owner_.transmitter.send_control({Kind::memory_token, receiver_->token()});
+  });
+}
+
+// Each step is taken once at most, whatever the peer repeats.
+void SharedPath::take(const wire::Control& control) {
+  const bool is_initiator = owner_.state.is_initiator();
+  if (control.kind == Kind::memory_socket && !is_initiator && !has_been_asked_) {
+    has_been_asked_ = true;
+    socket_name_ = control.value;
+  } else if (control.kind == Kind::memory_token && socket_name_) {
+    send_memory(control.value);
+  } else if (control.kind == Kind::memory_sent && receiver_) {
+    map_memory(control.value != 0);
+  } else if (control.kind == Kind::memory_mapped && memory_ && !channel_) {
+    if (control.value != 0) return start();
+    memory_.reset();
+  }
+}
+
+void SharedPath::send_memory(std::uint64_t token) {
+  const std::uint64_t name = *std::exchange(socket_name_, std::nullopt);
+  if (owner_.allows_memory)
+    attempt(owner_.state.context.subject, [&] { memory_ = shm::make_and_send(name, token); });
+  owner_.transmitter.send_control({Kind::memory_sent, memory_ ? 1U : 0U});
+}
+
+void SharedPath::map_memory(bool was_sent) {
+  if (was_sent) {
+    attempt(owner_.state.context.subject, [this] { memory_ = receiver_->receive(); });
+    owner_.transmitter.send_control({Kind::memory_mapped, memory_ ? 1U : 0U});
+  }
+  receiver_.reset();
+  if (memory_) start();
+}
+
+void SharedPath::start() {
+  StreamState& state = owner_.state;
+  channel_.emplace(*memory_, state.is_initiator() ? 0 : 1, *owner_.queue_pair, owner_.channel,
+                   state.counts);
+  state.carries_requests = false;
+  trace::channel(state.context.subject, "shared_memory");
+}
+
+void SharedPath::transmit() {
+  // A forked child has no mapping.
+  if (!is_open() || owner_.state.peer_has_stopped || generation_ != fork_generation()) return;
+  if (std::exchange(awaits_answer_, false))
+    answers_.posted(answers_.expects_answer() ? received_at_ : now());
+  channel_->send_requests();
+  if (is_deferred_) {
+    is_deferred_ = false;
+    owner_.waker.cancel_deferral();
+    channel_->acknowledge();
+  }
+  ring_if_due();
+  if (!is_polled_ && !progress::is_engine_thread()) start_polling();
+}
+
+void SharedPath::catch_up() {
+  if (is_open()) exchange();
+}
+
+void SharedPath::exchange() {
+  StreamState& state = owner_.state;
+  core::Requester& requester = state.requester;
+  const std::uint64_t oldest = requester.oldest();
+  channel_->take_answers();
+  const bool has_news = !state.peer_has_stopped && channel_->take_requests();
+  carries_requests_ |= !state.sent.is_inside_request() && requester.oldest() >= requester.sent();
+  if (carries_requests_ && !state.peer_has_stopped) channel_->send_requests();
+  acknowledge_or_defer(has_news);
+  ring_if_due();
+
+  if (const auto& refusal = channel_->refusal())
+    state.refuse(refusal->verdict, opcode_of(refusal->operation), {});
+  if (channel_->is_malformed()) state.fail(wire::kMalformedMessage);
+  // A program that has polled for its last completion may next watch its memory for a Write.
+  if (channel_->last_was_write() && !has_news && requester.oldest() != oldest &&
+      requester.is_drained()) {
+    owner_.waker.resume_thread();
+  }
+}
+
+// An acknowledgement that rides on the program's answer saves a cache line each way. It also keeps
+// a peer that waits for both inside its poll, where it takes the answer itself.
+void SharedPath::acknowledge_or_defer(bool has_news) {
+  if (is_deferred_ && !has_news) {
+    if (owner_.waker.is_deferred()) return;
+    if (progress::is_engine_thread()) {
+      answers_.waited_in_vain(now());
+      answers_.posted(now());
+    }
+  }
+  if (has_news) {
+    if (!answers_.expects_answer()) received_at_ = now();
+    answers_.received(received_at_);
+    awaits_answer_ = true;
+  }
+  if (std::exchange(is_deferred_, false)) {
+    owner_.waker.cancel_deferral();
+  } else if (has_news && answers_.expects_answer() && channel_->owes_acknowledgement() &&
+             !channel_->waits_for_receive() && !channel_->refusal()) {
+    is_deferred_ = owner_.waker.defer();
+  }
+  if (!is_deferred_) channel_->acknowledge();
+}
+
+void SharedPath::ring_if_due() {
+  if (channel_->must_ring()) owner_.transmitter.send_control({Kind::doorbell});
+}
+
+void SharedPath::start_polling() {
+  is_polled_ = owner_.waker.start_polling(shared_from_this());
+  if (is_polled_) channel_->wake_up();
+}
+
+SharedPath::Report SharedPath::run() {
+  if (!is_open()) return {};
+  const bool has_work = channel_->has_work();
+  exchange();
+  if (!is_open() || owner_.state.peer_has_stopped || owner_.state.context.failure) return {};
+  if (!is_polled_ && has_work) start_polling();
+  if (!is_polled_) channel_->fall_asleep();
+  return {!is_polled_ && channel_->has_work(), release_pages_if_idle()};
+}
+
+std::optional<progress::Time> SharedPath::release_pages_if_idle() {
+  const std::uint64_t usage = channel_->usage();
+  if (usage == 0) return std::nullopt;
+  const progress::Time time = now();
+  if (release_at_ && time < *release_at_) return release_at_;
+  release_at_.reset();
+  if (std::exchange(usage_seen_, usage) != usage) return release_at_ = time + kIdleRings;
+  // If the peer has yet to take something, it rings when it has.
+  if (channel_->release_pages()) usage_seen_ = 0;
+  return std::nullopt;
+}
+
+std::size_t SharedPath::waiting() const {
+  return is_open() && channel_->waits_for_receive() && !owner_.state.peer_has_stopped
+             ? std::size_t{channel_->requests_taken()} + 1
+             : 0;
+}
+
+void SharedPath::end() {
+  if (channel_ && generation_ == fork_generation()) channel_->acknowledge();
+  has_ended_ = true;
+}
+
+bool SharedPath::poll() {
+  if (!channel_->has_work()) return false;
+  bool has_worked = false;
+  owner_.queue_pair->serve([&] {
+    has_worked = is_open() && !owner_.state.peer_has_stopped;
+    if (!has_worked) return;
+    exchange();
+    StreamState& state = owner_.state;
+    if (std::exchange(state.waits_for_receive, waiting() != 0) != (waiting() != 0) || state.error)
+      owner_.on_change();
+  });
+  return has_worked;
+}
+
+void SharedPath::stop_polling() {
+  owner_.queue_pair->serve([this] {
+    is_polled_ = false;
+    if (!is_open()) return;
+    channel_->fall_asleep();
+    if (channel_->has_work() || (!release_at_ && channel_->usage() != 0)) owner_.waker.wake();
+  });
+}
+
+}  // namespace iwarp::channels

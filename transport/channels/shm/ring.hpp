@@ -1,0 +1,158 @@
+// The two ends of a ring. Neither believes anything that it reads back from it.
+#pragma once
+
+#include <bit>
+#include <optional>
+
+#include "cm/bytes.hpp"
+#include "iwarp/work.hpp"
+#include "transport/channels/shm/layout.hpp"
+
+namespace iwarp::channels::shm {
+
+// Of a request, or of a part of a request or a response.
+struct Header {
+  std::uint32_t stamp = 0;           // tells this lap of the ring from the last
+  std::uint32_t requests_taken = 0;  // the sender's, so that an answer needs no other cache line
+  std::uint64_t address = 0;
+  Stag stag{};
+  std::uint32_t immediate = 0;
+  std::uint32_t length = 0;  // of the whole message
+  std::uint32_t size = 0;    // of this part
+  std::uint32_t bulk_offset = 0;
+  Operation operation = Operation::send;
+  std::uint8_t solicited = 0;
+  std::uint16_t unused = 0;
+};
+using HeaderWords = decltype(Slot::header);
+
+inline constexpr std::uint32_t kSlotPayload = sizeof(Slot::payload);
+
+// How many slots cover the time that a cache line takes from one core to another.
+inline constexpr std::uint32_t kAhead = 8;
+
+inline void prefetch_for_writing(const void* address) {
+#ifdef __x86_64__
+  asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address)));  // without -mprfchw
+#else
+  __builtin_prefetch(address, 1);
+#endif
+}
+
+// Never 0.
+constexpr std::uint32_t stamp_of(std::uint32_t position) { return position << 1 | 1; }
+
+class RingWriter {
+ public:
+  explicit RingWriter(Ring& ring) : ring_{ring} {}
+
+  // Slots so far, modulo 2^32.
+  std::uint32_t written() const { return written_; }
+  std::uint32_t taken() const { return taken_; }
+  bool is_empty() const { return written_ == taken_; }
+
+  // Where the payload of the next slot goes. Empty if there is no room.
+  std::optional<MutableBytes> reserve(std::uint32_t size) {
+    if (written_ - taken_ == kSlots) return std::nullopt;
+    if (size <= kSlotPayload) return std::span{slot().payload}.first(size);
+    // Starting over keeps light traffic on few pages.
+    if (bulk_head_ == bulk_tail_) bulk_head_ = bulk_tail_ = next_lap();
+    const std::uint32_t start = bulk_head_ % kBulkSize + size > kBulkSize ? next_lap() : bulk_head_;
+    if (start + size - bulk_tail_ > kBulkSize) return std::nullopt;
+    bulk_start_ = start;
+    return std::span{ring_.bulk}.subspan(start % kBulkSize, size);
+  }
+
+  void publish(Header header) {
+    constexpr std::uint32_t kLine = 64;
+    if (header.size > kSlotPayload)
+      bulk_head_ = bulk_start_ + (header.size + kLine - 1) / kLine * kLine;
+    bulk_ends_[written_ % kSlots] = bulk_head_;
+    header.bulk_offset = bulk_start_ % kBulkSize;
+    header.stamp = stamp_of(written_);
+    const auto words = std::bit_cast<HeaderWords>(header);
+    HeaderWords& out = slot().header;
+    for (std::size_t word = 1; word < words.size(); ++word)
+      store(out[word], words[word], std::memory_order_relaxed);
+    store(out[0], words[0]);
+    ++written_;
+    // The reader has this slot in its cache from the last lap, and is not near it yet.
+    if (written_ + kAhead - taken_ < kSlots) {
+      const Slot& later = ring_.slots[(written_ + kAhead) % kSlots];
+      prefetch_for_writing(&later);
+      prefetch_for_writing(&later.payload.back());
+    }
+  }
+
+  // The reader's count. One that is out of date or impossible changes nothing, and gives false.
+  bool note_taken(std::uint32_t count) {
+    if (count == taken_ || count - taken_ > written_ - taken_) return false;
+    taken_ = count;
+    const std::uint32_t end = bulk_ends_[(count - 1) % kSlots];
+    if (end - bulk_tail_ <= bulk_head_ - bulk_tail_) bulk_tail_ = end;
+    return true;
+  }
+
+  MutableBytes memory() const { return std::as_writable_bytes(std::span{&ring_, 1}); }
+
+ private:
+  Slot& slot() const { return ring_.slots[written_ % kSlots]; }
+  std::uint32_t next_lap() const { return (bulk_head_ + kBulkSize - 1) / kBulkSize * kBulkSize; }
+
+  Ring& ring_;
+  std::uint32_t written_ = 0;
+  std::uint32_t taken_ = 0;
+  // Bytes so far, modulo 2^32.
+  std::uint32_t bulk_head_ = 0;
+  std::uint32_t bulk_tail_ = 0;
+  std::uint32_t bulk_start_ = 0;                   // of what is reserved
+  std::array<std::uint32_t, kSlots> bulk_ends_{};  // the head after each slot
+};
+
+class RingReader {
+ public:
+  explicit RingReader(Ring& ring) : ring_{ring} {}
+
+  std::uint32_t taken() const { return taken_.load(std::memory_order_relaxed); }
+  // Needs no lock.
+  bool has_next() const {
+    const std::uint32_t position = taken();
+    Slot& next = ring_.slots[position % kSlots];
+    __builtin_prefetch(&next.payload.back());  // so that both lines travel at once
+    const std::uint64_t first = load(next.header[0]);
+    return std::bit_cast<std::array<std::uint32_t, 2>>(first)[0] == stamp_of(position);
+  }
+
+  // For a reader that is behind.
+  void prefetch() const {
+    const Slot& later = ring_.slots[(taken() + kAhead) % kSlots];
+    __builtin_prefetch(&later);
+    __builtin_prefetch(&later.payload.back());
+  }
+
+  // A copy, which the peer cannot change once it has been checked.
+  Header header() const {
+    HeaderWords words;
+    for (std::size_t word = 0; word < words.size(); ++word)
+      words[word] = load(slot().header[word], std::memory_order_relaxed);
+    return std::bit_cast<Header>(words);
+  }
+
+  // Empty if the header points outside the ring.
+  std::optional<Bytes> payload(const Header& header) const {
+    if (header.size <= kSlotPayload) return std::span{slot().payload}.first(header.size);
+    if (header.size > kPartSize || header.bulk_offset > kBulkSize - header.size)
+      return std::nullopt;
+    return std::span{ring_.bulk}.subspan(header.bulk_offset, header.size);
+  }
+
+  void pop() { taken_.store(taken() + 1, std::memory_order_relaxed); }
+
+ private:
+  Slot& slot() const { return ring_.slots[taken() % kSlots]; }
+
+  Ring& ring_;
+  std::atomic<std::uint32_t> taken_{0};
+};
+
+}  // namespace iwarp::channels::shm
