@@ -13,11 +13,11 @@ boost="libboost-dev"
 build_packages=(g++ cmake ninja-build pkgconf
     "$boost" libibverbs-dev librdmacm-dev libisal-dev liblttng-ust-dev
     libbabeltrace2-dev libcli11-dev libfmt-dev liblttng-ctl-dev nlohmann-json3-dev
-    libpcap-dev zlib1g-dev libibmad-dev libibnetdisc-dev libibumad-dev)
+    libarchive-dev libpcap-dev zlib1g-dev libibmad-dev libibnetdisc-dev libibumad-dev)
 demo_packages=("${build_packages[@]}" babeltrace2 lttng-tools rdmacm-utils)
 test_packages=("${demo_packages[@]}" ccache libgtest-dev libgmock-dev binutils iproute2 util-linux
     ibverbs-utils perftest qperf fio libfabric-bin python3-pyverbs libbenchmark-dev ucx-utils
-    ibsim-utils ibverbs-providers infiniband-diags opensm valgrind)
+    ibsim-utils ibverbs-providers infiniband-diags opensm valgrind xz-utils zstd)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-22 clang-tools-22 git shellcheck)
 # shellcheck disable=SC2034
 packaging_packages=("${test_packages[@]}" dpkg-dev file git groff-base)

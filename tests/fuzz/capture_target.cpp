@@ -38,13 +38,18 @@ void check_outputs(const tools::Report& report, std::size_t width) {
 
 void fuzz_capture(Bytes input) {
   const MemoryFile file{input};
+  // As if another host had captured the first part too.
+  const MemoryFile part{input.first(input.size() * 2 / 3)};
+  tools::Inputs inputs{.paths = {file.path()}};
+  if (input.size() % 4 == 0) inputs.paths.push_back(part.path());
   tools::Report report;
   try {
-    report = tools::analyse({.paths = {file.path()}}, [](std::uint64_t done, std::uint64_t total) {
+    report = tools::analyse(inputs, [](std::uint64_t done, std::uint64_t total) {
       require(done <= total, "progress ends at the file's size");
     });
   } catch (const std::runtime_error& error) {
-    require(std::string_view{error.what()}.find(file.path().native()) != std::string_view::npos,
+    require(std::string_view{error.what()}.find(file.path().parent_path().native()) !=
+                std::string_view::npos,
             "a refusal names the file");
     return;
   }

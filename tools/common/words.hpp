@@ -11,6 +11,8 @@
 
 namespace iwarp::tools {
 
+// With its first letter in upper case.
+std::string capitalised(std::string text);
 // "1 Send", "2 Sends".
 std::string counted(std::uint64_t count, std::string_view noun);
 // To three digits: "41 us", "1.25 ms", "10.0 s".

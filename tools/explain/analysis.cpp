@@ -1,13 +1,17 @@
 #include "tools/explain/analysis.hpp"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "tools/explain/captures/capture_reader.hpp"
 #include "tools/explain/diagnosis/diagnose.hpp"
 #include "tools/explain/diagnosis/rds.hpp"
+#include "tools/explain/inputs.hpp"
 #include "tools/explain/joining/layers.hpp"
+#include "tools/explain/joining/merged_captures.hpp"
 #include "tools/explain/joining/pairing.hpp"
 #include "tools/explain/joining/ripeness.hpp"
+#include "tools/explain/joining/traced_wire.hpp"
 #include "tools/explain/traces/live_reader.hpp"
 #include "tools/explain/traces/omissions.hpp"
 #include "tools/explain/traces/trace_reader.hpp"
@@ -15,12 +19,9 @@
 namespace iwarp::tools {
 namespace {
 
-bool is_capture(const std::filesystem::path& path) {
-  return path == "-" || (exists(path) && !is_directory(path));
-}
-
 Report conclude(Evidence evidence) {
   Report report{pair_ends(merge_layers(std::move(evidence.ends))), std::move(evidence.gaps)};
+  add_captured_wire(report.connections, merge_captures(std::move(evidence.paired)));
   diagnose(report, evidence.listeners);
   diagnose_rds(report, evidence.rds);
   return report;
@@ -29,13 +30,13 @@ Report conclude(Evidence evidence) {
 }  // namespace
 
 Report analyse(const Inputs& inputs, const ProgressObserver& progress) {
-  std::vector<std::filesystem::path> captures;
-  std::vector<std::filesystem::path> directories;
-  for (const auto& path : inputs.paths) (is_capture(path) ? captures : directories).push_back(path);
-  const std::vector<StoredTrace> traces = find_traces(directories);
+  const SortedInputs sorted = sort_inputs(inputs.paths);
+  const std::vector<StoredTrace> traces = find_traces(sorted.trace_directories);
+  const std::vector<std::filesystem::path>& captures = sorted.captures;
 
   std::uint64_t total = 0;
   for (const StoredTrace& trace : traces) total += trace.bytes;
+  for (const auto& file : sorted.found_captures) total += file_size(file);
   if (std::ranges::all_of(captures, [](const auto& file) { return is_regular_file(file); })) {
     for (const auto& file : captures) total += file_size(file);
   } else {
@@ -50,6 +51,13 @@ Report analyse(const Inputs& inputs, const ProgressObserver& progress) {
   evidence.gaps.damage = omissions_of(traces);
   for (const StoredTrace& trace : traces) read_trace(trace, evidence, advance);
   for (const auto& file : captures) read_capture(file, inputs.ports, evidence, advance);
+  for (const auto& file : sorted.found_captures) {
+    try {
+      read_capture(file, inputs.ports, evidence, advance);
+    } catch (const std::runtime_error& error) {
+      evidence.gaps.damage.emplace_back(error.what());
+    }
+  }
 
   return conclude(std::move(evidence));
 }

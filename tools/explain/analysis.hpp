@@ -13,7 +13,7 @@
 namespace iwarp::tools {
 
 struct Inputs {
-  std::vector<std::filesystem::path> paths;  // directories of traces, captures, or "-"
+  std::vector<std::filesystem::path> paths;  // captures, directories of them or of traces, or "-"
   std::set<std::uint16_t> ports;             // on which a capture's plain TCP is listed too
 };
 

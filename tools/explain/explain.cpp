@@ -11,6 +11,7 @@
 #include "tools/common/output_file.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/explain/analysis.hpp"
+#include "tools/explain/inputs.hpp"
 #include "tools/explain/output/facts.hpp"
 #include "tools/explain/output/html.hpp"
 #include "tools/explain/output/json.hpp"
@@ -45,8 +46,7 @@ OutputFile page_file_for(const std::filesystem::path& page,
   };
   if (page.empty() || page == "-") throw std::invalid_argument{"--html takes the name of a file"};
   OutputFile file{page};
-  constexpr std::array captures{".pcap", ".pcapng", ".cap", ".gz"};
-  if (std::ranges::count(captures, page.extension()) > 0 ||
+  if (is_named_like_a_capture(page) || is_named_as_compressed(page) ||
       std::ranges::any_of(inputs, is_the_page)) {
     throw std::invalid_argument{fmt::format(
         "--html takes the file to write, but {} looks like input", escaped(page.string()))};

@@ -4,6 +4,7 @@
 
 #include "tests/support/files.hpp"
 #include "tests/support/sanitizer.hpp"
+#include "tests/tools/captures/roce_packets.hpp"
 #include "tests/tools/captures/verdict.hpp"
 
 namespace iwarp::test {
@@ -86,7 +87,8 @@ TEST(ListedConnections, DoNotIncludeNoiseThatWasJoinedMidway) {
 
 // Repeats the last packet with one field counting up, under a limit on memory that the
 // copies would exceed if they were all kept.
-Result explain_flood(const Capture& start, std::size_t field, std::uint32_t step, int count) {
+Result explain_flood(const Capture& start, std::size_t field, std::uint32_t step, int count,
+                     int mebibytes = 100) {
   const TemporaryDirectory scratch;
   std::ofstream file{scratch / "flood", std::ios::binary};
   file << start.content();
@@ -99,7 +101,7 @@ Result explain_flood(const Capture& start, std::size_t field, std::uint32_t step
   }
   file.close();
   // A sanitizer's shadow memory fits no limit.
-  const std::string limit = is_sanitized() ? "unlimited" : std::to_string(100 << 20);
+  const std::string limit = is_sanitized() ? "unlimited" : std::to_string(mebibytes << 20);
   return run(
       {{"prlimit", "--data=" + limit, iwarp_command(), "explain", "--json", scratch / "flood"}});
 }
@@ -119,6 +121,13 @@ TEST(CaptureMemory, IsBoundedBehindAHoleThatIsNeverFilled) {
   const Result result =
       explain_flood(start, kTcpAt + 4, static_cast<std::uint32_t>(write.size()), 2'500);
   EXPECT_EQ(connection_in(result).at("messages"), counts(0, 2'501, 0, 0));
+}
+
+// Every second packet is missing, so that the holes would pile up too.
+TEST(CaptureMemory, DoesNotGrowWithRocePackets) {
+  const Capture start = QueuePairs{}.request(QueuePairs::send_only, 0).capture;
+  const Result result = explain_flood(start, kBthAt + 8, 2, 1'000'000, 16);
+  EXPECT_EQ(connection_in(result).at("messages"), counts(1'000'001, 0, 0, 0));
 }
 
 }  // namespace

@@ -37,8 +37,9 @@ std::string Capture::content() const {
 Capture Capture::snapped(std::size_t length) const {
   Capture cut = *this;
   for (Packet& packet : cut.packets) {
-    packet.cut_off = packet.bytes.size() - std::min(length, packet.bytes.size());
-    packet.bytes.resize(packet.bytes.size() - packet.cut_off);
+    const std::size_t kept = std::min(length, packet.bytes.size());
+    packet.cut_off += packet.bytes.size() - kept;
+    packet.bytes.resize(kept);
   }
   return cut;
 }
@@ -62,10 +63,12 @@ std::filesystem::path siw_file(const std::string& name) {
   return source_directory() / "tests/tools/captures/siw" / name;
 }
 
-Capture siw_capture(const std::string& name) {
+Capture siw_capture(const std::string& name) { return Capture::read(siw_file(name)); }
+
+Capture Capture::read(const std::filesystem::path& path) {
   std::array<char, PCAP_ERRBUF_SIZE> error{};
   const std::unique_ptr<pcap_t, void (*)(pcap_t*)> file{
-      pcap_open_offline(siw_file(name).c_str(), error.data()), pcap_close};
+      pcap_open_offline(path.c_str(), error.data()), pcap_close};
   if (!file) throw std::runtime_error{error.data()};
   Capture capture{.link_type = pcap_datalink(file.get())};
   pcap_pkthdr* header = nullptr;
@@ -73,7 +76,7 @@ Capture siw_capture(const std::string& name) {
   while (pcap_next_ex(file.get(), &header, &data) == 1) {
     capture.packets.push_back(
         {std::chrono::seconds{header->ts.tv_sec} + std::chrono::microseconds{header->ts.tv_usec},
-         copy_of(std::as_bytes(std::span{data, header->caplen}))});
+         copy_of(std::as_bytes(std::span{data, header->caplen})), header->len - header->caplen});
   }
   return capture;
 }

@@ -31,6 +31,7 @@ struct Capture {
   int link_type = 1;  // Ethernet
   std::vector<Packet> packets;
 
+  static Capture read(const std::filesystem::path& path);
   // As a pcap file.
   std::string content() const;
   Capture snapped(std::size_t length) const;

@@ -1,5 +1,6 @@
 // The iWARP samples of the Wireshark wiki, where they are at hand: being under the GPL, they are
-// not in this tree. The counts are tshark's.
+// not in this tree. Nor are the RoCE captures of https://github.com/linlinw5/rdma_ib_tutorial,
+// which are under CC BY-SA. The counts are tshark's.
 #include "tests/support/files.hpp"
 #include "tests/tools/captures/verdict.hpp"
 
@@ -65,6 +66,58 @@ TEST_P(PublicCapture, IsExplainedAsTsharkShowsIt) {
 }
 
 INSTANTIATE_TEST_SUITE_P(, PublicCapture, testing::ValuesIn(public_samples()),
+                         [](const auto& sample) { return identifier_from(sample.param.file); });
+
+struct PublicRoceSample {
+  const char* file;
+  const char* type;
+  std::vector<Json> messages;  // of each connection
+  const char* outcome = "open";
+  int atomics = 0;
+};
+
+std::vector<PublicRoceSample> public_roce_samples() {
+  if (!std::filesystem::is_directory(public_roce_directory())) return {};
+  const std::vector<Json> ring(2, counts(0, 32, 0, 0));
+  const auto one = [](const Json& messages) { return std::vector<Json>(1, messages); };
+  return {
+      {"nccl_ring2_node0.pcap", "RC", ring},
+      {"nccl_ring2_node1.pcap", "RC", ring},
+      {"nccl_ring2_node2.pcap", "RC", ring},
+      {"pingpong_rc.pcap", "RC", one(counts(10, 0, 0, 0))},
+      {"pingpong_uc.pcap", "UC", one(counts(10, 0, 0, 0))},
+      {"pingpong_ud.pcap", "UD", one(counts(10, 0, 0, 0))},
+      {"rdma_atomic_bw.pcap", "RC", one(counts(0, 0, 0, 0)), "open", 5},
+      {"rdma_cm.pcap", "RC", {counts(32, 0, 0, 0), counts(0, 5, 0, 0)}, "closed"},
+      {"rdma_read_bw.pcap", "RC", one(counts(0, 0, 5, 5))},
+      {"rdma_read_lat.pcap", "RC", one(counts(0, 0, 5, 5))},
+      {"rdma_send_bw.pcap", "RC", one(counts(5, 0, 0, 0))},
+      {"rdma_write_bw.pcap", "RC", one(counts(0, 5, 0, 0))},
+      {"rdma_write_lat.pcap", "RC", one(counts(0, 10, 0, 0))},
+      {"rping.pcap", "RC", one(counts(20, 5, 5, 5)), "closed"},
+  };
+}
+
+class PublicRoceCapture : public testing::TestWithParam<PublicRoceSample> {};
+
+GTEST_ALLOW_UNINSTANTIATED_PARAMETERIZED_TEST(PublicRoceCapture);
+
+TEST_P(PublicRoceCapture, IsHealthy) {
+  const PublicRoceSample& sample = GetParam();
+  const Result result = explain_file(public_roce_directory() / sample.file);
+  EXPECT_EQ(result.exit_code, 0) << result;
+  std::vector<Json> messages;
+  for (const Json& connection : connections_in(result)) {
+    EXPECT_EQ(connection.at("outcome"), sample.outcome);
+    EXPECT_EQ(connection.at("queue_pairs").at("type"), sample.type);
+    EXPECT_EQ(connection.at("atomics"), sample.atomics);
+    EXPECT_EQ(connection.at("notes"), Json::array());
+    messages.push_back(connection.at("messages"));
+  }
+  EXPECT_EQ(messages, sample.messages);
+}
+
+INSTANTIATE_TEST_SUITE_P(, PublicRoceCapture, testing::ValuesIn(public_roce_samples()),
                          [](const auto& sample) { return identifier_from(sample.param.file); });
 
 }  // namespace

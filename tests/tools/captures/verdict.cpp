@@ -1,10 +1,13 @@
 #include "tests/tools/captures/verdict.hpp"
 
 #include <algorithm>
+#include <sstream>
 #include <stdexcept>
 
 #include "tests/support/files.hpp"
+#include "tools/explain/analysis.hpp"
 #include "tools/explain/captures/capture_reader.hpp"
+#include "tools/explain/output/json.hpp"
 
 namespace iwarp::test {
 
@@ -23,6 +26,19 @@ Json connections_in(const Result& result) {
 
 Json connections_in(const Capture& capture) {
   return connections_in(explain_input(capture.content()));
+}
+
+Json diagnoses_of(const std::vector<Capture>& captures) {
+  const TemporaryDirectory scratch;
+  tools::Inputs inputs;
+  for (const Capture& capture : captures) {
+    inputs.paths.push_back(scratch / std::to_string(inputs.paths.size()));
+    write_file(inputs.paths.back(), capture.content());
+  }
+  const tools::Report report = tools::analyse(inputs);
+  std::ostringstream json;
+  tools::write_json(json, tools::list(report));
+  return Json::parse(json.view()).at("connections");
 }
 
 Json connection_in(const Result& result) {
@@ -66,6 +82,11 @@ tools::Evidence evidence_in(const Capture& capture, const std::set<std::uint16_t
 
 tools::End end_in(const Capture& capture, Role role) {
   return evidence_in(capture).ends.at(role == Role::initiator ? 0 : 1);
+}
+
+std::filesystem::path public_roce_directory() {
+  const char* given = std::getenv("IWARP_PUBLIC_ROCE_CAPTURES");
+  return given != nullptr ? given : source_directory() / "../shared/captures/public-roce";
 }
 
 std::string identifier_from(const std::string& file) {

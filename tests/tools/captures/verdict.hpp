@@ -20,6 +20,8 @@ Result explain_input(const std::string& content);
 // From `iwarp explain --json`.
 Json connections_in(const Result& result);
 Json connections_in(const Capture& capture);
+// The same without the cost of a process, and for a file of each capture.
+Json diagnoses_of(const std::vector<Capture>& captures);
 // Throws unless there is exactly one.
 Json connection_in(const Result& result);
 Json connection_in(const Capture& capture);
@@ -33,6 +35,9 @@ tools::Evidence evidence_in(const std::string& content, const std::set<std::uint
 tools::Evidence evidence_in(const Capture& capture, const std::set<std::uint16_t>& ports = {});
 // Of the first connection.
 tools::End end_in(const Capture& capture, Role role);
+
+// Other people's RoCE captures, if they are at hand.
+std::filesystem::path public_roce_directory();
 
 // For the name of a test.
 std::string identifier_from(const std::string& file);

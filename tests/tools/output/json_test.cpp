@@ -26,13 +26,14 @@ TEST(Json, HasEveryKey) {
     "schema": 1, "lost_events": 1, "lost_packets": 2, "unrelated_tcp": 3, "rds": [],
     "flaws": ["A flaw."], "damage": ["Damage."],
     "connections": [{
-      "number": 1, "start": "2023-11-14T22:13:20.000000000Z",
+      "number": 1, "start": "2023-11-14T22:13:20.000000000Z", "transport": "iwarp",
       "initiator": "192.0.2.1:40000", "responder": "192.0.2.2:7174",
       "outcome": "closed", "failed": false, "cause": "orderly_close",
       "summary": "The initiator closed it.", "advice": null,
       "mpa": {"revision": 2, "crc": true, "markers": false, "rtr": "write",
               "request_private_data": "68656c6c6f", "reply_private_data": ""},
       "messages": {"send": 2, "write": 1, "read_request": 0, "read_response": 0},
+      "atomics": null, "retransmitted": null, "queue_pairs": null,
       "terminate": {"from": "responder", "layer": 1, "type": 2, "code": 2},
       "states": {
         "initiator": ["SYN_SENT", "ONE_SIDE_ESTABLISHED", "MPAREQ_SENT", "OFFLOADED", "CLOSED"],
@@ -47,6 +48,7 @@ TEST(Json, SaysNullForWhatTheInputDoesNotShow) {
   EXPECT_EQ(json::parse(line), json::parse(R"({
     "number": 5, "start": null, "initiator": null, "responder": null, "outcome": null,
     "failed": false, "cause": null, "summary": "", "advice": null, "mpa": null, "messages": null,
+    "transport": null, "atomics": null, "retransmitted": null, "queue_pairs": null,
     "terminate": null, "states": {"initiator": null, "responder": null}, "notes": []})"));
 }
 

@@ -157,7 +157,7 @@ TEST_F(Page, LinksAnRdsPeersBreaksToTheirConnections) {
 
 TEST_F(Page, SaysWhenThereIsNothingToShow) {
   open(tools::Report{}, "#3");
-  EXPECT_EQ(text("h1"), "No iWARP connections were recorded");
+  EXPECT_EQ(text("h1"), "No RDMA connections were recorded");
   EXPECT_EQ(text("#detail"), "This report has no connection #3.");
 }
 

@@ -99,7 +99,7 @@ TEST(Text, DecodesATerminateAndShowsAllOfThePrivateData) {
 
 TEST(Text, ReportsGapsBelowTheVerdict) {
   EXPECT_EQ(text_for({.gaps = {2, 1, 3, {"A flaw."}}}),
-            "No iWARP connections were recorded.\n"
+            "No RDMA connections were recorded.\n"
             "The tracer lost 2 events, so steps may be missing.\n"
             "The tracer lost 1 whole buffer, so steps may be missing.\n"
             "A flaw.\n"

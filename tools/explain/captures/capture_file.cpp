@@ -1,20 +1,17 @@
 #include "tools/explain/captures/capture_file.hpp"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 #include <pcap/pcap.h>
 #include <stdio_ext.h>
-#include <unistd.h>
-#include <zlib.h>
 
 #include <algorithm>
 #include <array>
 #include <cstdio>
 #include <stdexcept>
-#include <system_error>
 #include <utility>
 
 #include "tools/common/words.hpp"
+#include "tools/explain/captures/decompressor.hpp"
 #include "tools/explain/captures/interfaces.hpp"
 
 namespace iwarp::tools::captures {
@@ -34,6 +31,8 @@ std::optional<Link> link_of(int type) {
     case DLT_RAW:
     case DLT_IPV4:
     case DLT_IPV6: return Link::raw_ip;
+    case DLT_ERF: return Link::erf;
+    case DLT_INFINIBAND: return Link::infiniband;
     default: return std::nullopt;
   }
 }
@@ -46,25 +45,16 @@ Timestamp time_of(const pcap_pkthdr& header) {
 
 }  // namespace
 
-// Stands between the file and libpcap. zlib passes on what is not gzipped as it is.
+// Stands between the file and libpcap.
 class CaptureFile::Source {
  public:
   Source(const std::filesystem::path& path, ProgressSink progress)
-      : progress_{std::move(progress)} {
-    const int descriptor = path == "-" ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                                       : open(path.c_str(), O_RDONLY | O_CLOEXEC);
-    if (descriptor < 0) {
-      throw std::system_error{errno, std::generic_category(), "cannot open " + path.string()};
-    }
-    file_.reset(gzdopen(descriptor, "rb"));
-    if (!file_) throw std::bad_alloc{};
-    gzbuffer(file_.get(), kBufferSize / 2);
-  }
+      : content_{path, std::move(progress)} {}
 
   // The caller closes it, before this object goes.
   std::FILE* open_stream() {
     const auto read = [](void* source, char* out, std::size_t size) {
-      return static_cast<Source*>(source)->read(out, size);
+      return static_cast<Source*>(source)->read(std::as_writable_bytes(std::span{out, size}));
     };
     std::FILE* stream = fopencookie(this, "r", {.read = read});
     if (stream == nullptr) throw std::bad_alloc{};
@@ -74,46 +64,22 @@ class CaptureFile::Source {
   }
 
   Interfaces& interfaces() { return interfaces_; }
-  bool is_empty() const { return yielded_ == 0; }
+  bool is_empty() const { return is_empty_; }
   // Why reading failed, or empty.
-  const std::string& problem() const { return problem_; }
+  const std::string& problem() const { return content_.problem(); }
 
  private:
-  static constexpr unsigned kBufferSize = 128 * 1024;
-
-  ssize_t read(char* out, std::size_t size) {
-    const int count =
-        gzread(file_.get(), out, static_cast<unsigned>(std::min<std::size_t>(size, kBufferSize)));
-    if (count <= 0) {
-      note_problem();
-      return count;
-    }
-    interfaces_.disguise(std::as_writable_bytes(std::span{out, static_cast<std::size_t>(count)}));
-    yielded_ += count;
-    // A pipe has no offset.
-    const std::int64_t offset = gzoffset(file_.get());
-    const std::int64_t consumed = offset < 0 ? yielded_ : offset;
-    if (progress_ && consumed > reported_) progress_(consumed - std::exchange(reported_, consumed));
-    return count;
+  ssize_t read(MutableBytes out) {
+    const MutableBytes bytes = out.first(content_.read(out));
+    interfaces_.disguise(bytes);
+    is_empty_ &= bytes.empty();
+    return std::ssize(bytes);
   }
 
-  void note_problem() {
-    int error = Z_OK;
-    gzerror(file_.get(), &error);
-    if (error == Z_ERRNO) {
-      problem_ = std::generic_category().message(errno);
-    } else if (error != Z_OK) {
-      problem_ = error == Z_BUF_ERROR ? "its gzip data is truncated" : "its gzip data is damaged";
-    }
-  }
-
-  ProgressSink progress_;
-  std::unique_ptr<gzFile_s, int (*)(gzFile)> file_{nullptr, gzclose};
-  std::array<char, kBufferSize> buffer_;
+  Decompressor content_;
+  std::array<char, std::size_t{32} * 1024> buffer_;
   Interfaces interfaces_;
-  std::int64_t yielded_ = 0;
-  std::int64_t reported_ = 0;
-  std::string problem_;
+  bool is_empty_ = true;
 };
 
 CaptureFile::CaptureFile(const std::filesystem::path& path, const ProgressSink& progress)
@@ -160,7 +126,8 @@ std::optional<Frame> CaptureFile::next() {
 void CaptureFile::finish(bool libpcap_failed) {
   if (frames_passed_over_ != 0) {
     flaw_ = fmt::format(
-        "{} has {} of the link type {}; only Ethernet, Linux cooked, loopback and raw IP are read",
+        "{} has {} of the link type {}; only Ethernet, Linux cooked, loopback, raw IP, ERF and "
+        "InfiniBand are read",
         name_, counted(frames_passed_over_, "packet"),
         pcap_datalink_val_to_description_or_dlt(unsupported_link_type_));
     if (frames_passed_over_ == frames_) throw std::runtime_error{*flaw_};

@@ -1,4 +1,4 @@
-// The frames of a pcap or pcapng file, gzipped or not.
+// The frames of a pcap or pcapng file, compressed or not.
 #pragma once
 
 #include <filesystem>

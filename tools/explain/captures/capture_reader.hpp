@@ -1,4 +1,5 @@
-// Reads a packet capture, and replays its iWARP connections through the connection manager.
+// Reads a packet capture. Its iWARP connections are replayed through the connection manager, and
+// those of RoCE and InfiniBand are followed in infiniband/.
 #pragma once
 
 #include <cstdint>
@@ -8,6 +9,8 @@
 #include "tools/explain/evidence/evidence.hpp"
 
 namespace iwarp::tools {
+
+bool begins_as_a_capture(const std::filesystem::path& file);
 
 // "-" is standard input. Throws if the file cannot be read at all; of a damaged one it keeps what
 // came before the damage. Connections on `ports_asked_for` are listed whatever they speak.

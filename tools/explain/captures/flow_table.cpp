@@ -43,11 +43,11 @@ void FlowTable::add(const Unreachable& message) {
   if (entry != latest_.end()) entry->second->add(message);
 }
 
-std::list<Flow> FlowTable::finish() {
+std::list<Flow> FlowTable::finish(bool is_beside_roce) {
   latest_.clear();
   for (Flow& flow : flows_) flow.finish();
   learn_ports();
-  take_lone_failures_as_tried();
+  if (!is_beside_roce) take_lone_failures_as_tried();
   unrelated_ += flows_.remove_if([this](const Flow& flow) {
     return !is_wanted(flow) && !(ports_tried_.contains(flow.port()) && flow.was_turned_away());
   });

@@ -18,8 +18,11 @@ class FlowTable {
   void add(const Packet& packet);
   void add(const Unreachable& message);
 
+  // Those that are remembered, listed or not.
+  const std::list<Flow>& flows() const { return flows_; }
   // The finished flows that are to be listed, in the order they began. They must not outlive this.
-  std::list<Flow> finish();
+  // Beside RoCE, TCP that shows no sign of iWARP is never taken for it.
+  std::list<Flow> finish(bool is_beside_roce);
   std::uint64_t unrelated() const { return unrelated_; }
 
  private:

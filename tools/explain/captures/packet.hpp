@@ -1,16 +1,26 @@
-// From a captured frame to the TCP segment in it. Checksums are not looked at: with offloading, a
-// host captures its own packets before they have one.
+// From a captured frame to the TCP segment or RoCE packet in it. Checksums are not looked at: with
+// offloading, a host captures its own packets before they have one.
 #pragma once
 
 #include <variant>
 
 #include "cm/segment.hpp"
 #include "iwarp/address.hpp"
+#include "tools/explain/captures/infiniband/headers.hpp"
+#include "tools/explain/captures/infiniband/link_events.hpp"
 #include "tools/explain/evidence/process.hpp"
 
 namespace iwarp::tools::captures {
 
-enum class Link : std::uint8_t { ethernet, cooked_v1, cooked_v2, loopback, raw_ip };
+enum class Link : std::uint8_t {
+  ethernet,
+  cooked_v1,
+  cooked_v2,
+  loopback,
+  raw_ip,
+  erf,
+  infiniband
+};
 
 struct Frame {
   Timestamp time{};
@@ -35,8 +45,9 @@ struct Unreachable {
   int error = 0;  // an errno value
 };
 
-// The monostate is whatever has nothing to do with TCP.
-using Decoded = std::variant<std::monostate, Packet, Unreachable>;
+// The monostate is whatever has nothing to do with RDMA.
+using Decoded =
+    std::variant<std::monostate, Packet, Unreachable, ib::Packet, ib::Undelivered, ib::Pause>;
 Decoded decode(const Frame& frame);
 
 }  // namespace iwarp::tools::captures

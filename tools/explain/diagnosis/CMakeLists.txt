@@ -3,11 +3,13 @@ iwarp_add_layer(iwarp_explain_diagnosis
   diagnose.cpp
   endings.cpp
   hangs.cpp
+  infiniband_cm.cpp
   injected.cpp
   listeners.cpp
   local.cpp
   mpa.cpp
   program_view.cpp
+  queue_pairs.cpp
   rds.cpp
   rds_words.cpp
   remarks.cpp

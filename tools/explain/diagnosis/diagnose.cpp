@@ -1,7 +1,6 @@
 #include "tools/explain/diagnosis/diagnose.hpp"
 
 #include <algorithm>
-#include <cctype>
 
 #include "tools/explain/diagnosis/program_view.hpp"
 #include "tools/explain/diagnosis/rules.hpp"
@@ -54,17 +53,39 @@ constexpr Rule kRules[] = {
     {"open", rules::open},
 };
 
+// For RoCE and InfiniBand, where the wire was seen.
+constexpr Rule kQueuePairFailures[] = {
+    {"nothing_listening", rules::no_such_service},
+    {"never_accepted", rules::cm_never_accepted},
+    {"peer_silent", rules::cm_silent},
+    {"gave_up", rules::cm_gave_up},
+    {"rejected", rules::cm_rejected},
+    {"remote_access_error", rules::remote_access_error},
+    {"invalid_request", rules::invalid_request},
+    {"remote_operation_error", rules::remote_operation_error},
+    {"receiver_not_ready", rules::receiver_not_ready},
+    {"psn_mismatch", rules::psn_mismatch},
+    {"path_mtu", rules::path_mtu},
+    {"answers_lost", rules::answers_lost},
+    {"packet_lost", rules::packet_lost},
+    {"peer_stopped_answering", rules::peer_stopped_answering},
+    {"no_answer", rules::no_answer},
+};
+constexpr Rule kQueuePairEndings[] = {
+    {"closed", rules::cm_closed},
+    {"stalled", rules::cm_stalled},
+    {"open", rules::queue_pairs_open},
+};
+
 // A hang is the cause only if the connection itself did not fail.
 constexpr Rule kHangs[] = {
     {"event_not_acknowledged", rules::event_not_acknowledged},
     {"never_accepted", rules::not_accepted_yet},
+    {"receiver_not_ready", rules::waiting_for_receive},
     {"wait_after_end", rules::wait_after_end},
 };
 
-std::string as_sentence(std::string text) {
-  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
-  return text += '.';
-}
+std::string as_sentence(std::string text) { return capitalised(std::move(text)) + '.'; }
 
 std::optional<Diagnosis> first_that_applies(std::span<const Rule> candidates, const Case& c) {
   for (const auto [cause, apply] : candidates) {
@@ -91,12 +112,23 @@ Diagnosis unexplained(const Case& c) {
           .advice = "Give explain a trace of both ends, or a packet capture."};
 }
 
+// A trace may show a failure that left no mark on the wire.
+std::optional<Diagnosis> cause_of(const Case& c) {
+  if (c.connection.has_queue_pairs()) {
+    if (auto found = first_that_applies(kQueuePairFailures, c)) return found;
+    if (!is_failure(c.outcome)) return first_that_applies(kQueuePairEndings, c);
+  }
+  return first_that_applies(kRules, c);
+}
+
 void diagnose_one(Connection& connection, const Surroundings& surroundings) {
   const Case c{connection, surroundings};
-  std::optional<Diagnosis> found = first_that_applies(kRules, c);
+  std::optional<Diagnosis> found = cause_of(c);
   Diagnosis diagnosis = found ? std::move(*found) : unexplained(c);
-  for (std::string& remark : rules::remarks_on(c)) {
-    connection.remarks.push_back(as_sentence(std::move(remark)));
+  for (const auto remarks_on : {rules::remarks_on_queue_pairs, rules::remarks_on}) {
+    for (std::string& remark : remarks_on(c)) {
+      connection.remarks.push_back(as_sentence(std::move(remark)));
+    }
   }
   if (std::optional<Diagnosis> hang = first_that_applies(kHangs, c); hang && diagnosis.failed) {
     connection.remarks.push_back(std::move(hang->summary));

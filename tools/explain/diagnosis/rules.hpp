@@ -55,6 +55,32 @@ Verdict closed(const Case& c);
 Verdict stalled(const Case& c);
 Verdict open(const Case& c);
 
+// infiniband_cm.cpp: InfiniBand's connection manager said no, or nothing. These and the next need
+// both ends' queue pairs.
+Verdict no_such_service(const Case& c);
+Verdict cm_never_accepted(const Case& c);
+Verdict cm_silent(const Case& c);
+Verdict cm_gave_up(const Case& c);
+Verdict cm_rejected(const Case& c);
+Verdict cm_closed(const Case& c);
+Verdict cm_stalled(const Case& c);
+Verdict queue_pairs_open(const Case& c);
+
+// queue_pairs.cpp: a send queue stopped.
+Verdict remote_access_error(const Case& c);
+Verdict invalid_request(const Case& c);
+Verdict remote_operation_error(const Case& c);
+Verdict receiver_not_ready(const Case& c);
+Verdict psn_mismatch(const Case& c);
+Verdict path_mtu(const Case& c);
+Verdict answers_lost(const Case& c);
+Verdict packet_lost(const Case& c);
+Verdict peer_stopped_answering(const Case& c);
+Verdict no_answer(const Case& c);
+// These two take any connection.
+Verdict waiting_for_receive(const Case& c);  // a hang
+std::vector<std::string> remarks_on_queue_pairs(const Case& c);
+
 // hangs.cpp: a program is stuck, whatever became of the connection.
 Verdict event_not_acknowledged(const Case& c);
 Verdict wait_after_end(const Case& c);

@@ -1,2 +1,2 @@
-iwarp_add_layer(iwarp_explain_evidence connection.cpp end.cpp recording.cpp)
+iwarp_add_layer(iwarp_explain_evidence connection.cpp end.cpp queue_pair.cpp recording.cpp)
 target_link_libraries(iwarp_explain_evidence PUBLIC iwarp_tools_output)

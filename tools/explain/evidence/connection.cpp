@@ -65,14 +65,38 @@ const End* Connection::witness() const {
   });
 }
 
-// What was still on its way at the end was counted by its sender alone.
+bool Connection::has_queue_pairs() const {
+  return initiator && initiator->queue_pair && responder && responder->queue_pair;
+}
+
+std::optional<Transport> Connection::transport() const {
+  if (const Transport* known = find(&End::transport)) return *known;
+  if (std::ranges::any_of(ends(), &End::shows_protocol)) return Transport::iwarp;
+  return std::nullopt;
+}
+
+std::optional<std::uint64_t> Connection::total(std::uint64_t SendQueueFacts::* count) const {
+  if (!has_queue_pairs()) return std::nullopt;
+  return initiator->queue_pair->sent.*count + responder->queue_pair->sent.*count;
+}
+
 std::optional<MessageCounts> Connection::messages() const {
+  if (has_queue_pairs()) {
+    const bool was_connected = std::ranges::any_of(ends(), [](const End* end) {
+      return !end->cm || end->cm->has_sent(CmMessage::rtu) || end->queue_pair->sent.packets != 0 ||
+             end->queue_pair->sent.acknowledged;
+    });
+    if (!was_connected) return std::nullopt;
+    MessageCounts sum = initiator->queue_pair->sent.messages;
+    for (const auto kind : kMessageKinds) sum.*kind += responder->queue_pair->sent.messages.*kind;
+    return sum;
+  }
+  // What was still on its way at the end was counted by its sender alone.
   const MessageCounts* first = find(&End::messages);
   if (first == nullptr) return std::nullopt;
   MessageCounts most = *first;
   if (responder && responder->messages) {
-    for (const auto kind : {&MessageCounts::send, &MessageCounts::write,
-                            &MessageCounts::read_request, &MessageCounts::read_response}) {
+    for (const auto kind : kMessageKinds) {
       most.*kind = std::max(most.*kind, (*responder->messages).*kind);
     }
   }
@@ -94,6 +118,19 @@ std::vector<std::string> Connection::notes() const {
     }
   }
   return all;
+}
+
+// Connections are large, so each moves once.
+void sort_by_start(std::vector<Connection>& connections) {
+  std::vector<std::pair<Timestamp, std::size_t>> order;
+  order.reserve(connections.size());
+  for (const Connection& one : connections) order.emplace_back(one.start(), order.size());
+  if (std::ranges::is_sorted(order)) return;
+  std::ranges::sort(order);
+  std::vector<Connection> sorted;
+  sorted.reserve(order.size());
+  for (const auto& [start, place] : order) sorted.push_back(std::move(connections[place]));
+  connections = std::move(sorted);
 }
 
 }  // namespace iwarp::tools

@@ -44,7 +44,12 @@ struct Connection {
 
   // The end whose fate is believed, or null if neither has one.
   const End* witness() const;
+  // Whether there are both ends, each with its `queue_pair`.
+  bool has_queue_pairs() const;
+  std::optional<Transport> transport() const;
   std::optional<MessageCounts> messages() const;
+  // Of both send queues, or nothing without them.
+  std::optional<std::uint64_t> total(std::uint64_t SendQueueFacts::* count) const;
   std::optional<Role> terminated_by() const;
   std::vector<std::string> notes() const;
 
@@ -57,5 +62,8 @@ struct Connection {
     return nullptr;
   }
 };
+
+// Keeps the order of those that began together.
+void sort_by_start(std::vector<Connection>& connections);
 
 }  // namespace iwarp::tools

@@ -3,6 +3,7 @@
 // was written.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
@@ -12,6 +13,7 @@
 #include "cm/mpa_frame.hpp"
 #include "cm/states.hpp"
 #include "tools/explain/evidence/process.hpp"
+#include "tools/explain/evidence/queue_pair.hpp"
 #include "trace/message_counts.hpp"
 #include "transport/wire/violation.hpp"
 
@@ -19,6 +21,10 @@ namespace iwarp::tools {
 
 using cm::Role;
 using trace::MessageCounts;
+
+inline constexpr std::array kMessageKinds{&MessageCounts::send, &MessageCounts::write,
+                                          &MessageCounts::read_request,
+                                          &MessageCounts::read_response};
 
 // A line of the timeline.
 struct Moment {
@@ -122,6 +128,11 @@ struct End {
   std::optional<cm::MpaFrame> request;
   std::optional<cm::MpaFrame> reply;
   std::optional<BadFrame> bad_frame;
+
+  // Where the transport is InfiniBand's, as on RoCE.
+  std::optional<Transport> transport;
+  std::optional<QueuePairFacts> queue_pair;
+  std::optional<CmFacts> cm;
 
   std::optional<MpaTerms> terms;
   std::optional<MessageCounts> messages;

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/explain/evidence/end.hpp"
+#include "tools/explain/evidence/connection.hpp"
 #include "tools/explain/evidence/rds.hpp"
 
 namespace iwarp::tools {
@@ -25,6 +25,8 @@ struct Evidence {
   std::vector<Listener> listeners;
   Gaps gaps;
   std::vector<RdsEvent> rds;
+  // Of RoCE and InfiniBand, whose two ends a capture's reader has to pair by their packets.
+  std::vector<Connection> paired;
 };
 
 // A reader calls it now and then, with the bytes of input that it has got through since last time.

@@ -32,6 +32,16 @@ std::optional<Duration> answer_time(const Connection& connection) {
   return std::nullopt;
 }
 
+// From the first REQ to the first of these messages.
+std::optional<Duration> time_until(const Connection& connection, Role sender, CmMessage message) {
+  const std::optional<CmFacts>& asking = connection.initiator->cm;
+  const std::optional<CmFacts>& cm = connection.end(sender)->cm;
+  if (!asking || !asking->has_sent(CmMessage::req) || !cm || !cm->has_sent(message)) {
+    return std::nullopt;
+  }
+  return cm->sent(message).first - asking->sent(CmMessage::req).first;
+}
+
 std::optional<Duration> rtr_time(const End* responder) {
   if (responder == nullptr || !responder->reply) return std::nullopt;
   const auto& enhanced = responder->reply->enhanced;
@@ -76,6 +86,11 @@ std::vector<Stay> stays_of(const End& end) {
 }
 
 Phases phases_of(const Connection& connection) {
+  if (connection.has_queue_pairs()) {
+    const auto reply = time_until(connection, Role::responder, CmMessage::rep);
+    return {.answer = reply ? reply : time_until(connection, Role::responder, CmMessage::rej),
+            .total = time_until(connection, Role::initiator, CmMessage::rtu)};
+  }
   return {.handshake = handshake_time(connection),
           .answer = answer_time(connection),
           .rtr = rtr_time(connection.end(Role::responder)),

@@ -35,6 +35,29 @@ std::string messages_text(const MessageCounts& counts) {
                      counted(counts.read_response, "Read Response"));
 }
 
+std::string queue_pairs_text(const Connection& connection) {
+  const QueuePairFacts& first = *connection.initiator->queue_pair;
+  std::string text = fmt::format("{} on {}", name_of(first.service),
+                                 connection.transport() == Transport::roce ? "RoCE" : "InfiniBand");
+  if (first.path_mtu) text += fmt::format(", path_mtu {}", *first.path_mtu);
+  if (first.retry_cnt) text += fmt::format(", retry_cnt {}", *first.retry_cnt);
+  for (const End* end : connection.ends()) {
+    const QueuePairFacts& queue_pair = *end->queue_pair;
+    text += fmt::format("; {} {}", name_of(*end->role), address_of(queue_pair));
+    if (queue_pair.rnr_retry) text += fmt::format(", rnr_retry {}", *queue_pair.rnr_retry);
+  }
+  return text;
+}
+
+void add_facts_of_queue_pairs(std::vector<Fact>& facts, const Connection& connection) {
+  facts.push_back({"Queue pairs", queue_pairs_text(connection)});
+  for (const End* end : connection.ends()) {
+    if (!end->cm || end->cm->private_data.empty()) continue;
+    facts.push_back({end->role == Role::initiator ? "Request data" : "Reply data",
+                     private_data_text(end->cm->private_data)});
+  }
+}
+
 const char* layer_name(std::uint8_t layer) {
   if (layer == wire::Violation::rdmap) return "RDMAP";
   if (layer == wire::Violation::ddp) return "DDP";
@@ -61,6 +84,7 @@ std::string clocks_text(std::chrono::nanoseconds offset) {
 
 std::vector<Fact> facts_of(const Connection& connection) {
   std::vector<Fact> facts;
+  if (connection.has_queue_pairs()) add_facts_of_queue_pairs(facts, connection);
   if (const MpaTerms* terms = connection.find(&End::terms)) {
     facts.push_back({"MPA terms", terms_text(connection, *terms)});
   }
@@ -70,8 +94,11 @@ std::vector<Fact> facts_of(const Connection& connection) {
     if (frame == nullptr || frame->private_data.empty()) continue;
     facts.push_back({label, private_data_text(frame->private_data)});
   }
-  if (const auto counts = connection.messages())
+  if (const auto counts = connection.messages()) {
     facts.push_back({"Messages", messages_text(*counts)});
+    const std::uint64_t atomics = connection.total(&SendQueueFacts::atomics).value_or(0);
+    if (atomics != 0) facts.back().text += ", " + counted(atomics, "Atomic");
+  }
   if (const Terminate* terminate = connection.find(&End::terminate)) {
     facts.push_back({"Terminate", terminate_text(*terminate, *connection.terminated_by())});
   }

@@ -14,7 +14,8 @@ struct Fact {
   std::string text;
 };
 
-// MPA terms, private data, messages, the Terminate and the clocks, as far as they are known.
+// MPA terms or queue pairs, private data, messages, the Terminate and the clocks, as far as they
+// are known.
 std::vector<Fact> facts_of(const Connection& connection);
 
 // A sentence for each thing that the input lacks, but for damage.

@@ -42,11 +42,21 @@ std::optional<Address> plain_address(std::string_view text) {
   }
 }
 
+// The port is 0 if the text has none.
+std::optional<Address> with_or_without_port(std::string_view text) {
+  for (const auto& form :
+       {std::string{text}, fmt::format("{}:0", text), fmt::format("[{}]:0", text)}) {
+    if (auto address = plain_address(form)) return address;
+  }
+  return std::nullopt;
+}
+
 template <typename Test>
 bool either_address(const Connection& connection, Test test) {
   return std::ranges::any_of(std::array{Role::initiator, Role::responder}, [&](Role role) {
     const std::optional<std::string> text = connection.address_of(role);
-    const std::optional<Address> address = text ? plain_address(*text) : std::nullopt;
+    const std::optional<Address> address =
+        text ? with_or_without_port(without_queue_pair(*text)) : std::nullopt;
     return address && test(*address);
   });
 }
@@ -59,11 +69,8 @@ void Filter::set_connection(std::string_view text) {
 }
 
 void Filter::set_address(std::string_view text) {
-  for (const auto& form :
-       {std::string{text}, fmt::format("{}:0", text), fmt::format("[{}]:0", text)}) {
-    address_ = plain_address(form);
-    if (address_) return;
-  }
+  address_ = with_or_without_port(text);
+  if (address_) return;
   refuse("--address", "an IP address, alone or as in 192.0.2.1:7174 or [2001:db8::1]:7174", text);
 }
 

@@ -80,7 +80,7 @@ class PageData {
       json_.key("failed").value(example.diagnosis.failed);
       json_.key("outcome").value(index_of(example.diagnosis.outcome));
       json_.key("cause").value(index_of(example.diagnosis.cause));
-      json_.key("responder").value(index_of(example.address_of(Role::responder).value_or("")));
+      json_.key("responder").value(index_of(responder_of_group(example)));
       json_.key("connections").array([&] {
         for (const Entry& entry : group) write_connection(entry.number, *entry.connection);
       });

@@ -62,6 +62,15 @@ void write_terminate(JsonWriter& json, const Connection& connection) {
   });
 }
 
+void write_queue_pairs(JsonWriter& json, const Connection& connection) {
+  if (!connection.has_queue_pairs()) return json.value(nullptr);
+  json.object([&] {
+    json.key("type").value(name_of(connection.initiator->queue_pair->service));
+    json.key("initiator").value(connection.initiator->queue_pair->number);
+    json.key("responder").value(connection.responder->queue_pair->number);
+  });
+}
+
 void write_states(JsonWriter& json, const End* end) {
   if (end == nullptr || !end->shows_protocol()) return json.value(nullptr);
   json.array([&] {
@@ -73,9 +82,12 @@ void write_entry(JsonWriter& json, const Entry& entry) {
   const Connection& connection = *entry.connection;
   const Diagnosis& diagnosis = connection.diagnosis;
   const std::optional<Timestamp> start = start_of(connection);
+  const std::optional<Transport> transport = connection.transport();
   json.object([&] {
     json.key("number").value(entry.number);
     write_part(json.key("start"), start ? &*start : nullptr, time_text);
+    write_part(json.key("transport"), transport ? &*transport : nullptr,
+               [](Transport known) { return name_of(known); });
     json.key("initiator").value(connection.address_of(Role::initiator));
     json.key("responder").value(connection.address_of(Role::responder));
     write_unless(json.key("outcome"), diagnosis.outcome, kUnknown);
@@ -85,6 +97,9 @@ void write_entry(JsonWriter& json, const Entry& entry) {
     write_unless(json.key("advice"), diagnosis.advice, "");
     write_mpa(json.key("mpa"), connection);
     write_messages(json.key("messages"), connection.messages());
+    json.key("atomics").value(connection.total(&SendQueueFacts::atomics));
+    json.key("retransmitted").value(connection.total(&SendQueueFacts::retransmitted));
+    write_queue_pairs(json.key("queue_pairs"), connection);
     write_terminate(json.key("terminate"), connection);
     json.key("states").object([&] {
       write_states(json.key("initiator"), connection.end(Role::initiator));

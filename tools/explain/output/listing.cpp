@@ -1,5 +1,7 @@
 #include "tools/explain/output/listing.hpp"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <map>
 #include <string>
@@ -44,7 +46,15 @@ std::string particulars_of(const Connection& connection) {
   for (const End* end : connection.ends()) {
     if (!end->faults.empty()) text += ' ' + end->faults.front().spec;
   }
+  for (const End* end : connection.ends()) {
+    if (!end->cm || !end->cm->reject_reason) continue;
+    text += fmt::format(" {} {}", *end->cm->reject_reason, quoted(end->cm->private_data));
+  }
   return text;
+}
+
+std::string responder_of_group(const Connection& connection) {
+  return without_queue_pair(connection.address_of(Role::responder).value_or(""));
 }
 
 bool Listing::has_failure() const {
@@ -68,11 +78,10 @@ std::vector<Group> groups_of(const Listing& listing) {
   std::vector<Group> groups;
   for (const Entry& entry : listing.entries) {
     const Diagnosis& diagnosis = entry.connection->diagnosis;
-    const auto [place, is_new] =
-        places.try_emplace({diagnosis.failed, diagnosis.cause, diagnosis.outcome,
-                            entry.connection->address_of(Role::responder).value_or("") +
-                                particulars_of(*entry.connection)},
-                           groups.size());
+    const auto [place, is_new] = places.try_emplace(
+        {diagnosis.failed, diagnosis.cause, diagnosis.outcome,
+         responder_of_group(*entry.connection) + particulars_of(*entry.connection)},
+        groups.size());
     if (is_new) groups.emplace_back();
     groups[place->second].push_back(entry);
   }

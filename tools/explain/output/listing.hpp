@@ -35,6 +35,9 @@ Listing list(const Report& report, const Filter& filter = {});
 // What tells two connections of one cause apart, other than times, names and addresses.
 std::string particulars_of(const Connection& connection);
 
+// Its address, or its host where it has a queue pair in place of a port.
+std::string responder_of_group(const Connection& connection);
+
 // Connections with the same cause, outcome and responder, in the order they began.
 using Group = std::vector<Entry>;
 

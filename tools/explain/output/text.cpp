@@ -41,7 +41,7 @@ std::string outcome_counts(const Listing& listing, bool failed) {
 std::string totals_sentence(const Listing& listing) {
   const std::size_t listed = listing.entries.size();
   const std::size_t all = listing.report->connections.size();
-  if (all == 0) return "No iWARP connections were recorded.";
+  if (all == 0) return "No RDMA connections were recorded.";
   if (listed == 0) return fmt::format("The filters match none of {}.", counted(all, "connection"));
 
   const auto failures = std::ranges::count_if(

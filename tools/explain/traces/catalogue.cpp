@@ -18,27 +18,10 @@ std::runtime_error unusable(const fs::path& path, const std::string& why) {
   return std::runtime_error{fmt::format("{}: {}", path.string(), why)};
 }
 
-// People link traces into one folder, so links are followed, each to its directory once.
-void find_trace_directories(const fs::path& root, std::set<fs::path>& found) {
-  std::set<fs::path> seen{root};
-  const auto options = fs::directory_options::follow_directory_symlink;
-  for (fs::recursive_directory_iterator entry{root, options}; entry != end(entry); ++entry) {
-    if (entry->is_directory()) {
-      if (!seen.insert(fs::canonical(*entry)).second) entry.disable_recursion_pending();
-    } else if (entry->path().filename() == "metadata" && entry->is_regular_file()) {
-      found.insert(fs::canonical(entry->path().parent_path()));
-    }
-  }
-}
-
 std::set<fs::path> trace_directories_at(const fs::path& path) {
   std::set<fs::path> found;
-  try {
-    const fs::path root = fs::canonical(path);
-    if (fs::is_empty(root)) throw unusable(path, "the directory is empty");
-    find_trace_directories(root, found);
-  } catch (const fs::filesystem_error& error) {
-    throw unusable(error.path1().empty() ? path : error.path1(), error.code().message());
+  for (const fs::path& file : files_below(path)) {
+    if (file.filename() == "metadata") found.insert(fs::canonical(file.parent_path()));
   }
   if (found.empty()) throw unusable(path, "holds no LTTng trace");
   return found;
@@ -57,6 +40,26 @@ void add_directory(StoredTrace& trace, const fs::path& directory) {
 }
 
 }  // namespace
+
+// People link traces into one folder, so links are followed, each to its directory once.
+std::set<fs::path> files_below(const fs::path& path) {
+  std::set<fs::path> files;
+  try {
+    std::set<fs::path> seen{fs::canonical(path)};
+    if (fs::is_empty(path)) throw unusable(path, "the directory is empty");
+    const auto options = fs::directory_options::follow_directory_symlink;
+    for (fs::recursive_directory_iterator entry{path, options}; entry != end(entry); ++entry) {
+      if (entry->is_directory()) {
+        if (!seen.insert(fs::canonical(*entry)).second) entry.disable_recursion_pending();
+      } else if (entry->is_regular_file()) {
+        files.insert(*entry);
+      }
+    }
+  } catch (const fs::filesystem_error& error) {
+    throw unusable(error.path1().empty() ? path : error.path1(), error.code().message());
+  }
+  return files;
+}
 
 std::vector<StoredTrace> find_traces(std::span<const fs::path> paths) {
   std::map<fs::path, std::string> uuids;

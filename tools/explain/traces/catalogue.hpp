@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <set>
 #include <span>
 #include <vector>
 
@@ -15,6 +16,9 @@ struct StoredTrace {
   std::vector<std::filesystem::path> stream_files;
   std::uint64_t bytes = 0;  // in the stream files
 };
+
+// Throws, naming the cause, if the directory is empty or cannot be read.
+std::set<std::filesystem::path> files_below(const std::filesystem::path& path);
 
 // Leaves out kernel traces. Throws, naming the cause, if a path holds no other.
 std::vector<StoredTrace> find_traces(std::span<const std::filesystem::path> paths);

@@ -5,7 +5,7 @@ const FINDINGS_AT_A_TIME = 50;
 const PERCENTILES = [50, 90, 99, 100];
 
 function verdictText(failures) {
-  if (data.recorded === 0) return "No iWARP connections were recorded";
+  if (data.recorded === 0) return "No RDMA connections were recorded";
   const all = counted(connections.length, "connection");
   return failures > 0 ? `${numberText(failures)} of ${all} failed` : `${all}, none failed`;
 }
