@@ -12,6 +12,7 @@ constexpr int kSleepingRoundTrips = 10'000;
 constexpr int kLargeMessages = 16'000;
 constexpr int kStreamMebibytes = 1000;
 constexpr int kCycles = 2000;
+constexpr int kCapturedWrites = 2500;
 
 // Each of the two ends posts a Send and a receive, and completes at least the receive.
 constexpr std::uint64_t kEventsPerRoundTrip = 6;
@@ -33,6 +34,7 @@ struct Trials {
   Trial rds_bw = rds_peer("rds-stream", kLargeMessages);
   Trial starts = process_starts();
   Trial traced_starts = process_starts(Traced{});
+  Trial explain = explain_capture(kCapturedWrites);
 
   // Taken again, to be next in time to those that they are compared with.
   Trial verbs_lat = send_lat;
@@ -54,6 +56,7 @@ struct Trials {
   Trial ucx_bw = ucx_perftest("tag_bw", kLarge, kLargeMessages / 2);
   Trial ucx_rate = ucx_perftest("tag_bw", kSmall, 50'000);
   Trial libfabric_lat = fi_pingpong(kSmall, kRoundTrips);
+  Trial tshark_reading = tshark(kCapturedWrites);
 };
 
 Comparison versus(const char* label, const char* reading, const Trial& ours, const Trial& other,
@@ -107,6 +110,8 @@ std::vector<Row> make_rows(const Trials& t) {
       {"", {&t.starts, "extra"}, {}, {below, 1}}}},
     {"start-traced", "The same under --trace", "ms", {
       {"", {&t.traced_starts, "extra"}, {}, {below, 1}}}},
+    {"explain", "iwarp explain, 200,000 RoCE packets", "ms", {
+      versus("tshark", "time", t.explain, t.tshark_reading, {at_most, 0.1})}},
   };
   // clang-format on
 }

@@ -4,12 +4,15 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <sstream>
 #include <stdexcept>
 
+#include "tools/bench/capture.hpp"
 #include "tools/common/installation.hpp"
 #include "tools/common/loopback_port.hpp"
+#include "tools/common/output_file.hpp"
 
 namespace iwarp::tools::bench {
 namespace {
@@ -89,6 +92,20 @@ Readings read_both(const Rig::Printed& printed) {
   return read_peer(printed.server + printed.client);
 }
 
+// The time counts only if the reader's output has `proof` this often.
+Readings time_reading(Rig& rig, const Arguments& reader, int writes, const std::string& proof,
+                      int times) {
+  const fs::path file = rig.fresh_directory() / "roce.pcap";
+  OutputFile{file}.write(roce_capture(writes));
+  const auto start = std::chrono::steady_clock::now();
+  const std::string printed = rig.run(reader + Arguments{file});
+  const std::chrono::duration<double, std::milli> taken = std::chrono::steady_clock::now() - start;
+  int found = 0;
+  for (std::size_t at = 0; (at = printed.find(proof, at)) != std::string::npos; ++at) ++found;
+  if (found != times) throw std::runtime_error{reader.front() + " did not read the whole capture"};
+  return {{"time", taken.count()}};
+}
+
 }  // namespace
 
 std::optional<std::string> obstacle_to(const Trial& trial) {
@@ -144,6 +161,13 @@ Trial process_starts(std::optional<Traced> traced) {
   return {.take = take, .prerequisites = prerequisites_of(traced)};
 }
 
+Trial explain_capture(int writes) {
+  return {.take = [=](Rig& rig) {
+    return time_reading(rig, {fs::read_symlink("/proc/self/exe"), "explain", "--json"}, writes,
+                        fmt::format(R"("write":{},)", writes), kCapturedQueuePairs);
+  }};
+}
+
 Trial tcp_peer(const std::string& work, int count) {
   return {.take = [=](Rig& rig) {
     return read_both(rig.run_pair(peer(work, "server", count), peer(work, "client", count)));
@@ -171,6 +195,16 @@ Trial fi_pingpong(int size, int count) {
                                 .client);
   };
   return {.take = take, .prerequisites = {{"fi_pingpong", "libfabric-bin"}}, .is_rival = true};
+}
+
+// It prints only the last acknowledgements, so that the time is that of reading.
+Trial tshark(int writes) {
+  const auto take = [=](Rig& rig) {
+    return time_reading(
+        rig, {"tshark", "-n", "-Y", fmt::format("infiniband.aeth.msn == {}", writes), "-r"}, writes,
+        "RC Acknowledge", kCapturedQueuePairs);
+  };
+  return {.take = take, .prerequisites = {{"tshark", "tshark"}}, .is_rival = true};
 }
 
 }  // namespace iwarp::tools::bench

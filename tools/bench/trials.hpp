@@ -42,10 +42,13 @@ Trial rdma_crowd_peer(int connections);
 Trial rds_peer(const std::string& work, int count);
 // Of a program that uses no RDMA.
 Trial process_starts(std::optional<Traced> traced = {});
+// Of a capture in which each queue pair makes this many Writes.
+Trial explain_capture(int writes);
 // The floors.
 Trial tcp_peer(const std::string& work, int count);
 // The rivals.
 Trial ucx_perftest(const std::string& test, int size, int count);
 Trial fi_pingpong(int size, int count);
+Trial tshark(int writes);
 
 }  // namespace iwarp::tools::bench

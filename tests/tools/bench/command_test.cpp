@@ -61,6 +61,15 @@ TEST_F(BenchCommand, MeasuresWhatAStartCosts) {
   }
 }
 
+TEST_F(BenchCommand, MeasuresExplainAndRefusesARivalThatDidNotRead) {
+  put_script("tshark", "yes RC Acknowledge | head -n 16");
+  const Result result = run(bench({"--json", "--only", "explain"}));
+  ASSERT_EQ(result.err, "");
+  EXPECT_GT(nlohmann::json::parse(result.out)["rows"][0]["comparisons"][0]["ours"]["median"], 0);
+  put_script("tshark", "true");
+  EXPECT_THAT(run(bench({"--only", "explain"})), is_complaint_about("tshark did not read"));
+}
+
 TEST_F(BenchCommand, AMissingRivalIsSaidToBeMissing) {
   fs::create_symlink("/usr/bin/ib_write_bw", programs / "ib_write_bw");
   path = programs.path();
