@@ -37,6 +37,15 @@ TEST(QueuePairs, NameAnInvalidRequest) {
               says("invalid_request", "IBV_WC_REM_INV_REQ_ERR"));
 }
 
+TEST(QueuePairs, OfXrcHaveAHeaderMore) {
+  QueuePairs wire;
+  wire.packet(Role::initiator, 0xA0 | write_only, 5, hex("00000009  Z(8) 00000777 00000004  Z(4)"));
+  const Json connection =
+      verdict_on(wire.packet(Role::responder, 0xA0 | acknowledge, 5, hex("62000000")).capture);
+  EXPECT_THAT(connection, says("remote_access_error", "Write of 4 bytes.*rkey 0x777"));
+  EXPECT_EQ(connection.at("queue_pairs").at("type"), "XRC");
+}
+
 TEST(QueuePairs, SuspectThePathsMtuOnlyIfNothingAsLargeGotThrough) {
   const QueuePairs proven = QueuePairs{}.request(write_only, 0, 1024, 1024).answer(0);
   const QueuePairs small = QueuePairs{}.request(write_only, 0).answer(0);
