@@ -5,12 +5,17 @@ namespace {
 
 constexpr int kSmall = 64;
 constexpr int kLarge = 64 << 10;
+constexpr int kHuge = 1 << 20;
 
 // Each is a few tenths of a second of work.
 constexpr int kRoundTrips = 20'000;
 constexpr int kSleepingRoundTrips = 10'000;
 constexpr int kLargeMessages = 16'000;
 constexpr int kStreamMebibytes = 1000;
+constexpr int kSharedRoundTrips = 200'000;
+constexpr int kSharedSmallMessages = 1'000'000;
+constexpr int kSharedLargeMessages = 32'000;
+constexpr int kSharedHugeMessages = 2000;
 constexpr int kCycles = 2000;
 constexpr int kCapturedWrites = 2500;
 
@@ -19,7 +24,27 @@ constexpr std::uint64_t kEventsPerRoundTrip = 6;
 // Each of the two ends makes at least ten transitions.
 constexpr std::uint64_t kEventsPerCycle = 20;
 
+constexpr Carrier kShared = Carrier::shared_memory;
+
+struct SharedMemoryTrials {
+  Trial send_lat = perftest_latency("ib_send_lat", kSmall, kSharedRoundTrips, {}, {}, kShared);
+  Trial write_lat = perftest_latency("ib_write_lat", kSmall, kSharedRoundTrips, {}, {}, kShared);
+  Trial write_bw = perftest_bandwidth("ib_write_bw", kLarge, kSharedLargeMessages, kShared);
+  Trial send_bw = perftest_bandwidth("ib_send_bw", kLarge, kSharedLargeMessages, kShared);
+  Trial write_huge = perftest_bandwidth("ib_write_bw", kHuge, kSharedHugeMessages, kShared);
+  Trial send_huge = perftest_bandwidth("ib_send_bw", kHuge, kSharedHugeMessages, kShared);
+  Trial write_rate = perftest_bandwidth("ib_write_bw", kSmall, kSharedSmallMessages, kShared);
+  Trial send_rate = perftest_bandwidth("ib_send_bw", kSmall, kSharedSmallMessages, kShared);
+
+  Trial ucx_lat = ucx_perftest("tag_lat", kSmall, kSharedRoundTrips, kShared);
+  Trial ucx_bw = ucx_perftest("tag_bw", kLarge, kSharedLargeMessages, kShared);
+  Trial ucx_huge = ucx_perftest("tag_bw", kHuge, kSharedHugeMessages, kShared);
+  Trial ucx_rate = ucx_perftest("tag_bw", kSmall, kSharedSmallMessages, kShared);
+};
+
 struct Trials {
+  SharedMemoryTrials shared;
+
   Trial send_lat = perftest_latency("ib_send_lat", kSmall, kRoundTrips);
   Trial write_lat = perftest_latency("ib_write_lat", kSmall, kSleepingRoundTrips);
   Trial event_lat = perftest_latency("ib_send_lat", kSmall, kSleepingRoundTrips, {"-e"});
@@ -71,8 +96,20 @@ std::vector<Row> make_rows(const Trials& t) {
     return std::vector{versus("TCP stream", "bandwidth", ours, t.tcp_stream, {at_least, 0.7}),
                        versus("UCX", "bandwidth", ours, t.ucx_bw, {at_least, 1.5})};
   };
+  const SharedMemoryTrials& s = t.shared;
+  const auto shared = [](const char* reading, const Trial& ours, const Trial& ucx, Goal goal) {
+    return std::vector{versus("UCX", reading, ours, ucx, goal)};
+  };
   // clang-format off
   return {
+    {"shm-send-lat", "ib_send_lat, 64 B, shared memory", "us", shared("median", s.send_lat, s.ucx_lat, {at_most, 1.5})},
+    {"shm-write-lat", "ib_write_lat, 64 B, shared memory", "us", shared("median", s.write_lat, s.ucx_lat, {at_most, 1.5})},
+    {"shm-write-bw", "ib_write_bw, 64 KiB, shared memory", "MiB/s", shared("bandwidth", s.write_bw, s.ucx_bw, {at_least, 1})},
+    {"shm-send-bw", "ib_send_bw, 64 KiB, shared memory", "MiB/s", shared("bandwidth", s.send_bw, s.ucx_bw, {at_least, 1})},
+    {"shm-write-1m", "ib_write_bw, 1 MiB, shared memory", "MiB/s", shared("bandwidth", s.write_huge, s.ucx_huge, {at_least, 1})},
+    {"shm-send-1m", "ib_send_bw, 1 MiB, shared memory", "MiB/s", shared("bandwidth", s.send_huge, s.ucx_huge, {at_least, 1})},
+    {"shm-write-rate", "ib_write_bw, 64 B, shared memory", "/s", shared("rate", s.write_rate, s.ucx_rate, {at_least, 0.6})},
+    {"shm-send-rate", "ib_send_bw, 64 B, shared memory", "/s", shared("rate", s.send_rate, s.ucx_rate, {at_least, 0.6})},
     {"send-lat", "ib_send_lat, 64 B", "us", {
       versus("TCP polled", "median", t.send_lat, t.tcp_polled, {at_most, 1.15}),
       versus("UCX", "median", t.send_lat, t.ucx_lat, {below, 1}),

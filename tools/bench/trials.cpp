@@ -46,18 +46,20 @@ void check_traces(Rig& rig, const fs::path& directory, const Traced& traced) {
   }
 }
 
-Arguments launcher(const std::optional<Traced>& traced, const fs::path& trace) {
+Arguments launcher(const std::optional<Traced>& traced, const fs::path& trace,
+                   Carrier carrier = Carrier::tcp) {
   Arguments words{fs::read_symlink("/proc/self/exe"), "run"};
+  if (carrier == Carrier::tcp) words.emplace_back("--no-shared-memory");
   if (traced) words = words + Arguments{"--trace", trace};
   if (traced && traced->messages) words.emplace_back("--trace-messages");
   return words + Arguments{"--"};
 }
 
 Rig::Printed run_on_iwarp(Rig& rig, const Arguments& server, const Arguments& client,
-                          const std::optional<Traced>& traced) {
+                          const std::optional<Traced>& traced, Carrier carrier = Carrier::tcp) {
   const fs::path traces = traced ? rig.fresh_directory() : "";
-  Rig::Printed printed = rig.run_pair(launcher(traced, traces / "server") + server,
-                                      launcher(traced, traces / "client") + client);
+  Rig::Printed printed = rig.run_pair(launcher(traced, traces / "server", carrier) + server,
+                                      launcher(traced, traces / "client", carrier) + client);
   if (traced) check_traces(rig, traces, *traced);
   return printed;
 }
@@ -68,7 +70,8 @@ std::vector<Prerequisite> prerequisites_of(const std::optional<Traced>& traced) 
 }
 
 Trial perftest(const std::string& program, int size, int count, const Arguments& options,
-               const std::optional<Traced>& traced, Readings (*read)(const std::string&)) {
+               const std::optional<Traced>& traced, Carrier carrier,
+               Readings (*read)(const std::string&)) {
   // -F only silences a warning about the CPU's frequency.
   const Arguments server =
       Arguments{program, "-R", "-F", "-s", to_string(size), "-n", to_string(count)} + options +
@@ -76,7 +79,7 @@ Trial perftest(const std::string& program, int size, int count, const Arguments&
   Trial trial{.take =
                   [=](Rig& rig) {
                     const Arguments client = server + Arguments{LoopbackPort::kHost};
-                    return read(run_on_iwarp(rig, server, client, traced).client);
+                    return read(run_on_iwarp(rig, server, client, traced, carrier).client);
                   },
               .prerequisites = prerequisites_of(traced)};
   trial.prerequisites.push_back({program, "perftest"});
@@ -121,13 +124,13 @@ std::optional<std::string> obstacle_to(const Trial& trial) {
 }
 
 Trial perftest_latency(const std::string& program, int size, int count, const Arguments& options,
-                       std::optional<Traced> traced) {
-  return perftest(program, size, count, options, traced, read_perftest_latency);
+                       std::optional<Traced> traced, Carrier carrier) {
+  return perftest(program, size, count, options, traced, carrier, read_perftest_latency);
 }
 
-Trial perftest_bandwidth(const std::string& program, int size, int count) {
+Trial perftest_bandwidth(const std::string& program, int size, int count, Carrier carrier) {
   // -N skips the search for the peak, which takes longer than the run.
-  return perftest(program, size, count, {"-N"}, std::nullopt, read_perftest_bandwidth);
+  return perftest(program, size, count, {"-N"}, std::nullopt, carrier, read_perftest_bandwidth);
 }
 
 Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced) {
@@ -174,10 +177,12 @@ Trial tcp_peer(const std::string& work, int count) {
   }};
 }
 
-Trial ucx_perftest(const std::string& test, int size, int count) {
+Trial ucx_perftest(const std::string& test, int size, int count, Carrier carrier) {
   const auto take = [=](Rig& rig) {
-    const Arguments server{"env",          "UCX_TLS=tcp", "UCX_NET_DEVICES=lo",
-                           "ucx_perftest", "-p",          Rig::kPort};
+    const Arguments server =
+        (carrier == Carrier::tcp ? Arguments{"env", "UCX_TLS=tcp", "UCX_NET_DEVICES=lo"}
+                                 : Arguments{"env", "UCX_TLS=posix,cma"}) +
+        Arguments{"ucx_perftest", "-p", Rig::kPort};
     const Arguments work{LoopbackPort::kHost, "-t", test, "-s", to_string(size), "-n",
                          to_string(count),    "-f"};
     return read_ucx_perftest(rig.run_pair(server, server + work).client);

@@ -33,10 +33,15 @@ struct Traced {
   std::uint64_t least_events = 1;  // of both ends together
 };
 
-// Ours.
+// What carries the messages between the two processes.
+enum class Carrier : std::uint8_t { tcp, shared_memory };
+
+// Ours. Those that take no carrier use TCP.
 Trial perftest_latency(const std::string& program, int size, int count,
-                       const Arguments& options = {}, std::optional<Traced> traced = {});
-Trial perftest_bandwidth(const std::string& program, int size, int count);
+                       const Arguments& options = {}, std::optional<Traced> traced = {},
+                       Carrier carrier = Carrier::tcp);
+Trial perftest_bandwidth(const std::string& program, int size, int count,
+                         Carrier carrier = Carrier::tcp);
 Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced = {});
 Trial rdma_crowd_peer(int connections);
 Trial rds_peer(const std::string& work, int count);
@@ -47,7 +52,7 @@ Trial explain_capture(int writes);
 // The floors.
 Trial tcp_peer(const std::string& work, int count);
 // The rivals.
-Trial ucx_perftest(const std::string& test, int size, int count);
+Trial ucx_perftest(const std::string& test, int size, int count, Carrier carrier = Carrier::tcp);
 Trial fi_pingpong(int size, int count);
 Trial tshark(int writes);
 

@@ -5,6 +5,7 @@
 
 #include "tools/explain/captures/capture_reader.hpp"
 #include "tools/explain/diagnosis/diagnose.hpp"
+#include "tools/explain/diagnosis/program_notes.hpp"
 #include "tools/explain/diagnosis/rds.hpp"
 #include "tools/explain/inputs.hpp"
 #include "tools/explain/joining/layers.hpp"
@@ -24,6 +25,7 @@ Report conclude(Evidence evidence) {
   add_captured_wire(report.connections, merge_captures(std::move(evidence.paired)));
   diagnose(report, evidence.listeners);
   diagnose_rds(report, evidence.rds);
+  add_program_notes(report, std::move(evidence.notes));
   return report;
 }
 

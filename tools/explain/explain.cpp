@@ -110,6 +110,8 @@ int explain_live(const ExplainRequest& request, const Filter& filter) {
     }
     flush_results();
     for (const std::string& gap : gap_sentences(report.gaps)) say(escaped(gap));
+    for (const std::string& note : note_sentences(report.notes)) say(escaped(note));
+    failed |= std::ranges::any_of(report.notes, &ProgramNote::failed);
     for (const std::string& damage : report.gaps.damage) say(escaped(damage));
     damaged |= !report.gaps.damage.empty();
   });

@@ -89,7 +89,7 @@ TEST_F(BenchCommand, NamesWhatItCannotDoWithout) {
 
 TEST_F(BenchCommand, RefusesWrongOptions) {
   EXPECT_THAT(run(bench({"--only", "connect,fast"})),
-              is_complaint_about("--only fast: no such row. There are send-lat, "));
+              is_complaint_about("--only fast: no such row. There are shm-send-lat, "));
   EXPECT_THAT(run_iwarp({"bench", "--rounds", "0"}), is_complaint_about("--rounds"));
 }
 

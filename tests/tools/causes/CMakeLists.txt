@@ -5,3 +5,9 @@ target_link_libraries(provoke PRIVATE iwarp_test_endpoints iwarp_test_peers)
 iwarp_add_test(causes_test causes_test.cpp partial_evidence_test.cpp program_view_test.cpp witness_test.cpp
   LIBRARIES tools_test_helpers nlohmann_json::nlohmann_json)
 add_dependencies(causes_test iwarp_command provoke)
+
+iwarp_add_test(explained_habits_test habits_test.cpp
+  LIBRARIES tools_test_helpers nlohmann_json::nlohmann_json)
+target_compile_definitions(explained_habits_test PRIVATE
+  ROCE_TEST="$<TARGET_FILE:roce_test>" STRICT_ROCE_TEST="$<TARGET_FILE:strict_roce_test>")
+add_dependencies(explained_habits_test iwarp_command roce_test strict_roce_test)

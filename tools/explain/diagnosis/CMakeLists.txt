@@ -1,4 +1,5 @@
 iwarp_add_layer(iwarp_explain_diagnosis
+  adapter_rules.cpp
   case.cpp
   diagnose.cpp
   endings.cpp
@@ -8,6 +9,7 @@ iwarp_add_layer(iwarp_explain_diagnosis
   listeners.cpp
   local.cpp
   mpa.cpp
+  program_notes.cpp
   program_view.cpp
   queue_pairs.cpp
   rds.cpp

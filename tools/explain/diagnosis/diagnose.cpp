@@ -16,6 +16,7 @@ struct Rule {
 // The first that applies is the cause, so the particular stand before the general.
 constexpr Rule kRules[] = {
     {"injected_fault", rules::injected_fault},
+    {"adapter_rule", rules::adapter_rule},
     {"device_removed", rules::device_removed},
     {"port_down", rules::port_down},
     {"resource_limit", rules::resource_limit},

@@ -9,6 +9,9 @@ namespace iwarp::tools::rules {
 // injected.cpp: it was done on purpose.
 Verdict injected_fault(const Case& c);
 
+// adapter_rules.cpp: the software device refused what an adapter refuses.
+Verdict adapter_rule(const Case& c);
+
 // local.cpp: the trouble is on one side's own machine.
 Verdict device_removed(const Case& c);
 Verdict port_down(const Case& c);

@@ -110,10 +110,15 @@ std::optional<Role> Connection::terminated_by() const {
   return std::nullopt;
 }
 
+bool Connection::used_shared_memory() const {
+  return std::ranges::any_of(ends(), &End::used_shared_memory);
+}
+
 std::vector<std::string> Connection::notes() const {
   std::vector<std::string> all = remarks;
   for (const End* end : ends()) {
     for (const std::string& note : end->notes) {
+      if (diagnosis.summary.ends_with(note)) continue;
       all.push_back(fmt::format("At the {}: {}", name_of(*end->role), note));
     }
   }

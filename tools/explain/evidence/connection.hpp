@@ -47,6 +47,7 @@ struct Connection {
   // Whether there are both ends, each with its `queue_pair`.
   bool has_queue_pairs() const;
   std::optional<Transport> transport() const;
+  bool used_shared_memory() const;
   std::optional<MessageCounts> messages() const;
   // Of both send queues, or nothing without them.
   std::optional<std::uint64_t> total(std::uint64_t SendQueueFacts::* count) const;

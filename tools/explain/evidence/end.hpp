@@ -144,6 +144,8 @@ struct End {
   Leftovers leftovers;
   Application application;
   std::vector<std::string> notes;
+  std::optional<ProgramNote> refusal;  // the first of the notes that failed
+  bool used_shared_memory = false;
 
   // False if all that is known is what the program did and was told, as from the pass-through
   // tracer.

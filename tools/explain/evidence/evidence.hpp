@@ -25,6 +25,7 @@ struct Evidence {
   std::vector<Listener> listeners;
   Gaps gaps;
   std::vector<RdsEvent> rds;
+  std::vector<ProgramNote> notes;  // that name no connection; one of a kind for each process
   // Of RoCE and InfiniBand, whose two ends a capture's reader has to pair by their packets.
   std::vector<Connection> paired;
 };

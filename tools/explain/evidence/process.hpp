@@ -47,6 +47,15 @@ struct Process {
   std::string label() const { return id ? name + '[' + std::to_string(*id) + ']' : ""; }
 };
 
+// What the software device said of something that a program did.
+struct ProgramNote {
+  std::shared_ptr<const Process> process;
+  Timestamp time{};
+  std::string kind;
+  std::string text;
+  bool failed = false;  // the device refused it, as an adapter would
+};
+
 struct Listener {
   std::string address;
   std::string clock;

@@ -12,6 +12,7 @@ struct Report {
   std::vector<Connection> connections;  // in the order they began
   Gaps gaps;
   std::vector<RdsNode> rds;
+  std::vector<ProgramNote> notes;  // that no connection has; failures first
 };
 
 }  // namespace iwarp::tools

@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <set>
+
 #include "tools/common/words.hpp"
 #include "trace/format.hpp"
 
@@ -99,6 +102,7 @@ std::vector<Fact> facts_of(const Connection& connection) {
     const std::uint64_t atomics = connection.total(&SendQueueFacts::atomics).value_or(0);
     if (atomics != 0) facts.back().text += ", " + counted(atomics, "Atomic");
   }
+  if (connection.used_shared_memory()) facts.push_back({"Channel", "shared memory"});
   if (const Terminate* terminate = connection.find(&End::terminate)) {
     facts.push_back({"Terminate", terminate_text(*terminate, *connection.terminated_by())});
   }
@@ -120,6 +124,22 @@ std::vector<std::string> gap_sentences(const Gaps& gaps) {
   if (gaps.unrelated_tcp != 0) {
     sentences.push_back(fmt::format("Not listed: {}. --port lists those on one port.",
                                     counted(gaps.unrelated_tcp, "unrelated TCP connection")));
+  }
+  return sentences;
+}
+
+std::vector<std::string> note_sentences(std::span<const ProgramNote> notes) {
+  std::vector<std::string> sentences;
+  std::set<std::pair<std::string_view, bool>> told;
+  for (const ProgramNote& note : notes) {
+    if (!told.emplace(note.kind, note.failed).second) continue;
+    const auto in_all = std::ranges::count_if(notes, [&](const ProgramNote& other) {
+      return other.kind == note.kind && other.failed == note.failed;
+    });
+    std::string who = note.process->id ? note.process->label() : "a program";
+    if (in_all > 1) who += fmt::format(" and {} more", in_all - 1);
+    sentences.push_back(
+        fmt::format("{} {}: {}", note.failed ? "Failed in" : "Note on", who, note.text));
   }
   return sentences;
 }

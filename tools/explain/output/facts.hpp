@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -20,6 +21,8 @@ std::vector<Fact> facts_of(const Connection& connection);
 
 // A sentence for each thing that the input lacks, but for damage.
 std::vector<std::string> gap_sentences(const Gaps& gaps);
+// One for each kind, with the programs that it concerns.
+std::vector<std::string> note_sentences(std::span<const ProgramNote> notes);
 
 // Its program, such as "rping[4242]", or empty.
 std::string program_of(const Connection& connection, Role role);

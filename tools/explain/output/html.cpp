@@ -30,6 +30,7 @@ class PageData {
       write_texts("inputs", {inputs.begin(), inputs.end()});
       write_texts("gaps", gap_sentences(gaps));
       write_texts("damage", gaps.damage);
+      write_texts("notes", note_sentences(listing.notes));
       json_.key("recorded").value(listing.report->connections.size());
       json_.key("groups").array([&] {
         for (const Group& group : groups_of(listing)) write_group(group);

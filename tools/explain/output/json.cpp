@@ -78,6 +78,19 @@ void write_states(JsonWriter& json, const End* end) {
   });
 }
 
+void write_notes(JsonWriter& json, std::span<const ProgramNote> notes) {
+  json.array([&] {
+    for (const ProgramNote& note : notes) {
+      json.object([&] {
+        write_unless(json.key("program"), note.process->label(), "");
+        json.key("kind").value(note.kind);
+        json.key("text").value(note.text);
+        json.key("failed").value(note.failed);
+      });
+    }
+  });
+}
+
 void write_entry(JsonWriter& json, const Entry& entry) {
   const Connection& connection = *entry.connection;
   const Diagnosis& diagnosis = connection.diagnosis;
@@ -88,6 +101,7 @@ void write_entry(JsonWriter& json, const Entry& entry) {
     write_part(json.key("start"), start ? &*start : nullptr, time_text);
     write_part(json.key("transport"), transport ? &*transport : nullptr,
                [](Transport known) { return name_of(known); });
+    json.key("shared_memory").value(connection.used_shared_memory());
     json.key("initiator").value(connection.address_of(Role::initiator));
     json.key("responder").value(connection.address_of(Role::responder));
     write_unless(json.key("outcome"), diagnosis.outcome, kUnknown);
@@ -121,6 +135,7 @@ void write_json(std::ostream& out, const Listing& listing) {
     json.key("unrelated_tcp").value(gaps.unrelated_tcp);
     json.key("flaws").value(gaps.flaws);
     json.key("damage").value(gaps.damage);
+    write_notes(json.key("notes"), listing.notes);
     write_rds(json.key("rds"), listing);
     json.key("connections").array([&] {
       for (const Entry& entry : listing.entries) {

@@ -45,6 +45,7 @@ std::string particulars_of(const Connection& connection) {
   if (connection.diagnosis.failed && witness != nullptr) text += ' ' + witness->fate->state;
   for (const End* end : connection.ends()) {
     if (!end->faults.empty()) text += ' ' + end->faults.front().spec;
+    if (end->refusal) text += ' ' + end->refusal->kind;
   }
   for (const End* end : connection.ends()) {
     if (!end->cm || !end->cm->reject_reason) continue;
@@ -58,7 +59,8 @@ std::string responder_of_group(const Connection& connection) {
 }
 
 bool Listing::has_failure() const {
-  return std::ranges::any_of(entries,
+  return std::ranges::any_of(notes, &ProgramNote::failed) ||
+         std::ranges::any_of(entries,
                              [](const Entry& entry) { return entry.connection->diagnosis.failed; });
 }
 
@@ -69,6 +71,7 @@ Listing list(const Report& report, const Filter& filter) {
     if (filter.admits(++number, connection)) listing.entries.push_back({number, &connection});
   }
   listing.rds = rds_nodes_in(listing);
+  if (listing.entries.size() == report.connections.size()) listing.notes = report.notes;
   return listing;
 }
 

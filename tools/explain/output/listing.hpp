@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Listing {
   const Report* report;
   // If the filter hides connections, only the peers that have a listed one.
   std::vector<ListedRdsNode> rds;
+  std::span<const ProgramNote> notes;  // none if the filter hides connections
 
   bool has_failure() const;
 };

@@ -164,6 +164,7 @@ std::string listing_as_text(const Listing& listing, std::size_t width) {
   std::string text = styled_paragraph(Style::bold, totals_sentence(listing), width);
   for (const std::string& gap : gap_sentences(listing.report->gaps))
     text += paragraph("", gap, width);
+  for (const std::string& note : note_sentences(listing.notes)) text += paragraph("", note, width);
   text += rds_as_text(listing, width);
   for (const Group& group : groups_of(listing)) text += '\n' + group_text(group, width);
 

@@ -85,6 +85,13 @@ void Collector::add(const Event& event) {
   follow_listener(nodes, event);
   if (auto rds = read_rds_event(event, nodes.process)) rds_.push_back(std::move(*rds));
 
+  if (event.name() == "iwarp_cm:note" && event.number("node") == 0) {
+    if (nodes.kinds_noted.emplace(event.text("kind")).second) {
+      notes_.push_back(read_note(event, nodes.process));
+    }
+    return;
+  }
+
   const EndHandler handle = end_handler_for(event.name());
   if (End* end = handle != nullptr ? end_of(nodes, event) : nullptr) {
     learn_address(end->local, event.text("local"));
@@ -185,6 +192,7 @@ void Collector::finish(Evidence& evidence, Timestamp until) && {
   }
   std::ranges::move(listeners_, std::back_inserter(evidence.listeners));
   std::ranges::move(rds_, std::back_inserter(evidence.rds));
+  std::ranges::move(notes_, std::back_inserter(evidence.notes));
 }
 
 std::vector<const End*> Collector::ends() const {
@@ -208,6 +216,7 @@ void Collector::hand_over(const std::unordered_set<const End*>& chosen, Evidence
   }
   std::ranges::copy(listeners_, std::back_inserter(evidence.listeners));
   if (!chosen.empty()) evidence.rds = rds_;
+  evidence.notes = std::exchange(notes_, {});
   forget_before(now - kLiveMemory);
 }
 

@@ -40,6 +40,7 @@ class Collector {
     std::unordered_map<std::int64_t, End*> ends;  // null once it has been handed over
     std::unordered_map<std::int64_t, Listener*> listeners;
     std::unordered_set<std::int64_t> released;  // of `ends`, those that the process has freed
+    std::unordered_set<std::string> kinds_noted;
   };
   struct Entry {
     End end;
@@ -59,6 +60,7 @@ class Collector {
   std::list<Entry> ends_;
   std::list<Listener> listeners_;
   std::vector<RdsEvent> rds_;
+  std::vector<ProgramNote> notes_;
   std::map<ProcessKey, Nodes, std::less<>> processes_;
 };
 

@@ -124,6 +124,16 @@ void on_terminate(End& end, const Event& event) {
 void on_note(End& end, const Event& event) {
   end.leftovers.cut_short |= event.text("kind") == "stream_cut_short";
   record_note(end, event.text("text"));
+  if (!end.refusal && event.flag("failed")) end.refusal = read_note(event, end.process);
+}
+
+void on_channel(End& end, const Event& event) {
+  if (event.text("name") == "shared_memory") {
+    end.used_shared_memory = true;
+    show(end, event, Kind::detail, "moves to shared memory");
+  } else {
+    record_note(end, fmt::format("Shared memory was not used: {}.", event.text("reason")));
+  }
 }
 
 void on_fault(End& end, const Event& event) {
@@ -257,6 +267,7 @@ constexpr NamedEndHandler kEndHandlers[] = {
     {"iwarp_rdma:cm_event", on_cm_event},
     {"iwarp_rdma:ack", on_ack},
     {"iwarp_rdma:async_event", on_program_event},
+    {"iwarp_rdma:channel", on_channel},
     {"iwarp_rdma:completion_error", on_failed_completion},
     {"iwarp_rdma:message_counts", on_message_counts},
 };
@@ -266,6 +277,11 @@ constexpr NamedEndHandler kEndHandlers[] = {
 EndHandler end_handler_for(std::string_view event_name) {
   const auto* found = std::ranges::find(kEndHandlers, event_name, &NamedEndHandler::event);
   return found != std::end(kEndHandlers) ? found->handle : nullptr;
+}
+
+ProgramNote read_note(const Event& note, std::shared_ptr<const Process> process) {
+  return {std::move(process), note.time(), std::string{note.text("kind")},
+          std::string{note.text("text")}, note.flag("failed")};
 }
 
 bool starts_a_node(const Event& transition) { return transition.text("from") == "UNKNOWN"; }

@@ -16,4 +16,6 @@ EndHandler end_handler_for(std::string_view event_name);
 // Whether a transition is the first of its node.
 bool starts_a_node(const Event& transition);
 
+ProgramNote read_note(const Event& note, std::shared_ptr<const Process> process);
+
 }  // namespace iwarp::tools

@@ -125,7 +125,7 @@ class Watch {
     harvested_at_ = now_;
     if (has_gaps()) collector_.distrust();
     collector_.hand_over(ripe_(collector_.ends(), now_), news_, now_);
-    if (!news_.ends.empty() || has_gaps()) deliver_(std::move(news_));
+    if (!news_.ends.empty() || !news_.notes.empty() || has_gaps()) deliver_(std::move(news_));
     news_ = {};
   }
 

@@ -19,7 +19,7 @@ function drawVerdict() {
     byId("shares").append(html("span", { class: tone, style: `flex: ${count}` }));
   }
 
-  const gaps = [...data.damage, ...data.gaps].map(textAt);
+  const gaps = [...data.damage, ...data.gaps, ...data.notes].map(textAt);
   const hidden = data.recorded - connections.length;
   if (hidden > 0) gaps.push(`The command's filters left out ${counted(hidden, "connection")}.`);
   byId("gaps").append(...gaps.map((gap) => html("li", {}, gap)));
