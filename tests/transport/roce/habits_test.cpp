@@ -76,8 +76,16 @@ TEST_P(RoceHabit, OfMtusThatDisagree) {
 TEST_P(RoceHabit, OfALateReceiveWithNoRetries) {
   must(bring_up(a, b.qp->qp_num, {.rnr_retry = 0}));
   must(bring_up(b, a.qp->qp_num));
+  b.receive(1);
+  ASSERT_EQ(send_from_a(8), IBV_WC_SUCCESS);
+  b.next_completion();
   a.send("early");
-  if (!kIsStrict) b.receive(1);
+  if (!kIsStrict) {
+    // Its response comes behind the Send, so the receive is certainly late.
+    b.post({.opcode = IBV_WR_RDMA_READ});
+    ASSERT_EQ(b.next_completion().status, IBV_WC_SUCCESS);
+    b.receive(2);
+  }
   EXPECT_EQ(a.next_completion().status, if_strict(IBV_WC_RNR_RETRY_EXC_ERR));
 }
 
