@@ -12,13 +12,9 @@ constexpr int kMostCallers = 8;
 }  // namespace
 
 InfoServer::InfoServer(const Address& node) {
-  Descriptor socket{
-      must(::socket(AF_UNIX, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0), "socket")};
-  const InfoSocketName name{node};
-  if (::bind(socket.get(), name.get(), name.size()) == 0 &&
-      ::listen(socket.get(), kMostCallers) == 0) {
+  Descriptor socket{must(user_socket::open_socket(), "socket")};
+  if (user_socket::listen(socket, info_socket_name(node), kMostCallers))
     listener_ = std::move(socket);
-  }
 }
 
 void InfoServer::add_sources(std::vector<pollfd>& sources) const {
@@ -29,24 +25,14 @@ void InfoServer::add_sources(std::vector<pollfd>& sources) const {
 void InfoServer::serve(std::span<const pollfd> sources,
                        const std::function<Snapshot()>& take_snapshot) {
   if (sources.front().revents != 0) {
-    Descriptor connection{
-        ::accept4(listener_.get(), nullptr, nullptr, SOCK_NONBLOCK | SOCK_CLOEXEC)};
-    if (connection && is_same_user(connection)) {
+    if (Descriptor connection = user_socket::accept(listener_).value_or(Descriptor{})) {
       if (callers_.size() == kMostCallers) callers_.pop_front();
-      callers_.push_back({std::move(connection), encode_snapshot(take_snapshot())});
+      callers_.push_back({std::move(connection), {encode_snapshot(take_snapshot())}});
     }
   }
   for (auto caller = callers_.begin(); caller != callers_.end();) {
-    caller = write_some(*caller) ? caller + 1 : callers_.erase(caller);
+    caller = caller->answer.write_some(caller->connection) ? caller + 1 : callers_.erase(caller);
   }
-}
-
-bool InfoServer::write_some(Caller& caller) {
-  const Bytes rest = Bytes{caller.answer}.subspan(caller.sent);
-  const ssize_t sent = ::send(caller.connection.get(), rest.data(), rest.size(), MSG_NOSIGNAL);
-  if (sent < 0) return errno == EAGAIN;
-  caller.sent += sent;
-  return caller.sent < caller.answer.size();
 }
 
 }  // namespace iwarp::rds

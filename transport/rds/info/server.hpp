@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "transport/rds/waiting.hpp"
+#include "transport/system/user_socket.hpp"
 
 namespace iwarp::rds {
 
@@ -21,12 +22,8 @@ class InfoServer {
  private:
   struct Caller {
     Descriptor connection;
-    std::vector<std::byte> answer;
-    std::size_t sent = 0;
+    user_socket::Answer answer;
   };
-
-  // False once there is no more to do.
-  static bool write_some(Caller& caller);
 
   Descriptor listener_;
   std::deque<Caller> callers_;

@@ -1,27 +1,16 @@
-// Where a node answers `iwarp rds info`: an abstract unix socket, named by user and address. Anyone
-// can bind or call such a name, so each side checks who the other is.
+// Where a node answers `iwarp rds info`: a user socket, named by the node's address.
 #pragma once
-
-#include <sys/socket.h>
 
 #include <string>
 
-#include "transport/system/abstract_socket_name.hpp"
-#include "transport/system/descriptor.hpp"
+#include "iwarp/address.hpp"
+#include "transport/system/user_socket.hpp"
 
 namespace iwarp::rds {
 
-struct InfoSocketName : AbstractSocketName {
-  static std::string prefix() { return "iwarp-rds/" + std::to_string(::geteuid()) + '/'; }
-
-  explicit InfoSocketName(const Address& node) : AbstractSocketName{prefix() + node.to_string()} {}
-};
-
-inline bool is_same_user(const Descriptor& connection) {
-  ucred other{};
-  socklen_t size = sizeof other;
-  return ::getsockopt(connection.get(), SOL_SOCKET, SO_PEERCRED, &other, &size) == 0 &&
-         other.uid == ::geteuid();
+inline std::string info_socket_prefix() { return user_socket::prefix_for("iwarp-rds"); }
+inline std::string info_socket_name(const Address& node) {
+  return info_socket_prefix() + node.to_string();
 }
 
 }  // namespace iwarp::rds
