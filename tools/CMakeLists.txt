@@ -17,7 +17,8 @@ target_link_libraries(iwarp_tools_common PUBLIC fmt::fmt)
 target_compile_definitions(iwarp_tools_common PRIVATE
                            IWARP_SANITIZER_RUNTIME="${IWARP_SANITIZER_RUNTIME}")
 
-iwarp_add_layer(iwarp_tools_output common/json_writer.cpp common/output_file.cpp common/words.cpp)
+iwarp_add_layer(iwarp_tools_output
+  common/columns.cpp common/json_writer.cpp common/output_file.cpp common/words.cpp)
 target_link_libraries(iwarp_tools_output
   PUBLIC iwarp_format iwarp_tools_common iwarp_wire PRIVATE nlohmann_json::nlohmann_json)
 
@@ -34,6 +35,7 @@ add_subdirectory(explain)
 add_subdirectory(inventory)
 add_subdirectory(probe)
 add_subdirectory(rds)
+add_subdirectory(status)
 
 add_executable(iwarp_command
   demo/demo.cpp
@@ -52,7 +54,7 @@ add_executable(iwarp_command
 set_target_properties(iwarp_command PROPERTIES OUTPUT_NAME iwarp)
 target_link_libraries(iwarp_command PRIVATE iwarp_explain iwarp_connect iwarp_format CLI11::CLI11)
 target_link_libraries(iwarp_command PRIVATE iwarp_bench iwarp_probe iwarp-probes)
-target_link_libraries(iwarp_command PRIVATE iwarp_inventory)
+target_link_libraries(iwarp_command PRIVATE iwarp_inventory iwarp_tools_status)
 add_dependencies(iwarp_command iwarp-survey)
 target_link_libraries(iwarp_command PRIVATE iwarp_rds_request)
 add_dependencies(iwarp_command iwarp-rds-command)
@@ -66,6 +68,7 @@ set_source_files_properties(main.cpp PROPERTIES
 
 # These have one thread, and work on strings and containers.
 set(text_tools iwarp_command iwarp_bench iwarp_rds_request iwarp_explain iwarp_explain_diagnosis
-  iwarp_explain_evidence iwarp_explain_joining iwarp_explain_output iwarp_explain_traces)
+  iwarp_explain_evidence iwarp_explain_joining iwarp_explain_output iwarp_explain_traces
+  iwarp_tools_status)
 iwarp_omit_race_checks(${text_tools} iwarp_explain_captures iwarp_probe)
 iwarp_omit_pointer_checks(${text_tools} iwarp_inventory iwarp_tools_output iwarp-rds-command)

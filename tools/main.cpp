@@ -17,6 +17,7 @@
 #include "tools/rds/launch.hpp"
 #include "tools/run/run.hpp"
 #include "tools/states/states.hpp"
+#include "tools/status/commands.hpp"
 #include "tools/trace/trace.hpp"
 #include "transport/system/descriptor.hpp"
 
@@ -127,6 +128,37 @@ void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
     if (!request.follow && request.paths.empty()) throw CLI::RequiredError{"PATH"};
     exit_code = explain(request);
   });
+}
+
+void add_status_and_fault(CLI::App& app, live::Request& request, int& exit_code) {
+  const auto is_pid = CLI::Range(1, INT32_MAX).description("");
+  CLI::App* status = app.add_subcommand(
+      "status", "Show what running programs are doing, and why they have stalled");
+  status->footer(example("status --json 4711"));
+  status->add_option("PID", request.processes, "Only these processes")
+      ->type_name("")
+      ->check(is_pid);
+  status->add_flag("--json", request.json, "Print JSON");
+  status->callback([&] { exit_code = live::show_status(request); });
+
+  CLI::App* fault = app.add_subcommand("fault", "Inject a fault into a running program");
+  fault->footer(example("fault 4711 reset port 7174"));
+  fault->add_option("PID", request.target, "The process")->type_name("")->check(is_pid)->required();
+  fault
+      ->add_option("SPEC", request.spec_words,
+                   "As for run --fault; it acts at once unless it says when")
+      ->type_name("")
+      ->required();
+  fault->callback([&] { exit_code = live::inject_fault(request); });
+
+  for (CLI::App* command : {status, fault}) {
+    command
+        ->add_option("--timeout-ms", request.timeout_ms,
+                     "How long a program may take to answer (default " +
+                         std::to_string(request.timeout_ms) + ")")
+        ->type_name("N")
+        ->check(CLI::Range(1, 3'600'000).description(""));
+  }
 }
 
 void add_probe(CLI::App& app, probe::Request& request, int& exit_code) {
@@ -260,6 +292,7 @@ int dispatch(int argc, char** argv) {
   RunRequest run_request;
   TraceRequest trace_request;
   ExplainRequest explain_request;
+  live::Request live_request;
   probe::Request probe_request;
   bench::Request bench_request;
   inventory::Request inventory_request;
@@ -267,6 +300,7 @@ int dispatch(int argc, char** argv) {
   add_run(app, run_request, exit_code);
   add_trace(app, trace_request, exit_code);
   add_explain(app, explain_request, exit_code);
+  add_status_and_fault(app, live_request, exit_code);
   add_probe(app, probe_request, exit_code);
   add_bench(app, bench_request, exit_code);
   add_inventory(app, inventory_request, exit_code);

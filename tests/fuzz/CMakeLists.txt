@@ -13,12 +13,13 @@ add_library(iwarp_fuzz_targets OBJECT EXCLUDE_FROM_ALL
   rds_target.cpp
   ring_target.cpp
   roce_target.cpp
+  status_target.cpp
   stream_target.cpp
   tcp_target.cpp
   trace_target.cpp)
 target_link_libraries(iwarp_fuzz_targets
   PUBLIC iwarp_test_application iwarp_explain iwarp_inventory iwarp_rds_protocol
-         nlohmann_json::nlohmann_json)
+         iwarp_tools_status nlohmann_json::nlohmann_json)
 
 if(IWARP_SANITIZE STREQUAL fuzzer)
   include(Fuzzer.cmake)

@@ -13,7 +13,7 @@ target_compile_definitions(iwarp_cm PUBLIC _GLIBCXX_ASSERTIONS)
 # Instrumenting and optimising take most of the time. What no target runs is built only to show
 # that clang can, and coverage of the harness would guide the fuzzer nowhere.
 function(iwarp_spare_the_compiler directory)
-  set(fuzzed "^iwarp_(cm|core|channels|connect|explain.*|faults|format|tools_.*|wire|rds_protocol|inventory)$")
+  set(fuzzed "^iwarp_(cm|core|channels|connect|explain.*|faults|format|tools_.*|wire|rds_protocol|inventory|status)$")
   get_directory_property(targets DIRECTORY ${directory} BUILDSYSTEM_TARGETS)
   foreach(target IN LISTS targets)
     get_target_property(type ${target} TYPE)

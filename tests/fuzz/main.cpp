@@ -24,6 +24,7 @@ constexpr auto kTargets = std::to_array<Target>({
     {"rds", fuzz_rds},
     {"ring", fuzz_ring},
     {"roce", fuzz_roce},
+    {"status", fuzz_status},
     {"stream", fuzz_stream},
     {"tcp", fuzz_tcp},
     {"trace", fuzz_trace},

@@ -12,6 +12,7 @@ void fuzz_mpa(Bytes input);
 void fuzz_rds(Bytes input);
 void fuzz_ring(Bytes input);
 void fuzz_roce(Bytes input);
+void fuzz_status(Bytes input);
 void fuzz_stream(Bytes input);
 void fuzz_tcp(Bytes input);
 void fuzz_trace(Bytes input);

@@ -29,7 +29,6 @@ iwarp_add_layer(iwarp_inventory
   file/topology.cpp
   file/values.cpp
   file/writer.cpp
-  output/columns.cpp
   output/findings.cpp
   output/json.cpp
   output/link_report.cpp

@@ -147,6 +147,7 @@ class BlockingListener {
     const std::uint16_t tcp_port = socket.local().port;
     listener_ = connect::Listener::start(settings, socket, backlog, [this] { count_request(); });
     if (port_) port_->map_to(tcp_port);
+    static_cast<connect::NetworkDevice&>(*device_).answer_commands();
   }
   BlockingListener(const BlockingListener&) = delete;
   BlockingListener& operator=(const BlockingListener&) = delete;

@@ -14,7 +14,8 @@ namespace {
 std::shared_ptr<core::Device> make_device(const Options& options) {
   static std::atomic<std::uint8_t> made{0};
   return std::make_shared<connect::NetworkDevice>(
-      options, nullptr, core::Device::kLowestNumber + (std::uint32_t{made++} << 16));
+      options, connect::NetworkDevice::Front{},
+      core::Device::kLowestNumber + (std::uint32_t{made++} << 16));
 }
 
 std::uint64_t address_in(const core::Region& region, std::size_t offset, std::size_t length) {

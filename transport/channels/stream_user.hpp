@@ -9,6 +9,10 @@
 #include "transport/link/byte_stream.hpp"
 #include "transport/progress/progress.hpp"
 
+namespace iwarp::core {
+class QueuePair;
+}
+
 namespace iwarp::channels {
 
 // Who is at the other end. Ours acknowledges what it has carried out; with another stack a request
@@ -47,6 +51,9 @@ class StreamUser {
   virtual Report run(bool hung_up) = 0;
   // Lets go of the stream. True if run() is still needed, until it reports an end.
   virtual bool detach(Parting parting) = 0;
+
+  // The one that it serves, if it serves just one.
+  virtual core::QueuePair* queue_pair() const { return nullptr; }
 };
 
 }  // namespace iwarp::channels

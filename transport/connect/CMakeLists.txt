@@ -7,6 +7,9 @@ iwarp_add_layer(iwarp_connect
   connection.cpp
   listener.cpp
   listener_name.cpp
+  live/device_commands.cpp
+  live/server.cpp
+  live/survey.cpp
   network_device.cpp
   option_table.cpp
   outages.cpp
@@ -16,7 +19,7 @@ iwarp_add_layer(iwarp_connect
   roce/rendezvous.cpp
   switchboards.cpp)
 target_include_directories(iwarp_connect PUBLIC include)
-target_link_libraries(iwarp_connect PUBLIC iwarp_channels)
+target_link_libraries(iwarp_connect PUBLIC iwarp_channels iwarp_status)
 
 # The command links this file alone.
 set_source_files_properties(option_table.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -312,6 +312,19 @@ std::function<void()> Connection::waker() {
   return [waker = watch_.waker()] { waker.wake(); };
 }
 
+faults::Target target_of(const core::Context& context) {
+  return {{{{context.subject.local, context.subject.remote},
+            {context.call.local, context.call.remote}}},
+          context.number};
+}
+
+faults::Target Connection::queue_pair_as_target() {
+  faults::Target target;
+  if (core::QueuePair* queue_pair = channel_ ? channel_->queue_pair() : nullptr)
+    queue_pair->serve([&] { target = target_of(queue_pair->context()); });
+  return target;
+}
+
 void Connection::report(cm::IwEvent event) {
   using Kind = ConnectionEvent::Kind;
   if (event == cm::IwEvent::connect_request) {

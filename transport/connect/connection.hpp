@@ -13,6 +13,9 @@
 
 namespace iwarp::connect {
 
+// With the queue pair's lock held.
+faults::Target target_of(const core::Context& context);
+
 struct ConnectionEvent {
   enum class Kind : std::uint8_t { established, failed, ended };
 
@@ -70,6 +73,14 @@ class Connection final : public progress::Watcher,
   bool has_ended();
   bool awaits_answer();
 
+  const faults::Plan* plan() const { return link_.plan(); }
+  bool is_by_hand() const { return is_by_hand_; }
+  // With the lock held. After a change, call service().
+  void with_link(const std::function<void(link::Link&)>& use) {
+    const std::scoped_lock lock{mutex_};
+    use(link_);
+  }
+
   void service(bool hung_up) override;
   void wind_down(bool last_call) override;
 
@@ -81,6 +92,7 @@ class Connection final : public progress::Watcher,
   void stop_stream() override;
   void report(cm::IwEvent event) override;
   std::function<void()> waker() override;
+  faults::Target queue_pair_as_target() override;
 
   void start_watching();
   void advance();

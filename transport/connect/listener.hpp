@@ -24,6 +24,12 @@ class Listener final : public progress::Watcher, public std::enable_shared_from_
            std::function<void()> on_request, std::uint64_t node);
 
   const trace::Subject& subject() const { return subject_; }
+  const faults::Plan* plan() const { return settings_.link.faults.get(); }
+  bool is_by_hand() const { return settings_.is_by_hand; }
+  std::size_t requests_waiting() {
+    const std::scoped_lock lock{mutex_};
+    return requests_.size();
+  }
 
   // The oldest request, or null. The caller must close() it in the end.
   std::shared_ptr<Connection> take_request();

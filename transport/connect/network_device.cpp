@@ -18,9 +18,10 @@ const core::Profile& start_up(const Options& options) {
 
 }  // namespace
 
-NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage,
-                             std::uint32_t first_number)
-    : Device{start_up(options), progress::engine_scheduler(), first_number}, options_{options} {
+NetworkDevice::NetworkDevice(const Options& options, Front front, std::uint32_t first_number)
+    : Device{start_up(options), progress::engine_scheduler(), first_number},
+      options_{options},
+      front_{std::move(front)} {
   if (options.handshake == Handshake::segment)
     settings_.switchboards = std::make_shared<Switchboards>();
   settings_.link.handshake = options.handshake;
@@ -45,13 +46,15 @@ NetworkDevice::NetworkDevice(const Options& options, Outages::Observer on_outage
   settings_.allows_shared_memory = options.shared_memory;
   settings_.progress_threads = options.progress_threads;
 
-  if (options.faults.empty()) return;
   const auto plan = settings_.link.faults = std::make_shared<faults::Plan>(options.faults);
-  if (plan->has_outages()) outages_ = Outages::start(plan, std::move(on_outage));
+  chooses_statuses_ = plan->chooses_statuses();
+  if (plan->has_outages())
+    outages_ = Outages::start(plan, front_.on_outage, plan->for_the_device());
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out
 NetworkDevice::~NetworkDevice() {
+  if (server_ && !server_->is_inherited()) server_->close();
   if (outages_) outages_->stop();
   if (!rendezvous_.empty() && !rendezvous_.back()->is_inherited()) rendezvous_.back()->close();
 }
@@ -68,6 +71,7 @@ void NetworkDevice::modify(core::QueuePair& queue_pair, const ibv_qp_attr& given
 }
 
 std::uint32_t NetworkDevice::propose_number() {
+  answer_commands();
   return profile().is_roce() ? roce().propose_number() : Device::propose_number();
 }
 

@@ -6,6 +6,8 @@
 
 #include "iwarp/options.hpp"
 #include "transport/connect/by_hand/iwarp_rendezvous.hpp"
+#include "transport/connect/live/server.hpp"
+#include "transport/connect/live/survey.hpp"
 #include "transport/connect/outages.hpp"
 #include "transport/connect/roce/rendezvous.hpp"
 #include "transport/connect/settings.hpp"
@@ -13,10 +15,18 @@
 
 namespace iwarp::connect {
 
-class NetworkDevice final : public core::Device {
+class NetworkDevice final : public core::Device,
+                            public std::enable_shared_from_this<NetworkDevice> {
  public:
+  // The part that rdma-core's interface has in faults and snapshots.
+  struct Front {
+    Outages::Observer on_outage;
+    std::function<void()> on_failing_call;  // the plan has a new one
+    std::function<void(status::Snapshot&)> describe;
+  };
+
   // Throws if the options are wrong.
-  explicit NetworkDevice(const Options& options, Outages::Observer on_outage = {},
+  explicit NetworkDevice(const Options& options, Front front = {},
                          std::uint32_t first_number = kLowestNumber);
   NetworkDevice(const NetworkDevice&) = delete;
   NetworkDevice& operator=(const NetworkDevice&) = delete;
@@ -28,6 +38,13 @@ class NetworkDevice final : public core::Device {
   // As QueuePair::modify(), but it also connects a queue pair to the peer that it names.
   void modify(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
   void disconnected(std::uint32_t number) override { rendezvous().forget(number); }
+  std::optional<Address> listener_of_peer(std::uint32_t number) {
+    return rendezvous().listener_of_peer(number);
+  }
+
+  // From now on `iwarp status` and `iwarp fault` reach this process. Making a queue pair does it
+  // too.
+  void answer_commands();
 
   // For iwarp0 alone. A forked child gets a new one.
   const Identity& identity() { return static_cast<IwarpRendezvous&>(rendezvous()).identity(); }
@@ -36,11 +53,20 @@ class NetworkDevice final : public core::Device {
   RoceRendezvous& roce() { return static_cast<RoceRendezvous&>(rendezvous()); }
 
  private:
+  struct Commands {
+    std::mutex mutex;  // taken first of all
+    Survey survey;
+  };
+
+  // Returns how many connections took each. Adds none if it throws.
+  std::vector<std::uint64_t> inject(const std::string& specs);
+  Status choose_status(const core::Context& context, bool is_receive) override;
   std::uint32_t propose_number() override;
   // Made at the first use, and again in a forked child.
   Rendezvous& rendezvous();
 
   Options options_;
+  Front front_;
   Settings settings_;
   std::shared_ptr<GidTable> gids_;
   std::shared_ptr<Outages> outages_;  // null unless a fault hits the device
@@ -48,6 +74,8 @@ class NetworkDevice final : public core::Device {
   ForkSafeMutex mutex_{ForkStage::rendezvous};
   // Those before the last are an ancestor's, whose locks may be held by threads that are not here.
   std::vector<std::shared_ptr<Rendezvous>> rendezvous_;
+  std::shared_ptr<StatusServer> server_;
+  std::shared_ptr<Commands> commands_;
 };
 
 }  // namespace iwarp::connect

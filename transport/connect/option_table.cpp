@@ -132,6 +132,15 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
 
 std::span<const OptionSpec> option_table() { return kOptions; }
 
+void validate(const faults::Fault& fault, const Options& options) {
+  if (std::holds_alternative<faults::Segment>(fault.trigger) &&
+      options.handshake != Handshake::segment) {
+    throw std::invalid_argument{
+        "the fault '" + fault.spec +
+        "' needs --handshake segment, since the kernel's TCP cannot be told to"};
+  }
+}
+
 void validate(const Options& options) {
   if (options.mpa_revision != 1 && options.mpa_revision != 2) {
     throw std::invalid_argument{"the MPA revision must be 1 or 2"};
@@ -146,14 +155,7 @@ void validate(const Options& options) {
   if (!fits_a_gid(options.gid_address))
     throw std::invalid_argument{"the GID address must be an IPv4 address of this host"};
   for (const std::string& spec : options.faults) {
-    for (const faults::Fault& fault : faults::parse_specs(spec)) {
-      if (std::holds_alternative<faults::Segment>(fault.trigger) &&
-          options.handshake != Handshake::segment) {
-        throw std::invalid_argument{
-            "the fault '" + fault.spec +
-            "' needs --handshake segment, since the kernel's TCP cannot be told to"};
-      }
-    }
+    for (const faults::Fault& fault : faults::parse_specs(spec)) validate(fault, options);
   }
   if (options.progress_threads < 1 ||
       std::cmp_greater(options.progress_threads, progress::kMaxEngines)) {

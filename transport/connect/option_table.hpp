@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "iwarp/options.hpp"
+#include "transport/faults/fault.hpp"
 
 namespace iwarp::connect {
 
@@ -24,5 +25,6 @@ std::span<const OptionSpec> option_table();
 
 // Throws std::invalid_argument for fields that no text could have produced.
 void validate(const Options& options);
+void validate(const faults::Fault& fault, const Options& options);
 
 }  // namespace iwarp::connect

@@ -5,8 +5,9 @@
 
 namespace iwarp::connect {
 
-std::shared_ptr<Outages> Outages::start(std::shared_ptr<faults::Plan> plan, Observer observer) {
-  auto outages = std::make_shared<Outages>(std::move(plan), std::move(observer));
+std::shared_ptr<Outages> Outages::start(std::shared_ptr<faults::Plan> plan, Observer observer,
+                                        std::vector<const faults::Fault*> timed) {
+  auto outages = std::make_shared<Outages>(std::move(plan), std::move(observer), std::move(timed));
   const std::scoped_lock lock{outages->mutex_};
   outages->watch_.start(outages);
   const progress::Waker waker = outages->watch_.waker();
@@ -15,9 +16,23 @@ std::shared_ptr<Outages> Outages::start(std::shared_ptr<faults::Plan> plan, Obse
   return outages;
 }
 
-Outages::Outages(std::shared_ptr<faults::Plan> plan, Observer observer)
-    : plan_{std::move(plan)}, observer_{std::move(observer)}, timed_{plan_->for_the_device()} {
+Outages::Outages(std::shared_ptr<faults::Plan> plan, Observer observer,
+                 std::vector<const faults::Fault*> timed)
+    : plan_{std::move(plan)}, observer_{std::move(observer)}, timed_{std::move(timed)} {
+  sort_timed();
+}
+
+void Outages::sort_timed() {
   std::ranges::sort(timed_, std::greater{}, [this](const auto* fault) { return time_of(*fault); });
+}
+
+void Outages::add(const faults::Fault& timed) {
+  {
+    const std::scoped_lock lock{mutex_};
+    timed_.push_back(&timed);
+    sort_timed();
+  }
+  service(false);
 }
 
 void Outages::stop() {
@@ -26,7 +41,9 @@ void Outages::stop() {
 }
 
 cm::Time Outages::time_of(const faults::Fault& timed) const {
-  return started_ + std::get<faults::AfterTime>(timed.trigger).time;
+  if (timed.is_for_now()) return timed.added_at;
+  return (timed.added_at != cm::Time{} ? timed.added_at : started_) +
+         std::get<faults::AfterTime>(timed.trigger).time;
 }
 
 void Outages::service(bool /*hung_up*/) {

@@ -10,6 +10,7 @@
 
 #include "transport/faults/plan.hpp"
 #include "transport/progress/progress.hpp"
+#include "transport/system/fork.hpp"
 
 namespace iwarp::connect {
 
@@ -21,10 +22,15 @@ class Outages final : public progress::Watcher {
   // Told of each beginning and end, before the connections are.
   using Observer = std::function<void(const faults::Fault& cause, bool begins)>;
 
-  // The device's clock starts now.
-  static std::shared_ptr<Outages> start(std::shared_ptr<faults::Plan> plan, Observer observer);
-  Outages(std::shared_ptr<faults::Plan> plan, Observer observer);
+  // The device's clock starts now, for those that are `timed` by it.
+  static std::shared_ptr<Outages> start(std::shared_ptr<faults::Plan> plan, Observer observer,
+                                        std::vector<const faults::Fault*> timed);
+  Outages(std::shared_ptr<faults::Plan> plan, Observer observer,
+          std::vector<const faults::Fault*> timed);
 
+  // If it is due, it has begun on return.
+  void add(const faults::Fault& timed);
+  bool is_inherited() const { return generation_ != fork_generation(); }
   void stop();
 
   void service(bool hung_up) override;
@@ -33,11 +39,13 @@ class Outages final : public progress::Watcher {
  private:
   void begin(const faults::Fault& fault, cm::Time now);
   void end();
+  void sort_timed();
   cm::Time time_of(const faults::Fault& timed) const;
 
   std::shared_ptr<faults::Plan> plan_;
   Observer observer_;
   cm::Time started_ = progress::now();
+  unsigned generation_ = fork_generation();
 
   std::mutex mutex_;
   progress::Watch watch_;

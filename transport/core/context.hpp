@@ -21,8 +21,10 @@ struct ContextState {
   std::optional<Access> peer_rights;  // if the queue pair has limits of its own
   std::uint32_t agreed_mtu = 0;       // the smaller one in bytes, if the two ends differ
   trace::Subject subject;
+  trace::Subject call;  // on roce0, the rdma_cm id that has offered it
   Habits noted;
-  std::optional<Stop> failure;  // it takes effect before the lock is released
+  std::optional<Stop> failure;           // it takes effect before the lock is released
+  Status failed_with = Status::success;  // if a request was the cause
 };
 
 struct Context : ContextState {

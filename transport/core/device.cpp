@@ -31,6 +31,15 @@ std::size_t Device::queue_pair_count() {
   return queue_pairs_.size();
 }
 
+std::map<std::uint32_t, std::shared_ptr<QueuePair>> Device::queue_pairs() {
+  std::map<std::uint32_t, std::shared_ptr<QueuePair>> all;
+  const std::scoped_lock lock{mutex_};
+  for (const auto& [number, weak] : queue_pairs_) {
+    if (auto queue_pair = weak.lock()) all.emplace(number, std::move(queue_pair));
+  }
+  return all;
+}
+
 void Device::remove(std::uint32_t number) {
   const std::scoped_lock lock{mutex_};
   queue_pairs_.erase(number);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include <atomic>
+#include <map>
 #include <memory>
 #include <unordered_map>
 
+#include "iwarp/work.hpp"
 #include "transport/core/memory/stag_table.hpp"
 #include "transport/core/profile.hpp"
 #include "transport/progress/scheduler.hpp"
@@ -13,6 +15,7 @@
 namespace iwarp::core {
 
 class QueuePair;
+struct Context;
 
 class Device {
  public:
@@ -39,6 +42,16 @@ class Device {
   // Null if there is none.
   std::shared_ptr<QueuePair> find(std::uint32_t number);
   std::size_t queue_pair_count();
+  // By number, which one that is being made does not know yet.
+  std::map<std::uint32_t, std::shared_ptr<QueuePair>> queue_pairs();
+
+  // What a fault makes of the queue pair's next request. Called with that one's lock held.
+  Status chosen_status(const Context& context, bool is_receive) {
+    if (!chooses_statuses_.load(std::memory_order_relaxed)) [[likely]] {
+      return Status::success;
+    }
+    return choose_status(context, is_receive);
+  }
 
   // One that was connected by hand has been reset or destroyed. Called with no lock held.
   virtual void disconnected(std::uint32_t /*number*/) {}
@@ -46,6 +59,11 @@ class Device {
  protected:
   // It may be in use. Called with no lock held.
   virtual std::uint32_t propose_number();
+  virtual Status choose_status(const Context& /*context*/, bool /*is_receive*/) {
+    return Status::success;
+  }
+
+  std::atomic<bool> chooses_statuses_{false};
 
  private:
   const Profile& profile_;

@@ -33,6 +33,9 @@ std::uint32_t Requester::post(const SendRequest& request, LocalAction action) {
   }
   if (action) actions_.push_back(std::move(action));
   queue_.push(request, length);
+  if (const Status chosen = context_.device().chosen_status(context_, false);
+      chosen != Status::success)
+    at(queue_.tail() - 1).status = chosen;
   if (request.signaled) last_signaled_ = queue_.tail();
   trace::post(context_.subject, {context_.number, request.id, name_of(request.operation), length});
   return length;
@@ -184,7 +187,10 @@ void Requester::expire(progress::Time now) {
 // One request at most is the cause. The others are flushed, whatever was wrong with them.
 void Requester::fail(std::uint64_t position, Status status, Stop why) {
   at(position).status = status;
-  if (!context_.failure) cause_ = position;
+  if (!context_.failure) {
+    cause_ = position;
+    context_.failed_with = status;
+  }
   context_.fail(why);
 }
 
@@ -204,8 +210,23 @@ void Requester::clear() {
   actions_.clear();
   destinations_.clear();
   expected_psn_.reset();
+  not_ready_.reset();
   set_obstacle(std::nullopt);
   completions_.discard(oldest());
+}
+
+SendActivity Requester::activity() {
+  SendActivity activity{.outstanding = queue_.tail() - oldest(),
+                        .unpolled = completions_.unpolled()};
+  if (is_empty()) return activity;
+  activity.position = oldest();
+  activity.id = at(oldest()).request.id;
+  activity.operation = at(oldest()).request.operation;
+  activity.is_released = !is_drained();
+  activity.has_lost_peer = has_lost_peer();
+  activity.peer_lacks_receive = not_ready_.has_value();
+  if (not_ready_ && not_ready_->first == oldest()) activity.since = not_ready_->second;
+  return activity;
 }
 
 bool Requester::gather(std::uint64_t position, std::size_t offset, std::size_t size,
@@ -265,6 +286,8 @@ void Requester::report_dropped() {
 }
 
 void Requester::report_not_ready(unsigned min_rnr_timer) {
+  if (!not_ready_ || not_ready_->first != oldest())
+    not_ready_.emplace(oldest(), context_.device().scheduler().now());
   const auto time = time_to_receive(context_.attributes, context_.attributes_given, min_rnr_timer);
   if (!time || obstacle_) return;
   // With no retry allowed, it does not help that the receive comes before the timer does.
@@ -277,6 +300,7 @@ void Requester::report_not_ready(unsigned min_rnr_timer) {
 }
 
 void Requester::report_ready() {
+  not_ready_.reset();
   if (rnr_retries_end_ && context_.device().scheduler().now() >= *rnr_retries_end_ &&
       !context_.profile().refused.has(Habit::rnr_retry_exceeded)) {
     context_.allows(Habit::rnr_retry_exceeded);

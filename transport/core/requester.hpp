@@ -9,6 +9,7 @@
 #include <functional>
 #include <list>
 
+#include "transport/core/activity.hpp"
 #include "transport/core/context.hpp"
 #include "transport/core/memory/slices.hpp"
 #include "transport/core/queues/send_queue.hpp"
@@ -53,6 +54,7 @@ class Requester {
   // Drops everything that is posted or completed.
   void clear();
   CompletionQueue& completion_queue() const { return completions_.queue(); }
+  SendActivity activity();
 
   // For the channel.
 
@@ -130,6 +132,8 @@ class Requester {
   std::optional<Obstacle> obstacle_;
   std::optional<progress::Time> deadline_;
   std::optional<progress::Time> rnr_retries_end_;  // when an adapter would give up
+  // The request for which the peer has no receive, and since when.
+  std::optional<std::pair<std::uint64_t, progress::Time>> not_ready_;
 };
 
 }  // namespace iwarp::core

@@ -65,7 +65,12 @@ void Responder::clear() {
   completions_.discard();
 }
 
+ReceiveActivity Responder::activity() const {
+  return {receives_->size() + (receiving_ ? 1 : 0), completions_.unpolled(), waits_since_};
+}
+
 void Responder::stop_waiting() {
+  waits_since_.reset();
   receives_->withdraw(waiter_);
   deadline_.reset();
 }
@@ -80,6 +85,7 @@ void Responder::expire(progress::Time now) {
 bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
   if (!receives_->take(receiving_.emplace(), waiter)) receiving_.reset();
   if (!receiving_) return false;
+  waits_since_.reset();
   deadline_.reset();
   has_waited_in_vain_ = false;
   return true;
@@ -102,6 +108,7 @@ Verdict Responder::take_receive(Channel& channel) {
   if (context_.profile().refused.has(Habit::no_receive_posted))
     return refuse({Verdict::no_receive});
   context_.allows(Habit::no_receive_posted);
+  if (!waits_since_) waits_since_ = context_.device().scheduler().now();
   return {Verdict::not_ready};
 }
 
@@ -266,18 +273,28 @@ Verdict Responder::refuse(Verdict verdict) {
 }
 
 Verdict Responder::fail_receive(Status status, Verdict verdict) {
+  context_.failed_with = status;
   complete({.status = status, .operation = Operation::receive});
   return verdict;
 }
 
 // A message whose completion is lost has not been delivered.
-Verdict Responder::complete(const Completion& completion, const wire::DatagramHeader* datagram) {
+Verdict Responder::complete(Completion completion, const wire::DatagramHeader* datagram) {
+  if (completion.status == Status::success) {
+    if (const Status chosen = context_.device().chosen_status(context_, true);
+        chosen != Status::success) {
+      if (context_.type == IBV_QPT_UD) context_.fail(Stop::refusal);
+      context_.failed_with = completion.status = chosen;
+    }
+  }
   WorkCompletion whole{completion};
   if (datagram != nullptr) whole = {completion, datagram->source, datagram->route.packet_type()};
   whole.id = receiving_->id;
   receiving_.reset();
   placed_ = 0;
-  return {context_.complete(completions_, whole) ? Verdict::accepted : Verdict::local_failure};
+  const bool is_delivered =
+      context_.complete(completions_, whole) && whole.status == Status::success;
+  return {is_delivered ? Verdict::accepted : Verdict::local_failure};
 }
 
 }  // namespace iwarp::core

@@ -4,6 +4,7 @@
 
 #include <optional>
 
+#include "transport/core/activity.hpp"
 #include "transport/core/context.hpp"
 #include "transport/core/queues/receive_queue.hpp"
 #include "transport/wire/datagram.hpp"
@@ -63,6 +64,7 @@ class Responder {
   std::optional<progress::Time> deadline() const { return deadline_; }
   void expire(progress::Time now);
   CompletionQueue& completion_queue() const { return completions_.queue(); }
+  ReceiveActivity activity() const;
 
   // For the channel.
 
@@ -93,7 +95,7 @@ class Responder {
   bool exceeds_mtu(std::size_t size);
   Verdict refuse(Verdict verdict);
   Verdict fail_receive(Status status, Verdict verdict);
-  Verdict complete(const Completion& completion, const wire::DatagramHeader* datagram = nullptr);
+  Verdict complete(Completion completion, const wire::DatagramHeader* datagram = nullptr);
   bool take_next(ReceiveQueue::Waiter* waiter = nullptr);
 
   Context& context_;
@@ -105,6 +107,7 @@ class Responder {
   std::optional<Receive> receiving_;  // for the message that is arriving
   std::uint32_t placed_ = 0;          // of that message
   bool has_seen_request_ = false;
+  std::optional<progress::Time> waits_since_;  // a request, for a receive
 
   // For UD and UC.
   std::optional<progress::Time> deadline_;

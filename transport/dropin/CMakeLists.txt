@@ -32,7 +32,8 @@ add_library(iwarp-dropin SHARED
   verbs/unknown_verbs.cpp
   verbs/unsupported.cpp
   verbs/vendor_verbs.cpp
-  verbs/work_builder.cpp)
+  verbs/work_builder.cpp
+  waits.cpp)
 add_library(iwarp::dropin ALIAS iwarp-dropin)
 target_compile_definitions(iwarp-dropin PRIVATE IWARP_VERSION="${PROJECT_VERSION}")
 # The first redefines parts of the C library. The others include librdmacm's header, which cannot

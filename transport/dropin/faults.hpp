@@ -6,14 +6,20 @@
 #include "trace/subject.hpp"
 #include "transport/faults/fault.hpp"
 
+namespace iwarp::core {
+class QueuePair;
+}
+
 namespace iwarp::dropin {
 
 using faults::Verb;
 
 // Throws if this call is to fail, or if it needs the device and that has been removed.
 void fail_if_due(Verb verb, const trace::Subject& subject = {});
+void fail_if_due(Verb verb, core::QueuePair& queue_pair);
 // Puts that check before the calls of the data path that have a fault, and before no others.
 void add_failing_operations(verbs_context& context);
+void add_failing_operations_everywhere();
 
 // What has taken the port down or the device away, or null.
 const faults::Fault* outage();

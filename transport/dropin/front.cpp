@@ -6,6 +6,7 @@
 #include "trace/rdma_events.hpp"
 #include "trace/stacking.hpp"
 #include "transport/dropin/faults.hpp"
+#include "transport/dropin/waits.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -37,8 +38,10 @@ std::mutex& mutex_of(Table table) {
 
 const std::shared_ptr<connect::NetworkDevice>& the_adapter() {
   static const auto* const never_destroyed = new std::shared_ptr{or_complain([] {
-    auto made =
-        std::make_shared<connect::NetworkDevice>(Options::from_environment(), announce_outage);
+    auto made = std::make_shared<connect::NetworkDevice>(
+        Options::from_environment(),
+        connect::NetworkDevice::Front{announce_outage, add_failing_operations_everywhere,
+                                      describe_waits});
     is_set_up = true;
     return made;
   })};

@@ -1,8 +1,5 @@
 #include "transport/faults/plan.hpp"
 
-#include <algorithm>
-#include <iterator>
-
 #include "transport/faults/spec.hpp"
 
 namespace iwarp::faults {
@@ -17,56 +14,92 @@ std::uint64_t mix(std::uint64_t value) {
   return value ^ (value >> 31);
 }
 
-bool is_for(const Fault& fault, Verb verb) {
-  const Verb* failing = std::get_if<Verb>(&fault.trigger);
-  return failing != nullptr && *failing == verb;
+template <typename Kind>
+bool is_for(const Fault& fault, Kind kind) {
+  const Kind* trigger = std::get_if<Kind>(&fault.trigger);
+  return trigger != nullptr && *trigger == kind;
 }
 
 }  // namespace
 
+bool Fault::chooses(std::uint64_t number) const {
+  if (only && *only != number) return false;
+  const std::uint64_t draw = mix(mix(mix(seed) + position) + number);
+  return static_cast<double>(draw >> 11) * 0x1p-53 < probability;
+}
+
 Plan::Plan(std::span<const std::string> specs) {
   for (const std::string& spec : specs) {
-    std::ranges::move(parse_specs(spec), std::back_inserter(faults_));
+    for (Fault& fault : parse_specs(spec)) add(std::move(fault));
+  }
+}
+
+const Fault& Plan::add(Fault fault) {
+  fault.position = added_++;
+  Entry& entry = entries_.emplace_front(std::move(fault));
+  if (entry.fault.hits_the_device()) has_outages_ = true;
+  if (entry.fault.is_for_now() && entry.fault.belongs_to_a_connection()) return entry.fault;
+  (last_ != nullptr ? last_->next : first_).store(&entry, std::memory_order_release);
+  last_ = &entry;
+  return entry.fault;
+}
+
+template <typename Visit>
+void Plan::for_each(Visit visit) const {
+  for (Entry* entry = first_.load(std::memory_order_acquire); entry != nullptr;
+       entry = entry->next.load(std::memory_order_acquire)) {
+    visit(*entry);
   }
 }
 
 bool Plan::fails(Verb verb) const {
-  return std::ranges::any_of(faults_, [verb](const Fault& fault) { return is_for(fault, verb); });
+  bool found = false;
+  for_each([&](const Entry& entry) { found |= is_for(entry.fault, verb); });
+  return found;
 }
 
-bool Plan::has_outages() const { return std::ranges::any_of(faults_, &Fault::hits_the_device); }
+bool Plan::chooses_statuses() const {
+  bool found = false;
+  for_each([&](const Entry& entry) { found |= entry.fault.action == Action::complete; });
+  return found;
+}
 
-std::vector<const Fault*> Plan::for_next_connection() {
-  const std::uint64_t number = ++connections_;
+std::vector<const Fault*> Plan::for_connection(std::uint64_t number, const Target& target) const {
   std::vector<const Fault*> chosen;
-  for (const Fault& fault : faults_) {
-    if (fault.belongs_to_a_connection() && chooses(fault, number)) chosen.push_back(&fault);
-  }
+  for_each([&](const Entry& entry) {
+    const Fault& fault = entry.fault;
+    if (fault.belongs_to_a_connection() && fault.selection.has(target) && fault.chooses(number))
+      chosen.push_back(&fault);
+  });
   return chosen;
 }
 
-const Fault* Plan::for_next_call(Verb verb) {
-  const std::uint64_t number = ++calls_.at(static_cast<std::size_t>(verb));
-  const auto chosen = std::ranges::find_if(
-      faults_, [&](const Fault& fault) { return is_for(fault, verb) && chooses(fault, number); });
-  return chosen == faults_.end() ? nullptr : &*chosen;
+// Each fault counts for itself, also what an earlier one takes.
+template <typename Kind>
+const Fault* Plan::for_next(Kind kind, const Target& target) {
+  const Fault* chosen = nullptr;
+  for_each([&](Entry& entry) {
+    const Fault& fault = entry.fault;
+    if (!is_for(fault, kind) || !fault.selection.has(target)) return;
+    if (fault.chooses(++entry.selected) && chosen == nullptr) chosen = &fault;
+  });
+  return chosen;
+}
+
+const Fault* Plan::for_next_call(Verb verb, const Target& target) { return for_next(verb, target); }
+
+const Fault* Plan::for_next_request(WorkQueue queue, const Target& target) {
+  return for_next(queue, target);
 }
 
 std::vector<const Fault*> Plan::for_the_device() const {
   std::vector<const Fault*> chosen;
-  for (const Fault& fault : faults_) {
-    if (fault.hits_the_device() && !fault.belongs_to_a_connection() && chooses(fault, 1)) {
+  for_each([&](const Entry& entry) {
+    const Fault& fault = entry.fault;
+    if (fault.hits_the_device() && !fault.belongs_to_a_connection() && fault.chooses(1))
       chosen.push_back(&fault);
-    }
-  }
+  });
   return chosen;
-}
-
-bool Plan::chooses(const Fault& fault, std::uint64_t number) const {
-  if (fault.only && *fault.only != number) return false;
-  const auto position = static_cast<std::uint64_t>(&fault - faults_.data());
-  const std::uint64_t draw = mix(mix(mix(fault.seed) + position) + number);
-  return static_cast<double>(draw >> 11) * 0x1p-53 < fault.probability;
 }
 
 }  // namespace iwarp::faults

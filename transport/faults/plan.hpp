@@ -1,8 +1,9 @@
-// The faults of one device, and which connection or call gets which. Any thread may call it.
+// The faults of one device, and which connection, request or call gets which. Any thread may call
+// it, but only one at a time may add. It takes no lock, and a fault stays as long as the plan.
 #pragma once
 
-#include <array>
 #include <atomic>
+#include <forward_list>
 #include <span>
 #include <string>
 #include <vector>
@@ -16,24 +17,45 @@ class Plan {
   // Throws std::invalid_argument.
   explicit Plan(std::span<const std::string> specs);
 
+  const Fault& add(Fault fault);
+
+  // Whether there are none but those that acted at once.
+  bool is_empty() const { return first_.load(std::memory_order_acquire) == nullptr; }
   bool fails(Verb verb) const;
-  bool has_outages() const;
+  bool chooses_statuses() const;
+  bool has_outages() const { return has_outages_; }
   Outage& outage() { return outage_; }
 
-  // These two count the connection or the call.
-  std::vector<const Fault*> for_next_connection();
-  // Null if the call is to go ahead.
-  const Fault* for_next_call(Verb verb);
+  std::uint64_t number_next_connection() { return ++connections_; }
+  // Those that wait for something to happen to it.
+  std::vector<const Fault*> for_connection(std::uint64_t number, const Target& target) const;
+  // These two count the call or the request. Null if it is to go ahead.
+  const Fault* for_next_call(Verb verb, const Target& target = {});
+  const Fault* for_next_request(WorkQueue queue, const Target& target);
   // Those that the device's own clock triggers.
   std::vector<const Fault*> for_the_device() const;
 
  private:
-  bool chooses(const Fault& fault, std::uint64_t number) const;
+  struct Entry {
+    explicit Entry(Fault added) : fault{std::move(added)} {}
 
-  std::vector<Fault> faults_;
+    Fault fault;
+    std::atomic<std::uint64_t> selected{0};  // calls or requests, so far
+    std::atomic<Entry*> next{nullptr};
+  };
+
+  template <typename Visit>
+  void for_each(Visit visit) const;
+  template <typename Kind>
+  const Fault* for_next(Kind kind, const Target& target);
+
+  std::forward_list<Entry> entries_;    // only owns them
+  std::atomic<Entry*> first_{nullptr};  // those that last, in order
+  Entry* last_ = nullptr;
+  std::uint64_t added_ = 0;
+  std::atomic<bool> has_outages_{false};
   Outage outage_;
   std::atomic<std::uint64_t> connections_{0};
-  std::array<std::atomic<std::uint64_t>, static_cast<std::size_t>(Verb::disconnect) + 1> calls_{};
 };
 
 }  // namespace iwarp::faults

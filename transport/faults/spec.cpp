@@ -1,9 +1,12 @@
 #include "transport/faults/spec.hpp"
 
+#include <infiniband/verbs.h>
+
 #include <algorithm>
 #include <array>
 #include <cctype>
 #include <cerrno>
+#include <stdexcept>
 
 #include "trace/format.hpp"
 #include "transport/faults/words.hpp"
@@ -16,7 +19,7 @@ using cm::State;
 // These three are in the order of their enumerators.
 constexpr auto kActions = std::to_array<std::string_view>(
     {"reject", "reset", "close", "delay", "silence", "bad-crc", "terminate", "drop", "duplicate",
-     "fail", "port-down", "remove"});
+     "fail", "complete", "port-down", "remove"});
 static_assert(kActions.size() == static_cast<std::size_t>(Action::remove) + 1);
 
 constexpr auto kSegments =
@@ -57,6 +60,14 @@ constexpr auto kErrors = std::to_array<NamedError>({
     {"ETIMEDOUT", ETIMEDOUT},
 });
 
+constexpr auto kWorkQueues = std::to_array<std::string_view>({"send", "receive"});
+
+// Those that the device has.
+constexpr std::array kStatuses{
+    IBV_WC_RETRY_EXC_ERR, IBV_WC_RNR_RETRY_EXC_ERR, IBV_WC_REM_ACCESS_ERR, IBV_WC_REM_INV_REQ_ERR,
+    IBV_WC_REM_OP_ERR,    IBV_WC_LOC_LEN_ERR,       IBV_WC_LOC_PROT_ERR,   IBV_WC_LOC_ACCESS_ERR,
+    IBV_WC_LOC_QP_OP_ERR, IBV_WC_MW_BIND_ERR,       IBV_WC_WR_FLUSH_ERR};
+
 bool is_among(State state, std::initializer_list<State> states) {
   return std::ranges::find(states, state) != states.end();
 }
@@ -90,10 +101,14 @@ State read_state(Words& words, Action action) {
   return state;
 }
 
-Trigger read_trigger(Words& words, Action action) {
+Trigger read_trigger(Words& words, Action action, Given given) {
   if (words.take_if("on")) return read_state(words, action);
   if (action == Action::reject) words.refuse_next("expected when: on STATE");
   if (!words.take_if("after")) {
+    if (given == Given::while_running) {
+      words.take_if("now");
+      return Now{};
+    }
     words.refuse_next("expected when: on STATE, after N messages, after N bytes or after TIME");
   }
   if (!words.at_end() && std::isalpha(static_cast<unsigned char>(words.peek().back())) != 0) {
@@ -129,7 +144,43 @@ int read_error(Words& words) {
   return kErrors.at(words.one_of(names, "an error")).value;
 }
 
-void read_what_and_when(Words& words, Fault& fault) {
+unsigned read_status(Words& words) {
+  if (!words.take_if("with")) words.refuse_next("expected with, and a status");
+  std::array<std::string_view, kStatuses.size()> names;
+  std::ranges::transform(kStatuses, names.begin(), trace::parse_wc_status);
+  return kStatuses.at(words.one_of(names, "a status"));
+}
+
+std::uint16_t read_port(Words& words) {
+  std::uint16_t port = 0;
+  if (read_number(words.take(), port) != "" || port == 0)
+    words.refuse_last("expected a port from 1 to 65535");
+  return port;
+}
+
+Address read_peer(Words& words) {
+  std::string text{words.take()};
+  if (std::ranges::count(text, ':') > 1 && !text.starts_with('[')) text = '[' + text + ']';
+  if (text.ends_with(']') || text.find(':') == std::string::npos) text += ":0";
+  try {
+    return Address::parse(text);
+  } catch (const std::invalid_argument&) {
+    words.refuse_last("expected an IP address, with a port or without, such as 192.0.2.1:7174");
+  }
+}
+
+// perftest and others print these numbers in hex.
+std::uint32_t read_queue_pair(Words& words) {
+  std::string_view word = words.take();
+  const bool is_hex = word.starts_with("0x") || word.starts_with("0X");
+  if (is_hex) word.remove_prefix(2);
+  std::uint32_t number = 0;
+  if (read_number(word, number, is_hex ? 16 : 10) != "" || number == 0 || number >= 1U << 24)
+    words.refuse_last("expected the number of a queue pair, such as 18 or 0x12");
+  return number;
+}
+
+void read_what_and_when(Words& words, Fault& fault, Given given) {
   fault.action = static_cast<Action>(words.one_of(kActions, "what is to happen"));
   if (fault.action == Action::drop || fault.action == Action::duplicate) {
     fault.trigger = static_cast<Segment>(words.one_of(kSegments, "a segment"));
@@ -140,21 +191,45 @@ void read_what_and_when(Words& words, Fault& fault) {
     fault.error = words.take_if("with") ? read_error(words) : ENOMEM;
     return;
   }
+  if (fault.action == Action::complete) {
+    fault.trigger = static_cast<WorkQueue>(words.one_of(kWorkQueues, "a work queue"));
+    fault.status = read_status(words);
+    return;
+  }
   if (fault.action == Action::delay) fault.duration = words.duration();
   if (fault.action == Action::terminate && words.peek().find('/') != std::string_view::npos) {
     fault.violation = read_violation(words);
   }
-  fault.trigger = read_trigger(words, fault.action);
+  fault.trigger = read_trigger(words, fault.action, given);
 }
 
-// Each may be given once.
-void read_limits(Words& words, Fault& fault) {
+bool knows_queue_pair(const Fault& fault) {
+  const Verb* verb = std::get_if<Verb>(&fault.trigger);
+  if (verb == nullptr) return fault.belongs_to_a_connection() || fault.action == Action::complete;
+  return *verb == Verb::modify_qp || *verb == Verb::post_send || *verb == Verb::post_recv;
+}
+
+bool knows_addresses(const Fault& fault) {
+  const Verb* verb = std::get_if<Verb>(&fault.trigger);
+  return knows_queue_pair(fault) || (verb != nullptr && *verb > Verb::create_id);
+}
+
+std::vector<std::string_view> limits_of(const Fault& fault) {
   std::vector<std::string_view> allowed;
   if (fault.hits_the_device()) allowed.emplace_back("for");
   if (std::holds_alternative<Segment>(fault.trigger)) allowed.emplace_back("times");
   if (fault.action == Action::fail) allowed.emplace_back("call");
   if (fault.belongs_to_a_connection()) allowed.emplace_back("connection");
+  if (fault.action == Action::complete) allowed.emplace_back("request");
+  if (knows_addresses(fault)) allowed.insert(allowed.end(), {"port", "peer"});
+  if (knows_queue_pair(fault)) allowed.emplace_back("qp");
   allowed.emplace_back("probability");
+  return allowed;
+}
+
+// Each may be given once.
+void read_limits(Words& words, Fault& fault) {
+  std::vector<std::string_view> allowed = limits_of(fault);
   while (!words.at_end()) {
     if (allowed.empty()) words.refuse_next("expected the end, or a semicolon and another fault");
     const auto given =
@@ -163,7 +238,10 @@ void read_limits(Words& words, Fault& fault) {
     allowed.erase(given);
     if (name == "for") fault.duration = words.duration();
     if (name == "times") fault.times = words.number();
-    if (name == "call" || name == "connection") fault.only = words.number();
+    if (name == "call" || name == "connection" || name == "request") fault.only = words.number();
+    if (name == "port") fault.selection.port = read_port(words);
+    if (name == "peer") fault.selection.peer = read_peer(words);
+    if (name == "qp") fault.selection.queue_pair = read_queue_pair(words);
     if (name == "seed") fault.seed = words.number(0);
     if (name == "probability") {
       fault.probability = words.fraction();
@@ -178,7 +256,7 @@ const char* name_of(Action action) { return kActions.at(static_cast<std::size_t>
 
 const char* name_of(Verb verb) { return kVerbs.at(static_cast<std::size_t>(verb)).data(); }
 
-std::vector<Fault> parse_specs(std::string_view text) {
+std::vector<Fault> parse_specs(std::string_view text, Given given) {
   std::vector<Fault> parsed;
   for (std::size_t begin = 0; begin <= text.size();) {
     const std::size_t end = std::min(text.find(';', begin), text.size());
@@ -190,7 +268,7 @@ std::vector<Fault> parse_specs(std::string_view text) {
     for (Words rest = words; !rest.at_end();) {
       fault.spec.append(fault.spec.empty() ? "" : " ").append(rest.take());
     }
-    read_what_and_when(words, fault);
+    read_what_and_when(words, fault, given);
     read_limits(words, fault);
   }
   return parsed;

@@ -14,8 +14,8 @@ namespace iwarp::faults {
 
 // Returns what follows the number, or nothing if there is none.
 template <typename Number>
-std::optional<std::string_view> read_number(std::string_view word, Number& value) {
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
+std::optional<std::string_view> read_number(std::string_view word, Number& value, auto... base) {
+  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, base...);
   if (error != std::errc{}) return std::nullopt;
   return word.substr(end - word.data());
 }

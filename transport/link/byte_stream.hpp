@@ -8,6 +8,7 @@
 
 #include "cm/bytes.hpp"
 #include "transport/link/pool.hpp"
+#include "transport/link/tampering.hpp"
 #include "transport/wire/fpdu.hpp"
 
 namespace iwarp::link {
@@ -54,6 +55,9 @@ class ByteStream {
     backlog_.reset();
     return true;
   }
+
+  // A stream that a link lends out must obey it.
+  Tampering tampering;
 
  protected:
   virtual std::size_t unsent_of_written() const { return 0; }

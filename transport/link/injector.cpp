@@ -32,21 +32,39 @@ std::vector<const Fault*> extract(std::vector<const Fault*>& faults, Matches mat
 
 }  // namespace
 
-std::unique_ptr<Injector> Injector::for_next_connection(Link& link,
-                                                        const std::shared_ptr<faults::Plan>& plan) {
-  if (!plan) return nullptr;
-  std::vector<const Fault*> faults = plan->for_next_connection();
-  if (faults.empty() && !plan->has_outages()) return nullptr;
-  return std::make_unique<Injector>(link, plan, std::move(faults));
-}
-
-Injector::Injector(Link& link, std::shared_ptr<faults::Plan> plan, std::vector<const Fault*> faults)
+Injector::Injector(Link& link, std::shared_ptr<faults::Plan> plan)
     : link_{link},
       plan_{std::move(plan)},
-      waiting_{std::move(faults)},
       outages_seen_{plan_->outage().count() - (plan_->outage().cause() != nullptr ? 1 : 0)} {}
 
 cm::State Injector::state() const { return link_.node().state(); }
+
+bool Injector::adopt(const Fault& fault) {
+  if (std::ranges::find(adopted_, &fault) != adopted_.end()) return true;
+  if (!can_take(fault)) return false;
+  if (fault.is_for_now()) {
+    trigger(fault);
+  } else {
+    adopted_.push_back(&fault);
+    waiting_.push_back(&fault);
+  }
+  return true;
+}
+
+// Where the FPDUs are is known only to a FaultyStream that has seen the stream from its start.
+bool Injector::can_take(const Fault& fault) const {
+  const bool needs_fpdu = fault.action == Action::bad_crc || fault.action == Action::terminate;
+  if (needs_fpdu && fault.is_for_now() && state() != cm::State::offloaded) return false;
+  if (link_.lent_ == nullptr) return true;
+  if (is_counted(&fault)) return false;
+  if (fault.action == Action::bad_crc) return !link_.uses_shared_memory();
+  return stream_ || fault.action != Action::terminate || !link_.node().terms().send_markers;
+}
+
+cm::Time Injector::time_of(const Fault& timed) const {
+  return std::max(established_at_, timed.added_at) +
+         std::get<faults::AfterTime>(timed.trigger).time;
+}
 
 void Injector::record(const Fault& fault) const {
   trace::fault(link_.subject(), fault.spec.c_str(), name_of(fault.action));
@@ -55,7 +73,7 @@ void Injector::record(const Fault& fault) const {
 void Injector::observe(const cm::Step& step) {
   if (step.to == step.from) return;
   if (step.to == cm::State::closed) {
-    muted_ = false;
+    if (std::exchange(muted_, false) && !stream_) mute_stream(false);
     muted_until_.reset();
     held_.clear();
   }
@@ -85,7 +103,14 @@ void Injector::trigger(const Fault& fault) {
 void Injector::mute(std::optional<cm::Time> until) {
   if (!muted_ || !until || (muted_until_ && *until > *muted_until_)) muted_until_ = until;
   muted_ = true;
-  if (stream_) stream_->set_muted(true);
+  mute_stream(true);
+}
+
+void Injector::mute_stream(bool muted) {
+  if (stream_) return stream_->set_muted(muted);
+  if (link_.lent_ == nullptr) return;
+  link_.lent_->tampering.set_muted(muted);
+  if (!muted) link_.owner_.waker()();
 }
 
 void Injector::unmute() {
@@ -95,10 +120,8 @@ void Injector::unmute() {
   const auto held = std::exchange(held_, {});
   const auto fin = std::ranges::find(held, cm::Command::send_fin);
   std::for_each(held.begin(), fin, [this](cm::Command command) { link_.execute(command); });
-  if (stream_) {
-    stream_->set_muted(false);
-    stream_->flow();
-  }
+  mute_stream(false);
+  if (stream_) stream_->flow();
   std::for_each(fin, held.end(), [this](cm::Command command) { link_.execute(command); });
 }
 
@@ -143,9 +166,8 @@ unsigned Injector::copies_of(faults::Segment segment) {
 
 void Injector::collect_due(cm::Time now) {
   for (const Fault* fault : extract(waiting_, [&](const Fault* candidate) {
-         const auto* after = std::get_if<faults::AfterTime>(&candidate->trigger);
-         return after != nullptr && state() == cm::State::offloaded &&
-                *established_at_ + after->time <= now;
+         return std::holds_alternative<faults::AfterTime>(candidate->trigger) &&
+                state() == cm::State::offloaded && time_of(*candidate) <= now;
        })) {
     trigger(*fault);
   }
@@ -187,7 +209,7 @@ bool Injector::inject(const Fault& fault) {
     case Action::terminate: terminate(fault); return true;
     default:
       record(fault);
-      stream_->spoil_next_crc();
+      stream_ ? stream_->spoil_next_crc() : link_.lent_->tampering.spoil_next_crc();
       return true;
   }
 }
@@ -240,7 +262,7 @@ void Injector::terminate(const Fault& fault) {
   if (state() != cm::State::offloaded) return;
   record(fault);
   link_.stop_stream();
-  link_.send_terminate(fault.violation, stream_->cut_off().offset);
+  link_.send_terminate(fault.violation, stream_ ? stream_->cut_off().offset : 0);
   link_.handle(cm::Input::terminate);
 }
 
@@ -248,9 +270,8 @@ std::optional<cm::Time> Injector::deadline() const {
   std::optional<cm::Time> next = muted_until_;
   if (state() != cm::State::offloaded) return next;
   for (const Fault* fault : waiting_) {
-    if (const auto* after = std::get_if<faults::AfterTime>(&fault->trigger)) {
-      next = cm::earliest(next, *established_at_ + after->time);
-    }
+    if (std::holds_alternative<faults::AfterTime>(fault->trigger))
+      next = cm::earliest(next, time_of(*fault));
   }
   return next;
 }

@@ -15,11 +15,10 @@ class Link;
 
 class Injector {
  public:
-  // Counts the connection. Null if no fault can befall it.
-  static std::unique_ptr<Injector> for_next_connection(Link& link,
-                                                       const std::shared_ptr<faults::Plan>& plan);
-  Injector(Link& link, std::shared_ptr<faults::Plan> plan,
-           std::vector<const faults::Fault*> faults);
+  Injector(Link& link, std::shared_ptr<faults::Plan> plan);
+
+  // Harmless if repeated. False if it is too late, or too early, for that fault.
+  bool adopt(const faults::Fault& fault);
 
   // The link tells it of each step, ahead of the step's commands.
   void observe(const cm::Step& step);
@@ -42,6 +41,9 @@ class Injector {
   cm::Duration patience() const;
 
  private:
+  bool can_take(const faults::Fault& fault) const;
+  cm::Time time_of(const faults::Fault& timed) const;
+  void mute_stream(bool muted);
   void trigger(const faults::Fault& fault);
   void collect_due(cm::Time now);
   // These return false if the connection has not come far enough yet.
@@ -58,11 +60,12 @@ class Injector {
 
   Link& link_;
   std::shared_ptr<faults::Plan> plan_;
+  std::vector<const faults::Fault*> adopted_;
   std::vector<const faults::Fault*> waiting_;
   std::vector<const faults::Fault*> due_;
   std::vector<const faults::Fault*> segment_faults_;  // once for each time that they have acted
   unsigned outages_seen_;
-  std::optional<cm::Time> established_at_;
+  cm::Time established_at_;  // or long ago, if that was before the first fault came
 
   bool muted_ = false;
   std::optional<cm::Time> muted_until_;

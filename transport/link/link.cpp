@@ -45,7 +45,9 @@ Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address&
       node_{without_time_wait(settings.cm)},
       subject_{node, named_address(socket, settings), remote},
       tcp_{make_tcp(*this, settings, std::move(socket))},
-      injector_{Injector::for_next_connection(*this, settings.faults)} {}
+      plan_{settings.faults},
+      number_{plan_ ? plan_->number_next_connection() : 0},
+      state_since_{now()} {}
 
 Link::~Link() { trace::node_released(subject_, node_.state()); }
 
@@ -126,6 +128,8 @@ bool Link::feed_error(int error) { return apply(node_.handle_link_error(error, n
 
 bool Link::apply(const cm::Step& step, Evidence evidence) {
   trace::step(subject_, node_, step, evidence == Evidence::inferred);
+  if (step.to != step.from) state_since_ = now();
+  follow_plan();
   if (injector_) injector_->observe(step);
   if (step.cm_event == cm::CmEvent::mpa_connect) owner_.connected();
   for (const Command command : step.commands) execute(command);
@@ -151,11 +155,35 @@ void Link::execute(Command command) {
     case Command::send_fin: tcp_->send_fin(); break;
     case Command::send_rst: tcp_->send_rst(); break;
     case Command::start_stream:
-      owner_.start_stream(injector_ ? injector_->stand_before(tcp_->stream()) : tcp_->stream(),
-                          node_.terms());
+      lent_ = injector_ ? &injector_->stand_before(tcp_->stream()) : &tcp_->stream();
+      owner_.start_stream(*lent_, node_.terms());
       break;
     case Command::stop_stream: stop_stream(); break;
   }
+}
+
+faults::Target Link::as_target() const {
+  faults::Target target = owner_.queue_pair_as_target();
+  target.ends.front() = {subject_.local, subject_.remote};
+  return target;
+}
+
+Injector& Link::injector() {
+  if (!injector_) injector_ = std::make_unique<Injector>(*this, plan_);
+  return *injector_;
+}
+
+void Link::follow_plan() {
+  if (!plan_ || plan_->is_empty()) return;
+  if (plan_->has_outages()) injector();
+  for (const faults::Fault* fault : plan_->for_connection(number_, as_target()))
+    injector().adopt(*fault);
+}
+
+bool Link::take_fault(const faults::Fault& fault) {
+  follow_plan();
+  return node_.fate().outcome == Outcome::open && fault.belongs_to_a_connection() &&
+         fault.selection.has(as_target()) && fault.chooses(number_) && injector().adopt(fault);
 }
 
 void Link::stop_stream() {

@@ -30,6 +30,8 @@ class Link final : private Tcp::User {
     virtual void report(cm::IwEvent event) = 0;
     // What has advance() called soon. It may be used under any lock.
     virtual std::function<void()> waker() = 0;
+    // What a fault's selection is to know of the queue pair, if there is one.
+    virtual faults::Target queue_pair_as_target() { return {}; }
 
    protected:
     ~Owner() = default;
@@ -61,6 +63,18 @@ class Link final : private Tcp::User {
   std::optional<cm::Time> deadline() const;
   // If so, it has work after each turn of the data path.
   bool has_faults() const { return injector_ != nullptr; }
+  // For a fault that has just been added to the plan. True if it is for this connection, and can
+  // still act on it. Call advance() next.
+  bool take_fault(const faults::Fault& fault);
+  const faults::Plan* plan() const { return plan_.get(); }
+  // Among the device's connections, from 1.
+  std::uint64_t number() const { return number_; }
+  cm::Time state_since() const { return state_since_; }
+  bool uses_shared_memory() const {
+    return node_.state() == cm::State::offloaded && lent_ != nullptr &&
+           lent_->tampering.is_bypassed();
+  }
+  bool is_muted() const { return injector_ && injector_->mutes(); }
   // True if the peer's FIN or reset has arrived, perhaps behind data that is still to be read.
   bool peer_has_hung_up() const { return tcp_->peer_has_hung_up(); }
 
@@ -83,13 +97,20 @@ class Link final : private Tcp::User {
   void stop_stream();
   // `offset` is how much of the stream has been sent.
   void send_terminate(wire::Violation violation, std::uint64_t offset);
-  bool is_muted() const { return injector_ && injector_->mutes(); }
+  faults::Target as_target() const;
+  // At each step, since the plan may have grown and the queue pair become known.
+  void follow_plan();
+  Injector& injector();
   std::optional<cm::Time> node_deadline() const;
 
   Owner& owner_;
   cm::Node node_;
   trace::Subject subject_;
   std::unique_ptr<Tcp> tcp_;
+  std::shared_ptr<faults::Plan> plan_;
+  std::uint64_t number_;
+  cm::Time state_since_;
+  ByteStream* lent_ = nullptr;  // to the owner, if it has been
   std::unique_ptr<Injector> injector_;
 };
 

@@ -18,7 +18,7 @@ struct Settings {
   PortSpace port_space = PortSpace::tcp;
   std::uint16_t mapped_port = 0;  // of the listener that took the connection, if that has one
   cm::Duration longest_silence = std::chrono::seconds{30};
-  std::shared_ptr<faults::Plan> faults;  // null if there are none
+  std::shared_ptr<faults::Plan> faults;  // the device's
 };
 
 }  // namespace iwarp::link

@@ -23,6 +23,7 @@ ssize_t send_pieces(int fd, std::span<const iovec> pieces) {
 }  // namespace
 
 ByteStream::Received TcpStream::read(MutableBytes buffer) {
+  if (tampering.mutes()) return {};
   const std::size_t early = std::min(buffer.size(), unread_.size());
   if (early != 0) {
     std::copy_n(unread_.begin(), early, buffer.begin());
@@ -34,6 +35,10 @@ ByteStream::Received TcpStream::read(MutableBytes buffer) {
 }
 
 std::size_t TcpStream::write(std::span<const iovec> pieces) {
+  return tampering.pass(pieces, [this](std::span<const iovec> passed) { return send(passed); });
+}
+
+std::size_t TcpStream::send(std::span<const iovec> pieces) {
   if (write_error_ != 0) return 0;
   const ssize_t sent = send_pieces(socket_.fd(), pieces);
   if (sent >= 0) return static_cast<std::size_t>(sent);

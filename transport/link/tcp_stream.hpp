@@ -31,6 +31,7 @@ class TcpStream final : public ByteStream {
 
  private:
   std::size_t unsent_of_written() const override { return socket_.unsent(); }
+  std::size_t send(std::span<const iovec> pieces);
   std::size_t receive(void* buffer, std::size_t size, int flags);
 
   Socket socket_;

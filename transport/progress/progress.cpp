@@ -195,4 +195,12 @@ void wake_all() {
   for_each_engine(kAllEngines, [](Engine& engine) { engine.wake_all(); });
 }
 
+std::vector<std::shared_ptr<Watcher>> all_watchers() {
+  std::vector<std::shared_ptr<Watcher>> all;
+  for_each_engine(kAllEngines, [&all](Engine& engine) {
+    for (auto& watcher : engine.watchers()) all.push_back(std::move(watcher));
+  });
+  return all;
+}
+
 }  // namespace iwarp::progress

@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <vector>
 
 #include "transport/progress/clock.hpp"
 
@@ -104,5 +105,6 @@ void wait_for_deferred_work();
 bool is_engine_thread();
 // Has every watcher serviced soon.
 void wake_all();
+std::vector<std::shared_ptr<Watcher>> all_watchers();
 
 }  // namespace iwarp::progress

@@ -185,7 +185,8 @@ TEST(Exports, AreOnlyWhatIsInterposed) {
   const auto ours = exports_of(build_directory() / "lib/libiwarp-dropin.so");
   EXPECT_THAT(
       ours, testing::Each(testing::MatchesRegex(
-                "_?ibv_.*|rdma_ack_cm_event@.*|(mlx4|mana)dv_.*|dlv?sym|write|close"
+                "_?ibv_.*|rdma_((ack|get)_cm_event|(destroy|migrate)_id)@.*"
+                "|(mlx4|mana)dv_.*|dlv?sym|write|close"
                 "|(__)?(f|fre)?open(at)?(64)?(_2)?|(__)?[fl]?x?stat(at|x|v?fs)?(64)?|.*access(at)?"
                 "|l?(get|list)xattr|.*dir(at|fd|_name)?(64)?(_r)?|glob(64)?@.*|n?ftw(64)?"
                 "|(__)?(readlink(at)?|realpath|getcwd)(_chk)?|canonicalize_file_name"

@@ -31,6 +31,30 @@ TEST(Spec, HoldsWhatWasWritten) {
   EXPECT_EQ(std::get<AfterTime>(parsed("remove after 2s for 1s").trigger).time, 2s);
 }
 
+TEST(Spec, HoldsTheStatusAndTheSelection) {
+  const Fault fault =
+      parsed("complete receive with ibv_wc_loc_len_err qp 0x12 request 3 port 7174");
+  EXPECT_EQ(std::get<WorkQueue>(fault.trigger), WorkQueue::receive);
+  EXPECT_EQ(fault.status, 1);
+  EXPECT_EQ(fault.only, 3);
+  EXPECT_EQ(fault.selection, (Selection{.port = 7174, .queue_pair = 18}));
+  for (const auto& [written, meant] : {std::pair{"192.0.2.1", "192.0.2.1:0"},
+                                       {"192.0.2.1:7", "192.0.2.1:7"},
+                                       {"2001:db8::1", "[2001:db8::1]:0"},
+                                       {"[::1]", "[::1]:0"},
+                                       {"[::1]:7", "[::1]:7"}}) {
+    EXPECT_EQ(parsed(std::string{"reset on SYN_SENT peer "} + written).selection.peer,
+              Address::parse(meant));
+  }
+}
+
+TEST(Spec, NeedNotSayWhenWhileTheProgramRuns) {
+  for (const char* spec : {"reset", "reset now", "delay 1s qp 2", "port-down for 1s"})
+    EXPECT_TRUE(parse_specs(spec, Given::while_running).at(0).is_for_now()) << spec;
+  EXPECT_FALSE(parse_specs("reset after 1s", Given::while_running).at(0).is_for_now());
+  EXPECT_THROW(parse_specs("reject", Given::while_running), std::invalid_argument);
+}
+
 TEST(Spec, TakesAnyCaseAndSpacing) {
   const std::vector<Fault> faults = parse_specs(" Drop\tsyn-ack ;BAD_CRC after 1 message;\r\n");
   ASSERT_EQ(faults.size(), 2);
@@ -82,6 +106,15 @@ TEST(Spec, IsRefusedWithThePlaceMarked) {
            {"reset on SYN_SENT seed 1", "seed"},
            {"reset on SYN_SENT probability 1.5", "1.5"},
            {"drop SYN times 2 times 3", "times"},
+           {"reset now", "now"},
+           {"complete send", "the end"},
+           {"complete send with IBV_WC_SUCCESS", "IBV_WC_SUCCESS"},
+           {"reset on SYN_SENT port 65536", "65536"},
+           {"reset on SYN_SENT peer example.org", "example.org"},
+           {"reset on SYN_SENT qp 0x1000000", "0x1000000"},
+           {"fail ibv_reg_mr port 7174", "port"},
+           {"fail rdma_connect qp 2", "qp"},
+           {"port-down after 1s peer ::1", "peer"},
        }) {
     EXPECT_EQ(marked_in(spec), place) << spec;
   }
@@ -91,7 +124,7 @@ std::vector<int> chosen_among(int connections, const std::string& spec) {
   Plan plan{std::span{&spec, 1}};
   std::vector<int> chosen;
   for (int number = 1; number <= connections; ++number) {
-    if (!plan.for_next_connection().empty()) chosen.push_back(number);
+    if (!plan.for_connection(plan.number_next_connection(), {}).empty()) chosen.push_back(number);
   }
   return chosen;
 }
@@ -104,6 +137,21 @@ TEST(Plan, ChoosesByNumberOrByASeedThatRepeats) {
   EXPECT_NEAR(static_cast<double>(some.size()), 1000, 100);
   EXPECT_EQ(some, chosen_among(10'000, "reset on SYN_SENT probability 0.1 seed 7"));
   EXPECT_NE(some, chosen_among(10'000, "reset on SYN_SENT probability 0.1 seed 8"));
+}
+
+TEST(Plan, CountsOnlyWhatIsSelectedSinceTheFaultWasAdded) {
+  Plan plan{{}};
+  const Target::Ends ends{Address::parse("192.0.2.1:1"), Address::parse("192.0.2.2:2")};
+  const Target selected{{{{}, ends}}, 5};
+  EXPECT_EQ(plan.for_next_request(WorkQueue::send, selected), nullptr);
+  const Fault& fault =
+      plan.add(parsed("complete send with IBV_WC_REM_OP_ERR request 2 peer 192.0.2.2 port 1 qp 5"));
+  EXPECT_EQ(plan.for_next_request(WorkQueue::send, selected), nullptr);
+  EXPECT_EQ(plan.for_next_request(WorkQueue::receive, selected), nullptr);
+  EXPECT_EQ(plan.for_next_request(WorkQueue::send, {selected.ends, 6}), nullptr);
+  EXPECT_EQ(plan.for_next_request(WorkQueue::send, {{{{ends.remote, ends.local}}}, 5}), nullptr);
+  EXPECT_EQ(plan.for_next_request(WorkQueue::send, selected), &fault);
+  EXPECT_EQ(plan.for_next_request(WorkQueue::send, selected), nullptr);
 }
 
 }  // namespace

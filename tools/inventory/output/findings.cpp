@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/common/columns.hpp"
 #include "tools/inventory/comparison/causes.hpp"
-#include "tools/inventory/output/columns.hpp"
 #include "tools/inventory/output/output.hpp"
 #include "tools/inventory/output/roll.hpp"
 #include "tools/inventory/records/rates.hpp"

@@ -1,8 +1,8 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "tools/common/columns.hpp"
 #include "tools/common/words.hpp"
-#include "tools/inventory/output/columns.hpp"
 #include "tools/inventory/output/output.hpp"
 
 namespace iwarp::tools::inventory {

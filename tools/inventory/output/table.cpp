@@ -3,8 +3,8 @@
 #include <functional>
 #include <set>
 
+#include "tools/common/columns.hpp"
 #include "tools/common/words.hpp"
-#include "tools/inventory/output/columns.hpp"
 #include "tools/inventory/output/output.hpp"
 #include "tools/inventory/records/ordering.hpp"
 #include "tools/inventory/records/rates.hpp"

@@ -31,6 +31,7 @@ class IwarpChannel final : public core::Channel,
   void start(link::ByteStream& bytes, const Opening& opening) override;
   Report run(bool hung_up) override;
   bool detach(Parting parting) override;
+  core::QueuePair* queue_pair() const override { return queue_pair_.get(); }
 
   // Before start().
   void set_peer_path(const core::PathAttributes& path);

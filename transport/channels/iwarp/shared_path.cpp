@@ -73,12 +73,13 @@ void SharedPath::start() {
   channel_.emplace(*memory_, state.is_initiator() ? 0 : 1, *owner_.queue_pair, owner_.channel,
                    state.counts);
   state.carries_requests = false;
+  owner_.transmitter.tampering().note_bypass();
   trace::channel(state.context.subject, "shared_memory");
 }
 
 void SharedPath::transmit() {
   // A forked child has no mapping.
-  if (!is_open() || owner_.state.peer_has_stopped || generation_ != fork_generation()) return;
+  if (!may_exchange() || owner_.state.peer_has_stopped || generation_ != fork_generation()) return;
   if (std::exchange(awaits_answer_, false))
     answers_.posted(answers_.expects_answer() ? received_at_ : now());
   channel_->send_requests();
@@ -92,7 +93,7 @@ void SharedPath::transmit() {
 }
 
 void SharedPath::catch_up() {
-  if (is_open()) exchange();
+  if (may_exchange()) exchange();
 }
 
 void SharedPath::exchange() {
@@ -150,7 +151,7 @@ void SharedPath::start_polling() {
 }
 
 SharedPath::Report SharedPath::run() {
-  if (!is_open()) return {};
+  if (!may_exchange()) return {};
   const bool has_work = channel_->has_work();
   exchange();
   if (!is_open() || owner_.state.peer_has_stopped || owner_.state.context.failure) return {};
@@ -186,7 +187,7 @@ bool SharedPath::poll() {
   if (!channel_->has_work()) return false;
   bool has_worked = false;
   owner_.queue_pair->serve([&] {
-    has_worked = is_open() && !owner_.state.peer_has_stopped;
+    has_worked = may_exchange() && !owner_.state.peer_has_stopped;
     if (!has_worked) return;
     exchange();
     StreamState& state = owner_.state;

@@ -23,6 +23,7 @@ class Transmitter {
   bool is_holding() const { return !may_speak_ && has_requests(); }
   // When run() has something to do although nothing was posted and nothing has come.
   std::optional<progress::Time> deadline() const;
+  link::Tampering& tampering() const { return stream_.tampering; }
 
  private:
   progress::Time now() const { return state_.context.device().scheduler().now(); }

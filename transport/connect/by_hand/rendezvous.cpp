@@ -127,6 +127,13 @@ void Rendezvous::forget(std::uint32_t queue_pair) {
   }
 }
 
+std::optional<Address> Rendezvous::listener_of_peer(std::uint32_t queue_pair) {
+  const std::scoped_lock lock{mutex_};
+  const auto side = sides_.find(queue_pair);
+  if (side == sides_.end()) return std::nullopt;
+  return side->second.route.peer.listener;
+}
+
 std::shared_ptr<Connection> Rendezvous::prepare_call(const Route& route,
                                                      const Settings& settings) const {
   // On RoCE the peer expects its calls from the address of our GID.

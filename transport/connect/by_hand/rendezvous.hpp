@@ -29,6 +29,8 @@ class Rendezvous : public progress::Watcher, public std::enable_shared_from_this
   virtual void modify(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
   // Once the queue pair has been reset or destroyed.
   void forget(std::uint32_t queue_pair);
+  // Where the queue pair's peer is called. Empty if it has named none, or itself.
+  std::optional<Address> listener_of_peer(std::uint32_t queue_pair);
 
   void service(bool hung_up) override;
   void wind_down(bool /*last_call*/) override { close(); }

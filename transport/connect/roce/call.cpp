@@ -80,6 +80,9 @@ cm::Offer RoceCall::offer(Step step, Bytes private_data, const CallMessage& mess
       {private_data.begin(), private_data.end()}, core::kMaxReadDepth, core::kMaxReadDepth};
   if (step == Step::reject) return offer;
   if (step == Step::request) retry_count_ = std::min(message.retry_count, kMostRetries);
+  const auto queue_pair = device_->find(message.queue_pair);
+  if (queue_pair && !is_datagram_ && !queue_pair->is_inherited())
+    queue_pair->serve([&] { queue_pair->context().call = subject; });
   CallMessage whole = message;
   whole.psn = psn_;
   whole.append_to(offer.private_data);

@@ -45,6 +45,10 @@ class ReceiveQueue {
   // Asks once for ran_low(), when fewer than `limit` receives remain. 0 cancels.
   void set_limit(std::uint32_t limit);
   std::uint32_t limit() const;
+  std::size_t size() const {
+    const std::scoped_lock lock{mutex_};
+    return count_;
+  }
 
  private:
   struct Entry {

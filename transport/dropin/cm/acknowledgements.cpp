@@ -1,5 +1,5 @@
-// An acknowledgement never leaves librdmacm, so this is its one function that we stand in front of,
-// and only to record it.
+// An acknowledgement never leaves librdmacm, nor does the wait for one. So we stand in front of
+// these few of its functions, and only to record the calls.
 
 #include "trace/call_events.hpp"
 #include "trace/format.hpp"
@@ -8,8 +8,32 @@
 #include "trace/unnoticed.hpp"
 #include "transport/dropin/cm/commands.hpp"
 #include "transport/dropin/front.hpp"
+#include "transport/dropin/waits.hpp"
 
 namespace iwarp::dropin {
+
+IWARP_EXPORT int rdma_get_cm_event(rdma_event_channel* channel, rdma_cm_event** event) {
+  IWARP_UNDERLYING_CM(rdma_get_cm_event);
+  const Blocked blocked{__func__, Blocked::For::event};
+  const int result = underlying(channel, event);
+  if (result != 0) return result;
+  const rdma_cm_event& taken = **event;
+  note_event_taken(&taken, taken.event,
+                   taken.event == RDMA_CM_EVENT_CONNECT_REQUEST ? taken.listen_id : taken.id);
+  return 0;
+}
+
+IWARP_EXPORT int rdma_destroy_id(rdma_cm_id* id) {
+  IWARP_UNDERLYING_CM(rdma_destroy_id);
+  const Blocked blocked{__func__, Blocked::For::cm_acknowledgement, id};
+  return underlying(id);
+}
+
+IWARP_EXPORT int rdma_migrate_id(rdma_cm_id* id, rdma_event_channel* channel) {
+  IWARP_UNDERLYING_CM(rdma_migrate_id);
+  const Blocked blocked{__func__, Blocked::For::cm_acknowledgement, id};
+  return underlying(id, channel);
+}
 
 IWARP_EXPORT int rdma_ack_cm_event(rdma_cm_event* event) {
   IWARP_UNDERLYING_CM(rdma_ack_cm_event);
@@ -24,6 +48,7 @@ IWARP_EXPORT int rdma_ack_cm_event(rdma_cm_event* event) {
       trace::ack(*subject, trace::parse_rdma_cm_event(event->event));
     });
   }
+  note_event_acknowledged(event);
   return underlying(event);
 }
 

@@ -215,6 +215,7 @@ void Call::run() {
 
 void Call::create_id() {
   const auto in = request<rdma_ucm_create_id>();
+  the_adapter()->answer_commands();
   fail_if_due(Verb::create_id);
   const bool is_datagram = in.qp_type == IBV_QPT_UD;
   if (in.qp_type == IBV_QPT_XRC_SEND || in.qp_type == IBV_QPT_XRC_RECV) unsupported("XRC");

@@ -5,6 +5,7 @@
 #include "trace/format.hpp"
 #include "trace/unnoticed.hpp"
 #include "transport/dropin/verbs/objects.hpp"
+#include "transport/dropin/waits.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -29,6 +30,7 @@ void Acknowledgements::wait_for_all(const char* call) {
   std::unique_lock lock{mutex_};
   if (owed_ <= 0) return;
   trace::Wait traced{call};
+  const Blocked blocked{call, Blocked::For::verbs_acknowledgement};
   changed_.wait(lock, [this] { return owed_ <= 0; });
   traced.ends_with(0);
 }

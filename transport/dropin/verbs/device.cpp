@@ -124,6 +124,11 @@ void raise_in_every_context(ibv_event_type type) {
   }
 }
 
+void for_every_context(void (*change)(verbs_context& context)) {
+  const OpenContexts contexts;
+  for (Context* context : *contexts) change(*context);
+}
+
 IWARP_EXPORT ibv_device** ibv_get_device_list(int* count) {
   if (count != nullptr) *count = 0;
   return null_on_error([&] {
@@ -164,8 +169,11 @@ IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* device) {
     add_posting_operations(*opened);
     add_shared_receive_operations(*opened);
     add_unsupported_operations(*opened);
-    add_failing_operations(*opened);
-    OpenContexts()->insert(opened.get());
+    {
+      const OpenContexts contexts;  // or a fault that is being injected could miss this one
+      add_failing_operations(*opened);
+      contexts->insert(opened.get());
+    }
     trace::device(device->name, trace::DeviceChange::opened);
     return &opened.release()->context;
   });

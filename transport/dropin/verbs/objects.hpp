@@ -146,6 +146,7 @@ inline Qp& self(ibv_qp_ex* qp) { return *static_cast<Qp*>(qp); }
 inline Qp& self(ibv_qp* qp) { return self(reinterpret_cast<ibv_qp_ex*>(qp)); }
 
 void raise_in_every_context(ibv_event_type type);
+void for_every_context(void (*change)(verbs_context& context));
 
 // Each file of verbs fills in the operations that rdma-core's inline functions call.
 void add_memory_operations(verbs_context& context);

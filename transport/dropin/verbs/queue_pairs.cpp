@@ -132,7 +132,7 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
   return error_of([&] {
     Qp& qp = self(handle);
     if (is_parents(qp)) return;
-    fail_if_due(Verb::modify_qp, qp.core->subject());
+    fail_if_due(Verb::modify_qp, *qp.core);
     if ((mask & (IBV_QP_ALT_PATH | IBV_QP_CAP | IBV_QP_RATE_LIMIT)) != 0)
       unsupported("alternate paths, rate limits and resizing a queue pair");
     const std::scoped_lock lock{qp.mutex};

@@ -121,6 +121,7 @@ bool SegmentTcp::peer_has_hung_up() const {
 }
 
 ByteStream::Received SegmentTcp::read(MutableBytes buffer) {
+  if (tampering.mutes()) return {};
   if (kernel_) return kernel_->stream().read(buffer);
   const std::size_t size = endpoint_->read(buffer);
   return {.size = size, .ended = endpoint_->is_at_end()};
@@ -128,7 +129,11 @@ ByteStream::Received SegmentTcp::read(MutableBytes buffer) {
 
 // Messages wait for the kernel, which has congestion control. Only last words cannot.
 std::size_t SegmentTcp::write(std::span<const iovec> pieces) {
-  if (is_handed_over_) return kernel_->stream().flush() ? kernel_->stream().write(pieces) : 0;
+  if (is_handed_over_) {
+    return tampering.pass(pieces, [this](std::span<const iovec> passed) {
+      return kernel_->stream().flush() ? kernel_->stream().write(passed) : 0;
+    });
+  }
   if (!is_closing_) return 0;
   std::size_t size = 0;
   for (const iovec& piece : pieces) {

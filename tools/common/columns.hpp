@@ -6,7 +6,7 @@
 
 #include "tools/common/terminal.hpp"
 
-namespace iwarp::tools::inventory {
+namespace iwarp::tools {
 
 struct Cell {
   std::string text;
@@ -17,4 +17,4 @@ using Row = std::vector<Cell>;
 // The last cell of a row runs on, and does not widen its column. Empty columns take no room.
 std::string in_columns(const std::vector<Row>& rows);
 
-}  // namespace iwarp::tools::inventory
+}  // namespace iwarp::tools

@@ -1,8 +1,8 @@
-#include "tools/inventory/output/columns.hpp"
+#include "tools/common/columns.hpp"
 
 #include <algorithm>
 
-namespace iwarp::tools::inventory {
+namespace iwarp::tools {
 
 std::string in_columns(const std::vector<Row>& rows) {
   constexpr std::size_t gap = 2;
@@ -35,4 +35,4 @@ std::string in_columns(const std::vector<Row>& rows) {
   return text;
 }
 
-}  // namespace iwarp::tools::inventory
+}  // namespace iwarp::tools
