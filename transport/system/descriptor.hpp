@@ -1,6 +1,7 @@
 // Owning a file descriptor, and turning errno into an exception.
 #pragma once
 
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -10,7 +11,18 @@
 
 #include "transport/system/descriptor_table.hpp"
 
+#ifdef __SANITIZE_THREAD__
+extern "C" void __sanitizer_syscall_pre_impl_close(long fd);
+#endif
+
 namespace iwarp {
+
+// For a close that does not pass TSan's interceptor.
+inline void tell_sanitizer_of_close([[maybe_unused]] int fd) {
+#ifdef __SANITIZE_THREAD__
+  __sanitizer_syscall_pre_impl_close(fd);
+#endif
+}
 
 [[noreturn]] inline void throw_error(int error, const std::string& what) {
   throw std::system_error{error, std::generic_category(), what};
@@ -35,8 +47,12 @@ class Descriptor {
     std::swap(ticket_, old.ticket_);
     return *this;
   }
+  // The interposed close() takes five system calls to learn that a descriptor is not LTTng's.
   ~Descriptor() {
-    if (const int fd = release(); fd >= 0) ::close(fd);
+    const int fd = release();
+    if (fd < 0) return;
+    tell_sanitizer_of_close(fd);
+    ::syscall(SYS_close, fd);
   }
 
   int get() const { return descriptor_table::is_held(fd_, ticket_) ? fd_ : -1; }

@@ -243,7 +243,7 @@ void RoceRendezvous::accept_datagrams(const Caller& caller) {
                             offer_with({}));
 }
 
-void RoceRendezvous::send_datagrams(std::shared_ptr<channels::StreamUser> sender,
+void RoceRendezvous::send_datagrams(const std::shared_ptr<channels::StreamUser>& sender,
                                     const Address& source, const Address& listener) {
   Settings settings = settings_;
   settings.link.cm.mpa.rtr = {};

@@ -37,7 +37,7 @@ class RoceRendezvous final : public Rendezvous {
 
   // For the router. The first is safe under any lock.
   bool is_absent(const Address& listener) const;
-  void send_datagrams(std::shared_ptr<channels::StreamUser> sender, const Address& source,
+  void send_datagrams(const std::shared_ptr<channels::StreamUser>& sender, const Address& source,
                       const Address& listener);
 
  private:

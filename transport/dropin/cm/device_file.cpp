@@ -107,18 +107,12 @@ IWARP_EXPORT ssize_t write(int fd, const void* data, std::size_t size) {
   return -1;
 }
 
-#ifdef __SANITIZE_THREAD__
-extern "C" void __sanitizer_syscall_pre_impl_close(long fd);
-#endif
-
 IWARP_EXPORT int close(int fd) {
   if (descriptor_table::is_off_limits(fd)) {
     errno = EBADF;  // as far as the program knows, it is not open
     return -1;
   }
-#ifdef __SANITIZE_THREAD__
-  __sanitizer_syscall_pre_impl_close(fd);  // this library's own calls do not pass TSan's stand-in
-#endif
+  tell_sanitizer_of_close(fd);
   if (trace::is_lttngs_descriptor(fd)) {
     errno = EBADF;
     return -1;
