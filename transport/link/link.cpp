@@ -100,7 +100,8 @@ bool Link::advance_once() {
   if (may_read && (read_frame() || tcp_->advance())) return true;
   const auto deadline = node_deadline();
   if (!deadline || now() < *deadline) return false;
-  if (node_.fate().outcome != Outcome::open && tcp_->is_draining()) {
+  if (node_.fate().outcome != Outcome::open && node_.state() != State::time_wait &&
+      tcp_->is_draining()) {
     node_.restart_timer(now());
     return false;
   }

@@ -45,7 +45,7 @@ EventThread EventThread::current() {
 }
 
 void EventThread::let_run_until(const std::function<bool()>& has_arrived) const {
-  if (id_ == 0 || id_ == ::gettid() || has_arrived()) return;
+  if (id_ == 0 || id_ == current().id_ || has_arrived()) return;
   const auto cpu_limit = read_clock(cpu_clock_) + kCpuTimeToReturn;
   const auto time_limit = read_clock(CLOCK_MONOTONIC) + kLongestWait;
   while (!has_arrived() && is_busy(id_) && read_clock(cpu_clock_) < cpu_limit &&
