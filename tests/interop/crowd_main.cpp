@@ -80,6 +80,10 @@ void serve(const Device& device, const Address& local, const fs::path& stop) {
 int main(int argc, char** argv) try {
   const std::vector<std::string> arguments{argv + 1, argv + argc};
   const Device device;
+  // The first queue pair opens the socket for `iwarp status`, which stays.
+  const ProtectionDomain domain{device};
+  const CompletionQueue completions{device, 4};
+  const QueuePair first{domain, completions, completions, {}};
   const std::size_t before = count_sockets();
   if (arguments.at(0) == "listen") {
     serve(device, Address::parse(arguments.at(1)), arguments.at(2));

@@ -102,6 +102,7 @@ TEST_P(Tshark, FindsEveryMessageWithAGoodCrc) {
   // holds only without acknowledgements, whose number varies.
   const Arguments rping{iwarp_command(),
                         "run",
+                        "--no-shared-memory",
                         markers ? "--markers" : "--no-markers",
                         markers ? "--strict" : "--no-strict",
                         "--rtr",
