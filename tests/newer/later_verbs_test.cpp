@@ -58,15 +58,15 @@ void expect_null(void* object, int error) { expect_failure<void*>(object, nullpt
 // By the C library's dlsym(), since ours would give our own verb.
 template <typename Function>
 Function* real_verb(const char* name) {
-  auto* real_dlsym = look_up<void*(void*, const char*)>("dlsym", must(dlopen("libc.so.6", RTLD_LAZY)));
+  auto* real_dlsym =
+      look_up<void*(void*, const char*)>("dlsym", must(dlopen("libc.so.6", RTLD_LAZY)));
   return reinterpret_cast<Function*>(must(real_dlsym(real_library(), name)));
 }
 
 // Calling the real library's own definition is what happens to a verb that we do not interpose.
 TEST(UnknownVerb, FailsInItsOwnWay) {
   Queues queues;
-  expect_null(real_verb<void*(ibv_context*, int)>("ibv_import_pd")(the_context(), 1),
-              EOPNOTSUPP);
+  expect_null(real_verb<void*(ibv_context*, int)>("ibv_import_pd")(the_context(), 1), EOPNOTSUPP);
   // This one also reads behind the device.
   expect_null(real_verb<decltype(ibv_reg_mr_iova2)>("ibv_reg_mr_iova2")(
                   queues.pd, queues.buffer.data(), 8, 0, 0),
