@@ -127,8 +127,15 @@ void Engine::set_socket(Slot& slot, int fd) {
 void Engine::move_deadline(Slot& slot, std::optional<Time> from, std::optional<Time> to) {
   if (disowned_) return;
   const std::scoped_lock lock{mutex_};
-  if (from) deadlines_.erase({*from, &slot});
-  if (to) deadlines_.emplace(*to, &slot);
+  if (from) {
+    if (auto node = deadlines_.extract({*from, &slot})) slot.spare_deadline = std::move(node);
+  }
+  if (to && slot.spare_deadline) {
+    slot.spare_deadline.value() = {*to, &slot};
+    deadlines_.insert(std::exchange(slot.spare_deadline, {}));
+  } else if (to) {
+    deadlines_.emplace(*to, &slot);
+  }
   arm_timer();
 }
 
@@ -398,7 +405,8 @@ void Engine::service_due() {
   const Time time = now();
   std::unique_lock lock{mutex_};
   while (!deadlines_.empty() && deadlines_.begin()->first <= time) {
-    Slot* slot = deadlines_.extract(deadlines_.begin()).value().second;
+    Slot* slot = deadlines_.begin()->second;
+    slot->spare_deadline = deadlines_.extract(deadlines_.begin());
     lock.unlock();
     slot->service(false);
     lock.lock();

@@ -20,6 +20,8 @@ class Engine;
 
 // Slots are reused but never freed, so an event or a waker may point at one without a lock that
 // connections would share. A late one only services the next tenant in vain.
+using Deadlines = std::set<std::pair<Time, Slot*>>;
+
 struct Slot {
   explicit Slot(Engine& owner) : engine{owner} {}
 
@@ -29,6 +31,8 @@ struct Slot {
   Mutex mutex;  // held just to copy or change `watcher`
   std::shared_ptr<Watcher> watcher;
   std::atomic<int> fd{-1};
+  Deadlines::node_type
+      spare_deadline;  // so that a recurring one allocates nothing; under the engine's lock
 };
 
 class Engine {
@@ -96,7 +100,7 @@ class Engine {
   std::vector<Slot*> spare_;
   std::vector<Slot*> woken_;
   std::vector<Slot*> postponed_;
-  std::set<std::pair<Time, Slot*>> deadlines_;
+  Deadlines deadlines_;
   std::optional<Time> timer_fires_;
   std::condition_variable emptied_;
 
