@@ -32,10 +32,7 @@ const auto kVariants = std::to_array<Variant>({
     {"Strict", {.strict = true}, {.strict = true}},
     {"StrictWithMarkers", {.strict = true, .markers = true}, {.strict = true, .markers = true}},
     {"Roce", {.device = DeviceKind::roce}, {.device = DeviceKind::roce}},
-    {"StrictRoceIpv6",
-     {.strict = true, .device = DeviceKind::roce},
-     {.strict = true, .device = DeviceKind::roce},
-     kIpv6},
+    {"RoceIpv6", {.device = DeviceKind::roce}, {.device = DeviceKind::roce}, kIpv6},
     {"Revision1", {.mpa_revision = 1}, {}},
     {"FallbackToRevision1", {}, {.mpa_revision = 1}},
 });
