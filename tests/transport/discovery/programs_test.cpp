@@ -125,7 +125,7 @@ TEST(Ibstat, AgreesWithIbvDevinfo) {
   const std::string from_verbs = values(R"(ibv_devinfo | tr -d : |
       awk '/hca_id|fw_ver|_guid|link_layer/ { print $2 } /state/ { print substr($2, 6) }' | tr a-z A-Z)");
   EXPECT_THAT(lines_of(from_verbs), testing::SizeIs(6));
-  EXPECT_EQ(values(R"(ibstat | sed 's/0x//' | tr -d "'" |
+  EXPECT_EQ(values(R"(/usr/sbin/ibstat | sed 's/0x//' | tr -d "'" |
       awk '/^CA|Firmware|(Node|image) GUID|State|Link layer/ { print $NF }' | tr a-z A-Z)"),
             from_verbs);
 }
