@@ -163,7 +163,8 @@ TEST_F(StockPrograms, PyverbsSuiteFailsOnlyWhereTheCompatibilityPageSays) {
   write_file(user.home() / "rdma", "#!/bin/sh\necho []\n");
   std::filesystem::permissions(user.home() / "rdma", std::filesystem::perms{0755});
   const Result result = run(
-      under_iwarp("env PATH=.:/usr/bin:/bin python3 tests/run_tests.py --dev iwarp0 --gid 0 -v"));
+      under_iwarp("env PATH=.:/usr/bin:/bin python3 tests/run_tests.py --dev iwarp0 --gid 0 -v"),
+      3 * kPatience);  // under TSan it takes most of a minute
   ASSERT_THAT(result.err, ContainsRegex("\nRan [0-9]+ tests")) << result;
   int passes = 0;
   std::istringstream lines{result.err};

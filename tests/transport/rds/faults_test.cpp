@@ -41,7 +41,8 @@ Aftermath run_traffic(const Traffic& traffic) {
        {traffic.messages, traffic.depth, traffic.max_peers, traffic.peer_timeout_ms}) {
     arguments.push_back(std::to_string(number));
   }
-  const Result result = run({arguments});
+  const Result result =
+      run({arguments}, 3 * kPatience);  // TSan makes the longest take half a minute
   EXPECT_TRUE(result.succeeded()) << result;
 
   Aftermath aftermath;
