@@ -13,6 +13,7 @@ add_library(iwarp-dropin SHARED
   event_queue.cpp
   faults.cpp
   front.cpp
+  libc/cancel.cpp
   libc/descriptors.cpp
   libc/exit.cpp
   libc/heap.cpp

@@ -9,6 +9,7 @@
 #include "trace/call_events.hpp"
 #include "transport/dropin/front.hpp"
 #include "transport/progress/progress.hpp"
+#include "transport/progress/scheduler.hpp"
 #include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::dropin {
@@ -19,6 +20,10 @@ constexpr unsigned kMostSpinsInVain = 8;
 constinit thread_local bool waited_without_sleeping = false;
 // One spin often brings two events, on two channels: the answer, and the acknowledgement with it.
 constinit thread_local bool spun_last_time = false;
+
+constinit thread_local bool is_spinning = false;
+
+constexpr std::chrono::milliseconds kLongestDelay{1};
 
 struct Counted {
   explicit Counted(std::atomic<int>& counter) : count{counter} { ++count; }
@@ -92,6 +97,7 @@ int Readiness::spin() {
 void Readiness::count_spinner(int change) {
   const std::scoped_lock lock{mutex_};
   spinners_ += change;
+  is_spinning = change > 0;
 }
 
 Descriptor Readiness::release_descriptor() {
@@ -109,16 +115,42 @@ bool Readiness::is_non_blocking() const {
 void Readiness::raise() {
   // A spinner takes the first event before anybody could have looked at the descriptor.
   if (!raised_.exchange(true) && spinners_ != 0) return;
-  // Written for every other, for the sake of edge-triggered epoll.
+  if (!is_readable_ && delays_descriptor()) return;
+  make_readable();  // for every other, for the sake of edge-triggered epoll
+}
+
+// A thread that finds this event while it spins for another is likely to take this one next, and
+// not to look at the descriptor. If it does not, the descriptor follows late, as an interrupt may.
+bool Readiness::delays_descriptor() {
+  if (!is_spinning || sleepers_ != 0 || events_taken_ < delays_from_) return false;
+  if (is_delay_timed_) return true;
+  std::weak_ptr<Readiness> weak = weak_from_this();
+  if (weak.expired()) return false;
+  progress::engine_scheduler().call_at(progress::now() + kLongestDelay,
+                                       [weak = std::move(weak), taken = events_taken_] {
+                                         const auto self = weak.lock();
+                                         if (!self) return;
+                                         const std::scoped_lock lock{self->mutex_};
+                                         self->is_delay_timed_ = false;
+                                         if (!self->raised_ || self->is_readable_) return;
+                                         if (self->events_taken_ == taken)
+                                           self->delays_from_ = 2 * taken;
+                                         self->make_readable();
+                                       });
+  return is_delay_timed_ = true;
+}
+
+void Readiness::make_readable() {
   is_readable_ = true;
   if (fd_) ::eventfd_write(fd(), 1);
   if (sleepers_ != 0) sem_post(&wakeups_);
 }
 
 void Readiness::lower() {
-  const CancellationOff off;
   raised_ = false;
+  ++events_taken_;
   if (!fd_ || !std::exchange(is_readable_, false)) return;
+  const CancellationOff off;
   // It must not block even if the program, or a forked child, has read the descriptor itself.
   eventfd_t count = 0;
   const iovec into{&count, sizeof count};

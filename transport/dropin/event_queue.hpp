@@ -9,6 +9,7 @@
 #include <atomic>
 #include <boost/circular_buffer.hpp>
 #include <chrono>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <vector>
@@ -19,7 +20,7 @@
 namespace iwarp::dropin {
 
 // The part that does not depend on the type of event.
-class Readiness {
+class Readiness : public std::enable_shared_from_this<Readiness> {
  public:
   // A wait spins for up to that long before it sleeps, as long as that keeps paying off.
   explicit Readiness(std::chrono::microseconds longest_spin = std::chrono::microseconds{100});
@@ -58,16 +59,23 @@ class Readiness {
   std::mutex mutex_;
 
  private:
+  static constexpr std::uint64_t kEventsBeforeDelaying = 64;
+
   bool is_non_blocking() const;
   // Returns 0, EINTR, or EAGAIN if it is time to sleep.
   int spin();
   void count_spinner(int change);
+  bool delays_descriptor();
+  void make_readable();
 
   std::chrono::microseconds longest_spin_;
   unsigned generation_ = fork_generation();
   Descriptor fd_;
   bool is_readable_ = false;
   int spinners_ = 0;
+  std::uint64_t events_taken_ = 0;
+  std::uint64_t delays_from_ = kEventsBeforeDelaying;  // that many taken
+  bool is_delay_timed_ = false;
   bool was_non_blocking_ = false;  // when the descriptor was released
   sem_t wakeups_{};
   std::atomic<bool> raised_{false};

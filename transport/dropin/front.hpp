@@ -1,8 +1,6 @@
 // What every entry point of the drop-in library shares: the device, and the way errors leave.
 #pragma once
 
-#include <pthread.h>
-
 #include <cerrno>
 #include <memory>
 #include <mutex>
@@ -11,6 +9,8 @@
 
 #include "trace/subject.hpp"
 #include "transport/connect/network_device.hpp"
+
+#include "transport/dropin/cancellation.hpp"
 
 #define IWARP_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -31,22 +31,10 @@ std::uint64_t device_guid();
 // Traces the attempt and throws EOPNOTSUPP.
 [[noreturn]] void unsupported(const char* what, const trace::Subject& subject = {});
 
-// A verb is no cancellation point, although the system calls under it are.
-class CancellationOff {
- public:
-  CancellationOff() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-  CancellationOff(const CancellationOff&) = delete;
-  CancellationOff& operator=(const CancellationOff&) = delete;
-  ~CancellationOff() { pthread_setcancelstate(before_, nullptr); }
-
- private:
-  int before_ = PTHREAD_CANCEL_ENABLE;
-};
-
 // Runs `body`, and returns 0 or the errno value of what it threw, which is also left in errno.
-template <typename Body>
+template <typename Guard = CancellationOff, typename Body>
 int error_of(Body&& body) {
-  const CancellationOff off;
+  const Guard off;
   const int before = errno;
   int error = 0;
   try {

@@ -1,2 +1,2 @@
-iwarp_add_layer(iwarp_progress engine.cpp poll_list.cpp progress.cpp scheduler.cpp)
+iwarp_add_layer(iwarp_progress engine.cpp poll_list.cpp progress.cpp scheduler.cpp timer_queue.cpp)
 target_link_libraries(iwarp_progress PUBLIC iwarp_system iwarp_trace)

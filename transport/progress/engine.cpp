@@ -6,12 +6,12 @@
 #include <sys/eventfd.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
-#include <sys/timerfd.h>
 
 #include <array>
 #include <span>
 #include <thread>
 
+#include "transport/system/back_off.hpp"
 #include "transport/system/descriptor_room.hpp"
 #include "transport/system/signals_blocked.hpp"
 
@@ -29,7 +29,7 @@ constexpr unsigned kPollsPerLookAround = 32;
 // leaves the set, until the engine's thread next looks.
 constexpr unsigned kPollsBeforeUnlisting = 2 * kPollsPerLookAround + 1;
 // While memory is polled, the sockets get a look after this many polls that found nothing.
-constexpr unsigned kIdlePollsPerLook = 32;
+constexpr unsigned kIdlePollsPerLook = 128;
 // A thread that has found work there this often without a sleep counts as spinning.
 constexpr unsigned kFindsOfASpinner = 16;
 // The engine's thread spins this long for a peer's next message, as long as that keeps paying off.
@@ -75,21 +75,13 @@ void ask_for_short_slices() {
 
 }  // namespace
 
-void Slot::service(bool hung_up) {
-  std::unique_lock lock{mutex};
-  const std::shared_ptr<Watcher> tenant = watcher;
-  lock.unlock();
-  if (tenant) tenant->service(hung_up);
-}
-
 Engine::Engine(unsigned index)
     : index_{index},
       epoll_{lasting_descriptor(::epoll_create1(EPOLL_CLOEXEC), "epoll_create1")},
-      doorbell_{lasting_descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")},
-      timer_{lasting_descriptor(::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC), "timerfd_create")} {
+      doorbell_{lasting_descriptor(::eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd")} {
   // Being edge-triggered, neither needs to be read.
   add_to_epoll(epoll_, doorbell_.get(), EPOLLIN, &doorbell_);
-  add_to_epoll(epoll_, timer_.get(), EPOLLIN, &timer_);
+  add_to_epoll(epoll_, timers_.descriptor().get(), EPOLLIN, &timers_);
   const SignalsBlocked blocked;
   std::thread{[this] { run(); }}.detach();
 }
@@ -127,16 +119,7 @@ void Engine::set_socket(Slot& slot, int fd) {
 void Engine::move_deadline(Slot& slot, std::optional<Time> from, std::optional<Time> to) {
   if (disowned_) return;
   const std::scoped_lock lock{mutex_};
-  if (from) {
-    if (auto node = deadlines_.extract({*from, &slot})) slot.spare_deadline = std::move(node);
-  }
-  if (to && slot.spare_deadline) {
-    slot.spare_deadline.value() = {*to, &slot};
-    deadlines_.insert(std::exchange(slot.spare_deadline, {}));
-  } else if (to) {
-    deadlines_.emplace(*to, &slot);
-  }
-  arm_timer();
+  timers_.move(slot, from, to);
 }
 
 void Engine::ring() const { ::eventfd_write(doorbell_.get(), 1); }
@@ -165,46 +148,31 @@ void Engine::wake_all() {
 
 // The engine's thread keeps the time, unless it is asleep with no time limit.
 bool Engine::defer(Slot& slot) {
-  Slot* none = nullptr;
-  if (!deferred_.compare_exchange_strong(none, &slot)) return false;
-  deferrals_.fetch_add(1, std::memory_order_relaxed);
-  if (aside_ || engine_of_this_thread == this) return true;
-  cancel_deferral(slot);
-  return false;
-}
-
-void Engine::cancel_deferral(Slot& slot) {
-  Slot* expected = &slot;
-  deferred_.compare_exchange_strong(expected, nullptr);
+  return !disowned_ &&
+         deferral_.start(slot, [this] { return aside_ || engine_of_this_thread == this; });
 }
 
 void Engine::service_deferred() {
-  if (deferred_.load(std::memory_order_relaxed) == nullptr) return;
-  if (Slot* slot = deferred_.exchange(nullptr)) slot->service(false);
+  if (Slot* slot = deferral_.take()) slot->service(false);
 }
 
 void Engine::service_deferred_if_old() {
-  const unsigned deferrals = deferrals_.load(std::memory_order_relaxed);
-  if (std::exchange(deferrals_seen_, deferrals) != deferrals) return;
+  if (deferral_.has_restarted()) return;
   count_turn();
   service_deferred();
   count_turn();
 }
 
 void Engine::count_turn() {
-  if (engine_of_this_thread == this) ++turns_;
+  if (engine_of_this_thread != this) return;
+  turns_.store(turns_.load(std::memory_order_relaxed) + 1, std::memory_order_release);
 }
 
 void Engine::wait_for_deferred_work() const {
-  const auto wait_while = [](auto condition) {
-    constexpr timespec kPause{.tv_nsec = 100'000};
-    constexpr int kMostPauses = 2000;
-    for (int pauses = 0; pauses < kMostPauses && condition(); ++pauses)
-      ::syscall(SYS_nanosleep, &kPause, nullptr);  // the wrapper is a cancellation point
-  };
-  wait_while([this] { return deferred_ != nullptr; });
+  constexpr std::chrono::milliseconds kLongestWait{200};
+  back_off_while([this] { return deferral_.peek() != nullptr; }, kLongestWait);
   const unsigned turn = turns_;
-  wait_while([&] { return turn % 2 == 1 && turns_ == turn; });
+  back_off_while([&] { return turn % 2 == 1 && turns_ == turn; }, kLongestWait);
 }
 
 bool Engine::runs_this_thread() { return engine_of_this_thread != nullptr; }
@@ -317,7 +285,7 @@ void Engine::run() {
   for (;;) {
     if (should_be_aside()) step_aside();
     if (!polled_.is_empty()) spin_on_memory();
-    const int longest_wait = deferred_ != nullptr ? static_cast<int>(kStepAside.count()) : -1;
+    const int longest_wait = deferral_.is_pending() ? static_cast<int>(kStepAside.count()) : -1;
     dispatch(should_be_aside() || !polled_.is_empty() ? 0 : longest_wait);
     service_deferred_if_old();
   }
@@ -327,7 +295,7 @@ void Engine::run() {
 void Engine::spin_on_memory() {
   bool has_paid_off = false;
   Time give_up_at = now() + kLongestSpin;
-  for (unsigned polls = 1; deferred_ == nullptr; ++polls) {
+  for (unsigned polls = 1; deferral_.peek() == nullptr; ++polls) {
     if (should_be_aside()) return;
     count_turn();
     const bool has_found_work = polled_.poll();
@@ -336,7 +304,7 @@ void Engine::spin_on_memory() {
     const Time time = now();
     if (has_found_work) give_up_at = time + kLongestSpin;
     if (time >= give_up_at) break;
-    if (polls % (4 * kIdlePollsPerLook) == 0) dispatch(0);
+    if (polls % kIdlePollsPerLook == 0) dispatch(0);
     if (!has_found_work) share_core();
   }
   spins_in_vain_ = has_paid_off ? 0 : std::min(spins_in_vain_ + 1, kMostSpinsInVain);
@@ -375,7 +343,7 @@ void Engine::dispatch(int timeout_ms) {
       // A poller must pass on a call for the engine's thread to step aside.
       const bool is_for_the_thread = timeout_ms == 0 && postponed_lately_ && !aside_;
       if (service_some_of(woken_) || is_for_the_thread) ring();
-    } else if (event.data.ptr == &timer_) {
+    } else if (event.data.ptr == &timers_) {
       service_due();
     } else {
       auto* slot = static_cast<Slot*>(event.data.ptr);
@@ -404,25 +372,11 @@ bool Engine::service_some_of(std::vector<Slot*>& slots) {
 void Engine::service_due() {
   const Time time = now();
   std::unique_lock lock{mutex_};
-  while (!deadlines_.empty() && deadlines_.begin()->first <= time) {
-    Slot* slot = deadlines_.begin()->second;
-    slot->spare_deadline = deadlines_.extract(deadlines_.begin());
+  while (Slot* slot = timers_.take_due(time)) {
     lock.unlock();
     slot->service(false);
     lock.lock();
   }
-  timer_fires_.reset();
-  arm_timer();
-}
-
-// A timer that is set too early stays so: firing once in vain is cheaper than moving it often.
-void Engine::arm_timer() {
-  if (deadlines_.empty() || (timer_fires_ && *timer_fires_ <= deadlines_.begin()->first)) return;
-  timer_fires_ = deadlines_.begin()->first;
-  const std::chrono::nanoseconds when = timer_fires_->time_since_epoch();
-  const itimerspec setting{
-      .it_value = {when.count() / std::nano::den, when.count() % std::nano::den}};
-  ::timerfd_settime(timer_.get(), TFD_TIMER_ABSTIME, &setting, nullptr);
 }
 
 std::vector<std::shared_ptr<Watcher>> Engine::watchers() {
@@ -447,7 +401,7 @@ void Engine::disown() {
   for (const Slot& slot : slots_) {
     if (slot.fd >= 0) ::dup3(nowhere.get(), slot.fd, O_CLOEXEC);
   }
-  for (Descriptor* own : {&epoll_, &doorbell_, &timer_}) *own = Descriptor{};
+  for (Descriptor* own : {&epoll_, &doorbell_, &timers_.descriptor()}) *own = Descriptor{};
 }
 
 }  // namespace iwarp::progress

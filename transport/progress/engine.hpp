@@ -6,34 +6,14 @@
 #include <condition_variable>
 #include <deque>
 #include <mutex>
-#include <set>
 #include <vector>
 
+#include "transport/progress/deferral.hpp"
 #include "transport/progress/poll_list.hpp"
-#include "transport/progress/progress.hpp"
+#include "transport/progress/slot.hpp"
 #include "transport/system/descriptor.hpp"
-#include "transport/system/mutex.hpp"
 
 namespace iwarp::progress {
-
-class Engine;
-
-// Slots are reused but never freed, so an event or a waker may point at one without a lock that
-// connections would share. A late one only services the next tenant in vain.
-using Deadlines = std::set<std::pair<Time, Slot*>>;
-
-struct Slot {
-  explicit Slot(Engine& owner) : engine{owner} {}
-
-  void service(bool hung_up);
-
-  Engine& engine;
-  Mutex mutex;  // held just to copy or change `watcher`
-  std::shared_ptr<Watcher> watcher;
-  std::atomic<int> fd{-1};
-  Deadlines::node_type
-      spare_deadline;  // so that a recurring one allocates nothing; under the engine's lock
-};
 
 class Engine {
  public:
@@ -49,8 +29,8 @@ class Engine {
   void wake_later(Slot& slot);
   void wake_all();
   bool defer(Slot& slot);
-  bool is_deferred(const Slot& slot) const { return deferred_ == &slot; }
-  void cancel_deferral(Slot& slot);
+  bool is_deferred(const Slot& slot) const { return deferral_.peek() == &slot; }
+  void cancel_deferral(Slot& slot) { deferral_.cancel(slot); }
   bool start_polling(std::shared_ptr<Pollable> pollable);
   void resume_thread();
   static bool runs_this_thread();
@@ -87,21 +67,18 @@ class Engine {
   // True if more are left.
   bool service_some_of(std::vector<Slot*>& slots);
   void service_due();
-  void arm_timer();
   void ring() const;
 
   unsigned index_;
   Descriptor epoll_;
   Descriptor doorbell_;
-  Descriptor timer_;
 
   std::mutex mutex_;  // taken last but for a slot's, and never held while a watcher runs
   std::deque<Slot> slots_;
   std::vector<Slot*> spare_;
   std::vector<Slot*> woken_;
   std::vector<Slot*> postponed_;
-  Deadlines deadlines_;
-  std::optional<Time> timer_fires_;
+  TimerQueue timers_;
   std::condition_variable emptied_;
 
   // Each is set by the program's threads and cleared by the engine's, as it looks whether to stay
@@ -112,10 +89,7 @@ class Engine {
   std::atomic<bool> has_postponed_{false};
   std::atomic<bool> aside_{false};
   std::atomic<Slot*> unlisted_{nullptr};  // its socket is out of the epoll set
-  // One at a time, which takes no lock. It serves a program that answers each message in turn.
-  std::atomic<Slot*> deferred_{nullptr};
-  std::atomic<unsigned> deferrals_{0};
-  unsigned deferrals_seen_ = 0;     // by the engine's thread, when it last looked
+  Deferral deferral_;
   std::atomic<unsigned> turns_{0};  // odd while the engine's thread services watchers
   PollList polled_;
   // Each of the thread's spins that is in vain doubles the number of chances that it lets pass.

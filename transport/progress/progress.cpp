@@ -18,6 +18,8 @@ namespace {
 constexpr std::chrono::milliseconds kExitLinger{1000};
 
 constexpr unsigned kPollsPerYield = 32;
+// A poll of memory is far quicker than one of a socket.
+constexpr unsigned kPollsOfMemoryPerYield = 256;
 constinit thread_local unsigned polls_until_yield = kPollsPerYield;
 
 std::mutex creation_mutex;
@@ -160,7 +162,7 @@ void Watch::set_deadline(std::optional<Time> deadline) {
 
 void poll(EngineSet among, bool spinning) {
   for_each_engine(among, [spinning](Engine& engine) {
-    if (engine.poll(spinning) && polls_until_yield != 1) polls_until_yield = kPollsPerYield;
+    if (engine.poll(spinning) && polls_until_yield != 1) polls_until_yield = kPollsOfMemoryPerYield;
   });
 }
 

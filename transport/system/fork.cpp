@@ -21,8 +21,6 @@ struct Stage {
 };
 using Stages = std::array<Stage, static_cast<std::size_t>(ForkStage::engines) + 1>;
 
-std::atomic<unsigned> generation{0};
-
 Stages& stages();
 
 void before_fork() {
@@ -34,7 +32,7 @@ void before_fork() {
 
 template <bool is_child>
 void after_fork() {
-  if (is_child) ++generation;
+  if (is_child) ++forks_so_far;
   for (Stage& stage : std::views::reverse(stages())) {
     if (is_child) stage.run(&ForkHook::Handlers::in_child);
     stage.run(&ForkHook::Handlers::after);
@@ -56,8 +54,6 @@ Stage& stage_of(ForkStage stage) {
 }
 
 }  // namespace
-
-unsigned fork_generation() { return generation.load(std::memory_order_relaxed); }
 
 ForkHook::ForkHook(ForkStage stage, Handlers handlers) : stage_{stage} {
   Stage& own = stage_of(stage);

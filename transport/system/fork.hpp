@@ -1,6 +1,7 @@
 // What happens around fork(), whose child has every lock and table but only one thread.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <functional>
 #include <list>
@@ -11,8 +12,10 @@ namespace iwarp {
 // In the order in which their locks are taken.
 enum class ForkStage : std::uint8_t { dropin, rendezvous, raw_sockets, tables, engines };
 
+inline constinit std::atomic<unsigned> forks_so_far{0};
+
 // Differs between a process and each of its ancestors.
-unsigned fork_generation();
+inline unsigned fork_generation() { return forks_so_far.load(std::memory_order_relaxed); }
 
 // Has handlers called around each fork() while it lives. It must not be made or destroyed under a
 // lock of its own stage or a later one.

@@ -1,46 +1,37 @@
-// A mutex whose uncontended paths are one inline instruction each. A message takes a dozen locks,
-// just after a system call has emptied the branch predictor, and the calls into the C library that
-// std::mutex makes were a measurable part of its latency.
+// The mutex of the data path, where a message takes a dozen locks. It is inline, and biased towards
+// a thread that has it to itself.
 #pragma once
-
-#include <linux/futex.h>
-#include <sys/syscall.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <cstdint>
+
+#include "transport/system/bias.hpp"
 
 namespace iwarp {
 
 class Mutex {
  public:
-  bool try_lock() {
-    State expected = State::free;
-    return state_.compare_exchange_strong(expected, State::held, std::memory_order_acquire);
-  }
+  bool try_lock() { return enters_by_bias() || try_lock_word(); }
 
   void lock() {
-    if (!try_lock()) [[unlikely]] {
-      wait();
-    }
+    if (!enters_by_bias()) lock_word();
   }
 
   void unlock() {
-    if (state_.exchange(State::free, std::memory_order_release) == State::awaited) [[unlikely]] {
-      ::syscall(SYS_futex, &state_, FUTEX_WAKE_PRIVATE, 1);
-    }
+    if (!bias_.try_leave()) unlock_word();
   }
 
  private:
   enum class State : std::uint32_t { free, held, awaited };
 
-  [[gnu::noinline]] void wait() {
-    while (state_.exchange(State::awaited, std::memory_order_acquire) != State::free) {
-      ::syscall(SYS_futex, &state_, FUTEX_WAIT_PRIVATE, State::awaited, nullptr);
-    }
-  }
+  bool enters_by_bias() { return bias_.inside() == 0 && bias_.try_enter(); }
+  bool try_take_word();
+  bool try_lock_word();
+  void lock_word();
+  void unlock_word();
 
-  std::atomic<State> state_{State::free};
+  Bias bias_;
+  std::atomic<State> word_{State::free};
 };
 
 }  // namespace iwarp

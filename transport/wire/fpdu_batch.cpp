@@ -5,6 +5,8 @@
 
 #include "transport/wire/crc32c.hpp"
 
+#include "transport/system/dma.hpp"
+
 namespace iwarp::wire {
 namespace {
 
@@ -76,7 +78,7 @@ void FpduBatch::mark_if_due() {
 
 void FpduBatch::store(Bytes bytes) {
   const MutableBytes place = storage_.subspan(stored_, bytes.size());
-  std::memcpy(place.data(), bytes.data(), bytes.size());
+  dma_copy(place.data(), bytes.data(), bytes.size());
   stored_ += bytes.size();
   add_piece(place);
 }

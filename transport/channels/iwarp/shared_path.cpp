@@ -9,6 +9,8 @@ using Kind = wire::Control::Kind;
 
 // Rings that have not been written for this long give their pages back.
 constexpr std::chrono::seconds kIdleRings{1};
+// An answer that comes sooner shows that the peer is awake.
+constexpr unsigned kIdlePollsBeforeFence = 128;
 
 wire::Opcode opcode_of(Operation operation) {
   const bool is_write =
@@ -141,8 +143,10 @@ void SharedPath::acknowledge_or_defer(bool has_news) {
   if (!is_deferred_) channel_->acknowledge();
 }
 
-void SharedPath::ring_if_due() {
-  if (channel_->must_ring()) owner_.transmitter.send_control({Kind::doorbell});
+// While it is polled, the fence waits for a poll that finds nothing to do.
+void SharedPath::ring_if_due(bool is_idle) {
+  if (channel_->must_ring(is_idle || !is_polled_))
+    owner_.transmitter.send_control({Kind::doorbell});
 }
 
 void SharedPath::start_polling() {
@@ -184,7 +188,15 @@ void SharedPath::end() {
 }
 
 bool SharedPath::poll() {
-  if (!channel_->has_work()) return false;
+  if (!channel_->has_work()) {
+    if (channel_->owes_fence() && ++idle_polls_ % kIdlePollsBeforeFence == 0) {
+      owner_.queue_pair->serve([this] {
+        if (is_open()) ring_if_due(true);
+      });
+    }
+    return false;
+  }
+  idle_polls_ = 0;
   bool has_worked = false;
   owner_.queue_pair->serve([&] {
     has_worked = may_exchange() && !owner_.state.peer_has_stopped;
@@ -201,6 +213,7 @@ void SharedPath::stop_polling() {
   owner_.queue_pair->serve([this] {
     is_polled_ = false;
     if (!is_open()) return;
+    ring_if_due();
     channel_->fall_asleep();
     if (channel_->has_work() || (!release_at_ && channel_->usage() != 0)) owner_.waker.wake();
   });

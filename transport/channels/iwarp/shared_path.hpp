@@ -62,7 +62,7 @@ class SharedPath final : public progress::Pollable,
   bool may_exchange() const { return is_open() && !owner_.transmitter.tampering().mutes(); }
   void exchange();
   void acknowledge_or_defer(bool has_news);
-  void ring_if_due();
+  void ring_if_due(bool is_idle = false);
   void start_polling();
   std::optional<progress::Time> release_pages_if_idle();
   progress::Time now() const { return owner_.queue_pair->device().scheduler().now(); }
@@ -75,6 +75,7 @@ class SharedPath final : public progress::Pollable,
   bool has_been_asked_ = false;
   bool carries_requests_ = false;
   bool is_polled_ = false;
+  unsigned idle_polls_ = 0;  // in a row; only poll() uses it
   bool has_ended_ = false;
   unsigned generation_ = fork_generation();
 

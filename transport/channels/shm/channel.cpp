@@ -85,7 +85,7 @@ bool Channel::send_part(std::uint64_t position, core::PostedSend& posted) {
 void Channel::publish(RingWriter& ring, Header header) {
   bytes_written_ += sizeof(Slot) + header.size;
   ring.publish(header);
-  has_news_for_peer_ = true;
+  has_news_for_peer_.store(true, kRelaxed);
 }
 
 void Channel::take_answers() {
@@ -126,7 +126,7 @@ void Channel::take_responses() {
     if (!requester_.place_response(response_in_offset_, *payload)) return;
     responses_in_.pop();
     store(own_.responses_taken, responses_in_.taken());
-    has_news_for_peer_ = true;
+    has_news_for_peer_.store(true, kRelaxed);
     response_in_offset_ += header.size;
     if (response_in_offset_ != awaited->length) continue;
     response_in_offset_ = 0;
@@ -235,7 +235,7 @@ void Channel::acknowledge() {
   if (!owes_acknowledgement()) return;
   acknowledged_ = requests_in_.taken();
   store(own_.requests_taken, acknowledged_);
-  has_news_for_peer_ = true;
+  has_news_for_peer_.store(true, kRelaxed);
 }
 
 bool Channel::has_work() const {
@@ -251,10 +251,12 @@ void Channel::fall_asleep() {
   full_fence();
 }
 
-bool Channel::must_ring() {
-  if (!std::exchange(has_news_for_peer_, false)) return false;
-  full_fence();
-  if (load(peers_.is_awake, kRelaxed) != 0) return false;
+bool Channel::must_ring(bool with_fence) {
+  if (!owes_fence()) return false;
+  if (with_fence) full_fence();
+  const bool is_asleep = load(peers_.is_awake, kRelaxed) == 0;
+  if (with_fence || is_asleep) has_news_for_peer_.store(false, kRelaxed);
+  if (!is_asleep) return false;
   store(peers_.is_awake, 1, kRelaxed);
   return true;
 }

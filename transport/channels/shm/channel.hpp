@@ -45,8 +45,11 @@ class Channel {
   // The peer is to ring for its next change, or need not. After the first, look once more.
   void fall_asleep();
   void wake_up() { store(own_.is_awake, 1, std::memory_order_relaxed); }
-  // True once for each time that the peer has fallen asleep, if there is news for it.
-  bool must_ring();
+  // True once for each time that the peer has fallen asleep, if there is news for it. Without the
+  // fence, which waits for all that was written, it may miss a peer that is just falling asleep.
+  bool must_ring(bool with_fence);
+  // must_ring() has yet to be called with the fence. Needs no lock.
+  bool owes_fence() const { return has_news_for_peer_.load(std::memory_order_relaxed); }
 
   // Changes whenever anything is written, and is 0 while that would release next to nothing.
   std::uint64_t usage() const;
@@ -74,10 +77,11 @@ class Channel {
   RingReader requests_in_;
   RingReader responses_in_;
 
-  // These four are also read without the lock.
+  // These five are also read without the lock.
   std::atomic<std::uint32_t> seen_requests_taken_{0};
   std::atomic<std::uint32_t> seen_responses_taken_{0};
   std::atomic<std::uint32_t> responses_due_{0};
+  std::atomic<bool> has_news_for_peer_{false};
   std::atomic<bool> is_held_up_{false};  // the next request waits for a receive or for room
 
   std::uint64_t delivered_ = 0;
@@ -89,7 +93,6 @@ class Channel {
   std::uint32_t response_in_offset_ = 0;
   Header request_in_;  // its first part
   std::uint64_t bytes_written_ = 0;
-  bool has_news_for_peer_ = false;
   bool waits_for_receive_ = false;
   bool last_was_write_ = false;
   bool is_malformed_ = false;

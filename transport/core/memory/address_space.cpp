@@ -9,7 +9,6 @@
 #include <cerrno>
 #include <mutex>
 #include <optional>
-#include <thread>
 
 #include "trace/cm_events.hpp"
 
@@ -116,12 +115,12 @@ class Change {
   explicit Change(Extent pages) {
     change_lock.lock();
     for_each_backing(pages, [this](Backing& backing) { backings.push_front(backing); });
-    while (!try_to_freeze()) std::this_thread::yield();
+    back_off_while([this] { return !try_to_freeze(); });
   }
   Change(const Change&) = delete;
   Change& operator=(const Change&) = delete;
   ~Change() {
-    backings.clear_and_dispose([](Backing* backing) { StagTable::thaw(backing->entry()); });
+    backings.clear_and_dispose([](Backing* backing) { backing->entry().pins.thaw(); });
     change_lock.unlock();
     if (is_news_) note_the_mistake();
     errno = error_;
@@ -149,10 +148,10 @@ class Change {
   // All or none, since whoever waits for one may hold a pin of another.
   bool try_to_freeze() {
     const auto busy = std::ranges::find_if_not(
-        backings, [](const Backing& backing) { return StagTable::try_freeze(backing.entry()); });
+        backings, [](const Backing& backing) { return backing.entry().pins.try_freeze(); });
     if (busy == backings.end()) return true;
     std::for_each(backings.begin(), busy,
-                  [](const Backing& backing) { StagTable::thaw(backing.entry()); });
+                  [](const Backing& backing) { backing.entry().pins.thaw(); });
     return false;
   }
 
@@ -185,9 +184,8 @@ std::optional<HeldBlock> take_held_block(auto is_due) {
   ::pthread_atfork(lock, kUnlock, [] {
     // The threads that held pins stay in the parent.
     if (!registered.is_empty()) {
-      for_each_backing({0, UINTPTR_MAX}, [](const Backing& backing) {
-        if (backing.entry().pins != 0) backing.entry().pins = 0;
-      });
+      for_each_backing({0, UINTPTR_MAX},
+                       [](const Backing& backing) { backing.entry().pins.forget_all(); });
     }
     kUnlock();
   });

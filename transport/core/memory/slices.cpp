@@ -2,6 +2,8 @@
 
 #include "transport/system/descriptor.hpp"
 
+#include "transport/system/dma.hpp"
+
 namespace iwarp::core {
 
 std::uint32_t checked_length(std::span<const Slice> slices, std::size_t max_slices) {
@@ -37,12 +39,13 @@ bool resolve_slices(const StagTable& stags, const Accessor& accessor, std::span<
 }
 
 void place(MutableBytes memory, Bytes bytes) {
+  constexpr std::size_t kTail = sizeof(std::uint64_t);
   if (bytes.empty()) return;
-  const std::size_t tail = std::min(bytes.size(), sizeof(std::uint64_t));
-  const std::size_t body = bytes.size() - tail;
-  std::memcpy(memory.data(), bytes.data(), body);
+  if (bytes.size() < kTail) return dma_copy(memory.data(), bytes.data(), bytes.size());
+  const std::size_t body = bytes.size() - kTail;
+  dma_copy(memory.data(), bytes.data(), body);
   std::atomic_thread_fence(std::memory_order_release);
-  std::memcpy(memory.data() + body, bytes.data() + body, tail);
+  dma_copy(memory.data() + body, bytes.data() + body, kTail);
 }
 
 bool scatter(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,

@@ -1,7 +1,6 @@
 #include "transport/core/memory/stag_table.hpp"
 
 #include <mutex>
-#include <thread>
 
 #include "transport/core/limits.hpp"
 #include "transport/core/memory/backing.hpp"
@@ -40,36 +39,18 @@ Denial check(const Grant& grant, std::uint64_t address, std::uint64_t size, Use 
   return Denial::none;
 }
 
-void wait_until_unpinned(const StagEntry& entry) {
-  while (entry.pins.load() != 0) std::this_thread::yield();
-}
-
-// In the count of pins.
-constexpr std::uint32_t kFrozen = 1U << 31;
-
-[[gnu::noinline]] void wait_until_thawed(const StagEntry& entry) {
-  while ((entry.pins.load() & kFrozen) != 0) std::this_thread::yield();
-}
-
-void add_pin(StagEntry& entry) {
-  if ((entry.pins.fetch_add(1) & kFrozen) != 0) [[unlikely]]
-    wait_until_thawed(entry);
-}
-
 }  // namespace
 
 void Unpin::release_the_rest() const {
   if (const std::unique_ptr<Bounce> owned{bounce}) owned->write_back();
-  if (region != nullptr) region->pins.fetch_sub(1, std::memory_order_release);
+  if (region != nullptr) region->pins.release();
 }
 
 StagTable::StagTable()
     : slots_{static_cast<StagEntry**>(std::calloc(kSlotCount, sizeof(StagEntry*)))},
       // A child goes on using its parent's table, without the threads that held pins.
       mutex_{ForkStage::tables, [this] {
-               for (StagEntry& entry : entries_) {
-                 if (entry.pins != 0) entry.pins = 0;
-               }
+               for (StagEntry& entry : entries_) entry.pins.forget_all();
              }} {
   if (!slots_) throw std::bad_alloc{};
 }
@@ -100,7 +81,7 @@ void StagTable::free(StagEntry& entry) {
 }
 
 void StagTable::publish(StagEntry& entry, Stag stag, const Grant& grant) {
-  wait_until_unpinned(entry);
+  entry.pins.wait_for_others();
   entry.grant = grant;
   if (grant.region != nullptr) ++grant.region->windows;
   entry.stag.store(stag);
@@ -108,22 +89,15 @@ void StagTable::publish(StagEntry& entry, Stag stag, const Grant& grant) {
 
 void StagTable::revoke(StagEntry& entry) {
   const bool was_valid = entry.stag.exchange(Stag{}) != Stag{};
-  wait_until_unpinned(entry);
+  entry.pins.wait_for_others();
   if (was_valid && entry.grant.region != nullptr) --entry.grant.region->windows;
 }
-
-bool StagTable::try_freeze(StagEntry& entry) {
-  std::uint32_t none = 0;
-  return entry.pins.compare_exchange_strong(none, kFrozen);
-}
-
-void StagTable::thaw(StagEntry& entry) { entry.pins.fetch_sub(kFrozen); }
 
 void StagTable::locate(Resolved& admitted, Use use) {
   StagEntry* region = admitted.pin.get();
   if (region->grant.region != nullptr) {
     region = admitted.pin.get_deleter().region = region->grant.region;
-    add_pin(*region);
+    region->pins.add();
   }
   if (region->changed != nullptr) [[unlikely]]
     region->changed->redirect(admitted, use);
@@ -156,7 +130,7 @@ Denial StagTable::invalidate(const Accessor& accessor, Stag stag) {
   if (!entry.grant.access.remote_invalidate) return Denial::no_right;
   // The pin keeps the entry from being reused, so this cannot hit a later grant.
   if (!entry.stag.compare_exchange_strong(stag, Stag{})) return Denial::invalid_stag;
-  while (entry.pins.load() != 1) std::this_thread::yield();
+  entry.pins.wait_for_others(1);
   if (entry.grant.region != nullptr) --entry.grant.region->windows;
   return Denial::none;
 }
@@ -170,7 +144,7 @@ Resolved StagTable::pin(const Accessor& accessor, Stag stag) const {
   // Looking first keeps a stream of bad STags from holding up a revocation.
   if (entry == nullptr || stag == Stag{} || entry->stag.load() != stag)
     return {Denial::invalid_stag};
-  add_pin(*entry);
+  entry->pins.add();
   Pin pin{entry};
   if (entry->stag.load() != stag) return {Denial::invalid_stag};
   const Grant& grant = entry->grant;

@@ -15,6 +15,7 @@
 
 #include "cm/bytes.hpp"
 #include "iwarp/work.hpp"
+#include "transport/core/memory/pin_count.hpp"
 #include "transport/system/fork.hpp"
 
 namespace iwarp::core {
@@ -37,7 +38,7 @@ struct Grant {
 
 struct StagEntry {
   std::atomic<Stag> stag{};  // zero while revoked
-  std::atomic<std::uint32_t> pins{0};
+  PinCount pins;
   std::atomic<std::uint32_t> windows{0};
   std::uint32_t index = 0;  // the upper 24 bits of its STags; the rest is the key
   Grant grant;              // changes only while revoked
@@ -49,7 +50,7 @@ struct Unpin {
   void operator()(StagEntry* entry) const {
     if (region != nullptr || bounce != nullptr) [[unlikely]]
       release_the_rest();
-    entry->pins.fetch_sub(1, std::memory_order_release);
+    entry->pins.release();
   }
   void release_the_rest() const;
 
@@ -85,10 +86,6 @@ class StagTable {
   // `entry` must be revoked, and `stag` must have its index.
   static void publish(StagEntry& entry, Stag stag, const Grant& grant);
   static void revoke(StagEntry& entry);
-  // Succeeds if the entry has no pin. Look-ups then wait until it thaws.
-  static bool try_freeze(StagEntry& entry);
-  static void thaw(StagEntry& entry);
-
   Resolved resolve(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
                    Use use) const;
   // The two halves of resolve(). The first checks, and gives the memory as it was registered. The

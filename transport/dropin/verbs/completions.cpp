@@ -28,7 +28,7 @@ ibv_wc to_wc(const core::WorkCompletion& completion) {
 
 int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
   std::size_t count = 0;
-  const int error = error_of([&] {
+  const int error = error_of<DataPathCancellationOff>([&] {
     count = self(cq).core->poll(std::max(wanted, 0), [&](const core::WorkCompletion& completion) {
       *out++ = to_wc(completion);
     });

@@ -16,7 +16,7 @@ void check(Qp& qp, const ibv_send_wr& request);
 // Calls `post_one` for each request of a list, up to the first that throws.
 template <typename Request, typename PostOne>
 int post_list(Request* request, Request** bad, PostOne post_one) {
-  const int error = error_of([&] {
+  const int error = error_of<DataPathCancellationOff>([&] {
     for (; request != nullptr; request = request->next) post_one(*request);
   });
   if (error != 0 && bad != nullptr) *bad = request;

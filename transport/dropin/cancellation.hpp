@@ -1,0 +1,57 @@
+// A verb is no cancellation point, although the system calls under it are.
+#pragma once
+
+#include <pthread.h>
+
+#include <atomic>
+#include <optional>
+
+#include "transport/system/back_off.hpp"
+#include "transport/system/bias.hpp"
+
+namespace iwarp::dropin {
+
+class CancellationOff {
+ public:
+  CancellationOff() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
+  CancellationOff(const CancellationOff&) = delete;
+  CancellationOff& operator=(const CancellationOff&) = delete;
+  ~CancellationOff() { pthread_setcancelstate(before_, nullptr); }
+
+ private:
+  int before_ = PTHREAD_CANCEL_ENABLE;
+};
+
+// For posting and polling, which never wait long and would spend a tenth of their time on the
+// above. The thread that calls them most skips it, until the program first cancels any thread.
+class DataPathCancellationOff {
+ public:
+  DataPathCancellationOff() {
+    if (bias_.try_enter()) {
+      if (!program_cancels_) return;
+      bias_.try_leave();
+    }
+    if (!program_cancels_) bias_.count_use();
+    off_.emplace();
+  }
+  DataPathCancellationOff(const DataPathCancellationOff&) = delete;
+  DataPathCancellationOff& operator=(const DataPathCancellationOff&) = delete;
+  ~DataPathCancellationOff() {
+    if (!off_) bias_.try_leave();
+  }
+
+  // The wait is bounded, since the thread that is inside may have stayed in a parent process.
+  static void before_cancelling() {
+    program_cancels_ = true;
+    if (bias_.favours_this_thread()) return;
+    bias_.revoke();
+    back_off_while([] { return bias_.inside() != 0; }, std::chrono::seconds{5});
+  }
+
+ private:
+  static inline constinit Bias bias_;
+  static inline constinit std::atomic<bool> program_cancels_{false};
+  std::optional<CancellationOff> off_;
+};
+
+}  // namespace iwarp::dropin

@@ -1,0 +1,34 @@
+// Slots are reused but never freed, so an event or a waker may point at one without a lock that
+// connections would share. A late one only services the next watcher in vain.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+
+#include "transport/progress/progress.hpp"
+#include "transport/progress/timer_queue.hpp"
+#include "transport/system/mutex.hpp"
+
+namespace iwarp::progress {
+
+class Engine;
+
+struct Slot {
+  explicit Slot(Engine& owner) : engine{owner} {}
+
+  void service(bool hung_up) {
+    std::unique_lock lock{mutex};
+    const std::shared_ptr<Watcher> current = watcher;
+    lock.unlock();
+    if (current) current->service(hung_up);
+  }
+
+  Engine& engine;
+  Mutex mutex;  // held just to copy or change `watcher`
+  std::shared_ptr<Watcher> watcher;
+  std::atomic<int> fd{-1};
+  TimerQueue::SpareNode spare_deadline;  // under the engine's lock
+};
+
+}  // namespace iwarp::progress
