@@ -2,6 +2,8 @@
 
 #include <cerrno>
 
+#include "cm/context.hpp"
+
 namespace iwarp::cm {
 namespace {
 

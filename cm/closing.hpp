@@ -1,9 +1,9 @@
 // The table's actions that end a connection, early or late. Each seals its fate.
 #pragma once
 
-#include "cm/context.hpp"
-
 namespace iwarp::cm {
+
+struct Context;
 
 // Before OFFLOADED.
 void report_refused(Context& node);

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "cm/machine.hpp"
+
 namespace iwarp::cm {
 
 void Context::seal(const Fate& cause) {
@@ -32,5 +34,9 @@ void Context::enter(State state) {
     default: deadline = now + settings.peer_timeout; break;
   }
 }
+
+void on_row_taken(Context& context, std::size_t row) { context.step.row = row; }
+
+void on_state_entered(Context& context, State state) { context.enter(state); }
 
 }  // namespace iwarp::cm

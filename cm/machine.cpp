@@ -13,6 +13,10 @@ namespace {
 namespace mp11 = boost::mp11;
 namespace front = boost::msm::front;
 
+template <typename Type>
+concept Complete = requires { sizeof(Type); };
+static_assert(!Complete<Context>, "with context.hpp in here, each change to it recompiles MSM");
+
 template <typename... Row>
 constexpr std::array<RowInfo, sizeof...(Row)> describe(mp11::mp_list<Row...> /*rows*/) {
   return {Row::kInfo...};
@@ -37,7 +41,7 @@ template <State value>
 struct In : front::state<> {
   template <typename AnyEvent, typename Fsm>
   void on_entry(const AnyEvent& /*event*/, Fsm& fsm) {
-    fsm.context->enter(value);
+    on_state_entered(*fsm.context, value);
   }
 };
 
@@ -51,7 +55,7 @@ struct Translate {
   struct Act {
     template <typename AnyEvent, typename Fsm, typename From, typename To>
     void operator()(const AnyEvent& /*event*/, Fsm& fsm, From& /*from*/, To& /*to*/) const {
-      fsm.context->step.row = Index::value;
+      on_row_taken(*fsm.context, Index::value);
       Source::kAction(*fsm.context);
     }
   };

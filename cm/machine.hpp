@@ -3,9 +3,14 @@
 
 #include <memory>
 
-#include "cm/context.hpp"
+#include "cm/states.hpp"
 
 namespace iwarp::cm {
+
+// The machine does not see inside it, so that changing it does not recompile Boost.MSM.
+struct Context;
+void on_row_taken(Context& context, std::size_t row);
+void on_state_entered(Context& context, State state);
 
 class Machine {
  public:

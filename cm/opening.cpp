@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "cm/context.hpp"
+
 namespace iwarp::cm {
 namespace {
 

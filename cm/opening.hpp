@@ -1,9 +1,9 @@
 // The table's guards and actions from the first SYN to OFFLOADED.
 #pragma once
 
-#include "cm/context.hpp"
-
 namespace iwarp::cm {
+
+struct Context;
 
 bool may_connect(const Context& node);
 bool reply_fits(const Context& node);

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <string_view>
 
-#include "cm/context.hpp"
+#include "cm/table_listing.hpp"
 
 namespace iwarp::cm {
+
+struct Context;
 
 // A set of states or of inputs, usable as a template argument.
 template <typename Enum>
