@@ -45,12 +45,14 @@ void print_values(Enums... last) {
 
 int main() {
   using namespace iwarp;
-  print_layouts<Access, Address, Completion, ConnectParameters, Options, QueueSizes, ReceiveRequest,
-                RemoteAddress, RtrTypes, SendRequest, Slice, Stag>();
+  print_layouts<Access, Address, Completion, ConnectionEvent, ConnectParameters, Options,
+                QueuePairCounters, QueueSizes, ReceiveRequest, RemoteAddress, RtrTypes, SendRequest,
+                Slice, Stag>();
   print_layouts<CompletionQueue, ConnectError, Connection, ConnectRequest, Device, Listener,
-                MemoryRegion, ProtectionDomain, QueuePair>();
-  print_values(Address::Family::ipv6, DeviceKind::roce, Handshake::segment, Operation::atomic_write,
-               Outcome::local_error, Status::local_operation_error);
+                MemoryRegion, MemoryWindow, ProtectionDomain, QueuePair, SharedReceiveQueue>();
+  print_values(Address::Family::ipv6, ConnectionEvent::Kind::ended, DeviceKind::roce,
+               Handshake::segment, Operation::atomic_write, Outcome::local_error,
+               Status::local_operation_error);
 
   using rds::Snapshot;
   print_layouts<rds::Endpoint, rds::InDoubt, rds::Node, rds::NodeOptions, rds::Received,

@@ -1,5 +1,14 @@
 # libiwarp: the C++ API. Its progress thread never ends, so it must never be unloaded.
-add_library(iwarp SHARED connection.cpp queues.cpp roce_end.cpp)
+add_library(iwarp SHARED
+  completion_queue.cpp
+  connection.cpp
+  connection_impl.cpp
+  device.cpp
+  listener.cpp
+  memory.cpp
+  queue_pair.cpp
+  ready_descriptor.cpp
+  roce_end.cpp)
 add_library(iwarp::iwarp ALIAS iwarp)
 target_compile_features(iwarp PUBLIC cxx_std_20)
 target_include_directories(iwarp PUBLIC

@@ -1,80 +1,68 @@
-#include "iwarp/queues.hpp"
+// Queue pairs, and the receive queues that they may share.
 
-#include <atomic>
-#include <stdexcept>
-
-#include "transport/connect/network_device.hpp"
-#include "transport/core/memory/region.hpp"
 #include "transport/core/queue_pair.hpp"
 
+#include "iwarp/queues.hpp"
+#include "transport/api/completion_queue.hpp"
+
 namespace iwarp {
+
+class api::SharedReceiveQueueImpl : public core::ReceiveQueue {
+ public:
+  using ReceiveQueue::ReceiveQueue;
+
+  void post_all(std::span<const ReceiveRequest> requests) {
+    const std::scoped_lock lock{posting_};
+    if (requests.size() > 1) check(requests);
+    for (const ReceiveRequest& request : requests) post(request);
+  }
+
+ private:
+  Mutex posting_;  // so that no other thread takes the room that a batch has found
+};
+
 namespace {
 
-// Completions and traces name a queue pair by its number alone, so devices begin far apart.
-std::shared_ptr<core::Device> make_device(const Options& options) {
-  static std::atomic<std::uint8_t> made{0};
-  return std::make_shared<connect::NetworkDevice>(
-      options, connect::NetworkDevice::Front{},
-      core::Device::kLowestNumber + (std::uint32_t{made++} << 16));
-}
-
-std::uint64_t address_in(const core::Region& region, std::size_t offset, std::size_t length) {
-  const core::Registration& registration = region.registration();
-  const std::size_t size = registration.memory.size();
-  if (offset > size || length > size - offset || length > core::kMaxMessageSize) {
-    throw std::out_of_range{std::to_string(length) + " bytes at offset " + std::to_string(offset) +
-                            " are not a slice of a region of " + std::to_string(size)};
-  }
-  return registration.address + offset;
+std::shared_ptr<core::QueuePair> make_queue_pair(const ProtectionDomain& domain,
+                                                 const CompletionQueue& send_completions,
+                                                 const CompletionQueue& receive_completions,
+                                                 std::shared_ptr<core::ReceiveQueue> receives,
+                                                 const QueueSizes& sizes) {
+  if (receives && &receives->domain().device() != &domain.object()->device())
+    throw_error(EINVAL, "the shared receive queue belongs to another device");
+  return core::QueuePair::create_owned(
+      {.domain = domain.object(),
+       .send_completions = send_completions.object()->queue(),
+       .receive_completions = receive_completions.object()->queue(),
+       .shared_receives = std::move(receives),
+       .sizes = sizes});
 }
 
 }  // namespace
 
-Device::Device(const Options& options) : Handle{make_device(options)} {}
-
-ProtectionDomain::ProtectionDomain(const Device& device)
-    : Handle{std::make_shared<core::Domain>(device.object())} {}
-
-MemoryRegion::MemoryRegion(const ProtectionDomain& domain, std::span<std::byte> memory,
-                           Access access)
-    : Handle{std::make_shared<core::Region>(
-          domain.object(),
-          core::Registration{memory, reinterpret_cast<std::uintptr_t>(memory.data()), access})} {}
-
-Slice MemoryRegion::slice(std::size_t offset, std::size_t length) const {
-  return {address_in(*object(), offset, length), static_cast<std::uint32_t>(length),
-          object()->stag()};
+SharedReceiveQueue::SharedReceiveQueue(const ProtectionDomain& domain, std::uint32_t depth,
+                                       std::uint32_t slices)
+    : Handle{std::make_shared<api::SharedReceiveQueueImpl>(domain.object(), depth, slices)} {
+  if (depth == 0) throw_error(EINVAL, "a shared receive queue needs a depth");
 }
 
-RemoteAddress MemoryRegion::remote(std::size_t offset) const {
-  return {address_in(*object(), offset, 0), object()->stag()};
+void SharedReceiveQueue::post(const ReceiveRequest& request) { object()->post_all({&request, 1}); }
+
+void SharedReceiveQueue::post(std::span<const ReceiveRequest> requests) {
+  object()->post_all(requests);
 }
 
-CompletionQueue::CompletionQueue(const Device& /*device*/, std::size_t depth)
-    : Handle{std::make_shared<core::CompletionQueue>(depth)} {}
-
-std::size_t CompletionQueue::poll(std::span<Completion> completions) {
-  return object()->poll(
-      completions.size(),
-      [next = completions.begin()](const Completion& completion) mutable { *next++ = completion; });
-}
-
-std::optional<Completion> CompletionQueue::wait(std::chrono::milliseconds timeout) {
-  const progress::Time deadline = progress::deadline_after(timeout);
-  Completion completion;
-  while (poll({&completion, 1}) == 0) {
-    if (!object()->wait(deadline)) return std::nullopt;
-  }
-  return completion;
-}
+std::size_t SharedReceiveQueue::size() const { return object()->size(); }
 
 QueuePair::QueuePair(const ProtectionDomain& domain, const CompletionQueue& send_completions,
                      const CompletionQueue& receive_completions, const QueueSizes& sizes)
-    : Handle{core::QueuePair::create_owned(
-          core::QueuePair::Setup{.domain = domain.object(),
-                                 .send_completions = send_completions.object(),
-                                 .receive_completions = receive_completions.object(),
-                                 .sizes = sizes})} {}
+    : Handle{make_queue_pair(domain, send_completions, receive_completions, nullptr, sizes)} {}
+
+QueuePair::QueuePair(const ProtectionDomain& domain, const CompletionQueue& send_completions,
+                     const CompletionQueue& receive_completions, const SharedReceiveQueue& receives,
+                     const QueueSizes& sizes)
+    : Handle{make_queue_pair(domain, send_completions, receive_completions, receives.object(),
+                             sizes)} {}
 
 void QueuePair::post(const SendRequest& request) {
   object()->post(request);
@@ -83,6 +71,19 @@ void QueuePair::post(const SendRequest& request) {
 
 void QueuePair::post(const ReceiveRequest& request) { object()->post(request); }
 
+void QueuePair::post(std::span<const SendRequest> requests) {
+  object()->post_all(requests);
+  object()->transmit();
+}
+
+void QueuePair::post(std::span<const ReceiveRequest> requests) { object()->post_all(requests); }
+
 std::uint32_t QueuePair::number() const { return object()->number(); }
+
+QueuePairCounters QueuePair::counters() const {
+  QueuePairCounters counters;
+  object()->serve([&] { counters = object()->context().counters; });
+  return counters;
+}
 
 }  // namespace iwarp

@@ -125,6 +125,11 @@ void Connection::disconnect() {
   drop_queued_sends();
 }
 
+void Connection::cancel() {
+  const std::scoped_lock lock{mutex_};
+  end_locally();
+}
+
 void Connection::close() {
   const std::scoped_lock lock{mutex_};
   observer_ = nullptr;

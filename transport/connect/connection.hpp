@@ -68,6 +68,8 @@ class Connection final : public progress::Watcher,
 
   // An orderly close. While the connection is opening, it waits for the result.
   void disconnect();
+  // The same, but it gives up a connection that is opening.
+  void cancel();
   // The owner lets go: the observer is not called again, and an unanswered request is rejected.
   void close();
   bool has_ended();

@@ -18,6 +18,7 @@ void Context::raise(ibv_event_type event) const {
 
 bool Context::complete(CompletionSource& source, WorkCompletion completion, std::uint64_t retires) {
   completion.queue_pair = number;
+  completion.context = user_context;
   trace::completion(subject,
                     {number, completion.id, name_of(completion.operation), completion.length},
                     to_verbs(completion.status));

@@ -11,8 +11,14 @@
 #include "transport/core/channel.hpp"
 #include "transport/core/device.hpp"
 #include "transport/core/queues/completion_queue.hpp"
+#include "transport/wire/violation.hpp"
 
 namespace iwarp::core {
+
+struct Termination {
+  wire::Violation violation;
+  bool was_sent = false;
+};
 
 // The part that a reset forgets.
 struct ContextState {
@@ -23,8 +29,9 @@ struct ContextState {
   trace::Subject subject;
   trace::Subject call;  // on roce0, the rdma_cm id that has offered it
   Habits noted;
-  std::optional<Stop> failure;           // it takes effect before the lock is released
-  Status failed_with = Status::success;  // if a request was the cause
+  std::optional<Stop> failure;             // it takes effect before the lock is released
+  Status failed_with = Status::success;    // if a request was the cause
+  std::optional<Termination> termination;  // if a Terminate has ended its stream
 };
 
 struct Context : ContextState {
@@ -32,6 +39,8 @@ struct Context : ContextState {
   std::function<void(ibv_event_type)> on_event;
   ibv_qp_type type = IBV_QPT_RC;
   std::uint32_t number = 0;
+  void* user_context = nullptr;  // goes into each completion
+  QueuePairCounters counters;
 
   void reset() { static_cast<ContextState&>(*this) = {}; }
   Device& device() const { return domain->device(); }

@@ -16,6 +16,11 @@ std::shared_ptr<ReceiveQueue> receive_queue_for(const QueuePair::Setup& setup) {
                                         setup.sizes.receive_slices);
 }
 
+void check_can_be_posted(Operation operation) {
+  if (operation >= Operation::receive && operation != Operation::atomic_write)
+    throw_error(EINVAL, "that operation appears in completions only, and cannot be posted");
+}
+
 }  // namespace
 
 std::shared_ptr<QueuePair> QueuePair::create(Setup setup) {
@@ -183,9 +188,7 @@ void QueuePair::check_habits(const SendRequest& request) {
 }
 
 void QueuePair::post(const SendRequest& request, Requester::LocalAction action) {
-  if (request.operation >= Operation::receive && request.operation != Operation::atomic_write &&
-      !action)
-    throw_error(EINVAL, "that operation appears in completions only, and cannot be posted");
+  if (!action) check_can_be_posted(request.operation);
   const std::scoped_lock lock{mutex_};
   check_habits(request);
   bytes_posted_ += requester_.post(request, std::move(action));
@@ -206,6 +209,24 @@ void QueuePair::post(const ReceiveRequest& request) {
     has_had_early_receive_ = true;
   }
   responder_.post(request);
+  if (context_.state() == IBV_QPS_ERR) responder_.flush();
+}
+
+void QueuePair::post_all(std::span<const SendRequest> requests) {
+  const std::scoped_lock lock{mutex_};
+  for (const SendRequest& request : requests) {
+    check_can_be_posted(request.operation);
+    check_habits(request);
+    requester_.check(request);
+  }
+  if (requests.size() > requester_.room())
+    throw_error(ENOMEM, "the send queue has no room for the whole batch");
+  for (const SendRequest& request : requests) bytes_posted_ += requester_.post(request, {});
+}
+
+void QueuePair::post_all(std::span<const ReceiveRequest> requests) {
+  const std::scoped_lock lock{mutex_};
+  responder_.post_all(requests);
   if (context_.state() == IBV_QPS_ERR) responder_.flush();
 }
 

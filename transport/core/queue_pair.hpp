@@ -70,6 +70,9 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void post(const SendRequest& request, Requester::LocalAction action = {});
   void post(const SendRequest& request, const Destination& destination);  // for UD alone
   void post(const ReceiveRequest& request);
+  // These two queue all of the requests, or throw and queue none.
+  void post_all(std::span<const SendRequest> requests);
+  void post_all(std::span<const ReceiveRequest> requests);
   // Throws as post() would, except for want of room.
   void check(const SendRequest& request);
   void transmit();

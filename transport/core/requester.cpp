@@ -1,6 +1,7 @@
 #include "transport/core/requester.hpp"
 
 #include "trace/rdma_events.hpp"
+#include "transport/core/counters.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 #include "transport/core/retry_times.hpp"
 
@@ -153,6 +154,7 @@ void Requester::retire() {
 void Requester::complete_oldest() {
   const PostedSend& posted = at(oldest());
   if (posted.has_given_up_place) --silent_in_flight_;
+  count_request(context_.counters, posted.request.operation, posted.status, posted.length);
   // The completion queue was made for a send queue that holds no more than its depth.
   const bool is_surplus = posted.status == Status::flushed &&
                           queue_.tail() - oldest() + completions_.unpolled() > queue_.depth();

@@ -3,6 +3,7 @@
 #include <atomic>
 
 #include "trace/rdma_events.hpp"
+#include "transport/core/counters.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 
 namespace iwarp::core {
@@ -46,6 +47,12 @@ void Responder::post(const ReceiveRequest& request) {
   const std::uint32_t capacity = receives_->post(request);
   trace::post(context_.subject,
               {context_.number, request.id, name_of(Operation::receive), capacity});
+}
+
+void Responder::post_all(std::span<const ReceiveRequest> requests) {
+  // Only its queue pair posts to a queue of its own, so the room stays.
+  if (!is_shared_) receives_->check(requests);
+  for (const ReceiveRequest& request : requests) post(request);
 }
 
 void Responder::flush() {
@@ -108,7 +115,10 @@ Verdict Responder::take_receive(Channel& channel) {
   if (context_.profile().refused.has(Habit::no_receive_posted))
     return refuse({Verdict::no_receive});
   context_.allows(Habit::no_receive_posted);
-  if (!waits_since_) waits_since_ = context_.device().scheduler().now();
+  if (!waits_since_) {
+    waits_since_ = context_.device().scheduler().now();
+    ++context_.counters.receive_waits;
+  }
   return {Verdict::not_ready};
 }
 
@@ -204,6 +214,7 @@ Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes, bool ha
   const Verdict verdict = resolve(target, bytes.size(), Use::remote_write, sink);
   if (verdict.kind == Verdict::accepted) {
     place(sink.memory, bytes);
+    context_.counters.bytes_written_by_peer += bytes.size();
     return verdict;
   }
   if (!context_.is_reliable()) {
@@ -243,6 +254,7 @@ Verdict Responder::perform(const wire::AtomicRequest& request, std::uint64_t& or
   original = word.load();
   while (!word.compare_exchange_weak(original, result_of(request, original))) {
   }
+  ++context_.counters.atomics_by_peer;
   return {};
 }
 
@@ -287,6 +299,7 @@ Verdict Responder::complete(Completion completion, const wire::DatagramHeader* d
       context_.failed_with = completion.status = chosen;
     }
   }
+  count_request(context_.counters, completion.operation, completion.status, completion.length);
   WorkCompletion whole{completion};
   if (datagram != nullptr) whole = {completion, datagram->source, datagram->route.packet_type()};
   whole.id = receiving_->id;

@@ -57,6 +57,7 @@ class Responder {
 
   bool shares_receives() const { return is_shared_; }
   void post(const ReceiveRequest& request);
+  void post_all(std::span<const ReceiveRequest> requests);
   void flush();
   // Drops everything that is posted or completed.
   void clear();
@@ -79,6 +80,8 @@ class Responder {
   // and gives the first `part` of them.
   Verdict open_read(const RemoteAddress& source, std::uint32_t size, std::uint32_t part,
                     Resolved& bytes);
+  // Once for each Read that was accepted, since a channel may open the same part twice.
+  void count_read(std::uint32_t size) { context_.counters.bytes_read_by_peer += size; }
   Verdict perform(const wire::AtomicRequest& request, std::uint64_t& original);
   // False if it is not ready. With no channel to wake, it is dropped instead.
   bool take_datagram(const wire::Datagram& datagram, Channel* channel);

@@ -312,6 +312,7 @@ void IwarpChannel::end_stream(std::optional<wire::Control::Kind> last_word) {
       const wire::Violation violation = error->violation;
       trace::terminate(state.context.subject, error->terminate, violation.layer, violation.type,
                        violation.code, wire::describe(violation));
+      state.context.termination = {violation, error->terminate == trace::Direction::sent};
       end_ = End::terminated;
     }
     stream_->transmitter.finish(last_word);

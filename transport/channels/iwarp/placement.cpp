@@ -171,6 +171,7 @@ Verdict Placement::take_read_request(const Segment& segment) {
                                                      request.size, 0, source);
   if (verdict.kind != Verdict::accepted) return verdict;
   if (!wire::is_control(segment)) ++state_.counts.read_request;
+  state_.responder.count_read(request.size);
   owe({segment.header.msn, request});
   return verdict;
 }

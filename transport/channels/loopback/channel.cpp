@@ -243,6 +243,7 @@ core::Verdict LoopbackChannel::answer_read(RequestPacket& packet) {
                                                 packet.length - packet.offset, kPacketSize, part);
   if (verdict.kind != Verdict::accepted) return verdict;
   const std::uint32_t offset = packet.offset;
+  if (offset == 0) responder().count_read(packet.length);
   packet.offset += static_cast<std::uint32_t>(part.memory.size());
   out_->answers.push({Kind::response,
                       offset,

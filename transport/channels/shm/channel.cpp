@@ -209,6 +209,7 @@ std::optional<Verdict> Channel::answer_read(const Header& header) {
   } while (response_out_offset_ != 0);
   ++counts_.read_request;
   ++counts_.read_response;
+  responder_.count_read(header.length);
   return Verdict{};
 }
 

@@ -59,6 +59,7 @@ Region::Region(std::shared_ptr<Domain> domain, const Registration& registration)
 
 Region::~Region() {
   StagTable::revoke(entry_);
+  domain_->device().stags().revoke_windows_on(entry_);
   backing_.reset();
   domain_->device().stags().free(entry_);
 }

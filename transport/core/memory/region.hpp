@@ -23,7 +23,7 @@ class Region {
   Region(std::shared_ptr<Domain> domain, const Registration& registration);
   Region(const Region&) = delete;
   Region& operator=(const Region&) = delete;
-  // No window may be bound to it: see revoke().
+  // Revokes the windows that are bound to it.
   ~Region();
 
   Stag stag() const { return stag_; }

@@ -56,6 +56,14 @@ void add_pin(StagEntry& entry) {
     wait_until_thawed(entry);
 }
 
+// The caller's pin keeps the entry from being reused, so this cannot hit a later grant.
+bool revoke_pinned(StagEntry& entry, Stag stag) {
+  if (!entry.stag.compare_exchange_strong(stag, Stag{})) return false;
+  while (entry.pins.load() != 1) std::this_thread::yield();
+  if (entry.grant.region != nullptr) --entry.grant.region->windows;
+  return true;
+}
+
 }  // namespace
 
 void Unpin::release_the_rest() const {
@@ -112,6 +120,20 @@ void StagTable::revoke(StagEntry& entry) {
   if (was_valid && entry.grant.region != nullptr) --entry.grant.region->windows;
 }
 
+void StagTable::revoke_windows_on(const StagEntry& region) {
+  if (region.windows == 0) return;
+  const std::scoped_lock lock{mutex_};
+  for (StagEntry& entry : entries_) {
+    const Stag stag = entry.stag;
+    if (stag == Stag{}) continue;
+    add_pin(entry);
+    const Pin pin{&entry};
+    if (entry.stag == stag && entry.grant.region == &region) revoke_pinned(entry, stag);
+  }
+  // Other threads may be in the middle of revoking the rest.
+  while (region.windows != 0) std::this_thread::yield();
+}
+
 bool StagTable::try_freeze(StagEntry& entry) {
   std::uint32_t none = 0;
   return entry.pins.compare_exchange_strong(none, kFrozen);
@@ -154,11 +176,7 @@ Denial StagTable::invalidate(const Accessor& accessor, Stag stag) {
   if (!resolved.pin) return resolved.denial;
   StagEntry& entry = *resolved.pin;
   if (!entry.grant.access.remote_invalidate) return Denial::no_right;
-  // The pin keeps the entry from being reused, so this cannot hit a later grant.
-  if (!entry.stag.compare_exchange_strong(stag, Stag{})) return Denial::invalid_stag;
-  while (entry.pins.load() != 1) std::this_thread::yield();
-  if (entry.grant.region != nullptr) --entry.grant.region->windows;
-  return Denial::none;
+  return revoke_pinned(entry, stag) ? Denial::none : Denial::invalid_stag;
 }
 
 std::atomic_ref<StagEntry*> StagTable::slot(std::uint32_t index) const {

@@ -85,6 +85,8 @@ class StagTable {
   // `entry` must be revoked, and `stag` must have its index.
   static void publish(StagEntry& entry, Stag stag, const Grant& grant);
   static void revoke(StagEntry& entry);
+  // `region` must be revoked. If it has windows, this searches the whole table.
+  void revoke_windows_on(const StagEntry& region);
   // Succeeds if the entry has no pin. Look-ups then wait until it thaws.
   static bool try_freeze(StagEntry& entry);
   static void thaw(StagEntry& entry);

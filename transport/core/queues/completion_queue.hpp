@@ -46,6 +46,7 @@ class CompletionQueue {
     if (count != 0) empty_polls_.store(0, std::memory_order_relaxed);
     return count;
   }
+  bool is_empty() const { return empty_.load(std::memory_order_acquire); }
   // Sleeps until something is ready. False if the deadline passed first.
   bool wait(progress::Time deadline);
   // Asks to be notified of the next completion, or of the next solicited or failed one.

@@ -35,6 +35,12 @@ std::uint32_t ReceiveQueue::post(const ReceiveRequest& request) {
   return capacity;
 }
 
+void ReceiveQueue::check(std::span<const ReceiveRequest> requests) const {
+  for (const ReceiveRequest& request : requests) checked_length(request.local, max_slices_);
+  if (requests.size() > entries_.size() - size())
+    throw_error(ENOMEM, "the receive queue has no room for the whole batch");
+}
+
 void ReceiveQueue::wake_next() {
   if (waiters_.empty()) return;
   Channel& channel = *waiters_.front().channel;

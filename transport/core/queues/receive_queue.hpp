@@ -37,6 +37,8 @@ class ReceiveQueue {
 
   // Returns the room that the request offers. Throws if the queue is full.
   std::uint32_t post(const ReceiveRequest& request);
+  // Throws unless they can all be posted now.
+  void check(std::span<const ReceiveRequest> requests) const;
   // Takes the oldest receive. If there is none, `waiter` joins the line: each post wakes one.
   bool take(Receive& receive, Waiter* waiter = nullptr);
   // It will take no more.

@@ -41,7 +41,7 @@ struct IWARP_API Options {
   int progress_threads = 1;
   /// Faults to inject, such as "reset after 100 messages". `IWARP_FAULT`, with semicolons between
   /// them. Those that fail a call act only on rdma-core's interface.
-  std::vector<std::string> faults;
+  std::vector<std::string> faults{};
   /// How long the peer of an established connection may leave TCP unanswered before it counts as
   /// dead. A peer that only does not read still answers. `IWARP_SILENCE_MS`
   std::chrono::milliseconds silence{30'000};

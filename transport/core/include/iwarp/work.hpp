@@ -1,6 +1,8 @@
 // What goes into a queue pair and what comes out of a completion queue.
 #pragma once
 
+#include <array>
+#include <cstddef>
 #include <cstdint>
 #include <optional>
 #include <span>
@@ -28,10 +30,19 @@ struct Slice {
   Stag stag{};
 };
 
-/// A place in one of the peer's regions.
+/// A place in one of the peer's regions or windows.
 struct RemoteAddress {
+  static constexpr std::size_t kBytes = 12;
+
   std::uint64_t address = 0;
   Stag stag{};
+
+  /// For sending to a peer: the STag and then the address, both big-endian, as in a DDP header.
+  IWARP_API std::array<std::byte, kBytes> to_bytes() const;
+  /// Throws std::invalid_argument unless there are exactly kBytes.
+  IWARP_API static RemoteAddress from_bytes(std::span<const std::byte> bytes);
+
+  bool operator==(const RemoteAddress&) const = default;
 };
 
 /// What a request does, in RDMAP's terms.
@@ -48,17 +59,17 @@ enum class Operation : std::uint8_t {
   // In completions only.
   receive,
   receive_after_write,  ///< The peer's write_with_immediate.
-  bind_window,          ///< Memory windows exist in the verbs interface alone.
+  bind_window,          ///< Verbs only. A MemoryWindow needs no request.
   invalidate_window,
-  atomic_write,  ///< Likewise. A Write of 8 aligned bytes, which are stored at once.
+  atomic_write,  ///< Verbs only. A Write of 8 aligned bytes, which are stored at once.
 };
 
 /// Work for the send queue. The list of slices is copied; the bytes must stay until it completes.
 struct SendRequest {
   std::uint64_t id = 0;  ///< Comes back in the completion.
   Operation operation = Operation::send;
-  std::span<const Slice> local;
-  RemoteAddress remote;
+  std::span<const Slice> local{};
+  RemoteAddress remote{};
   std::uint32_t immediate = 0;
   std::uint64_t operand = 0;  ///< To add, or to swap in.
   std::uint64_t compare = 0;
@@ -71,7 +82,7 @@ struct SendRequest {
 /// Room for one incoming Send.
 struct ReceiveRequest {
   std::uint64_t id = 0;
-  std::span<const Slice> local;
+  std::span<const Slice> local{};
 };
 
 /// How a request ended.
@@ -104,7 +115,8 @@ struct Completion {
   std::uint32_t length = 0;
   std::uint32_t queue_pair = 0;  ///< QueuePair::number()
   Stag invalidated{};            ///< What the received Send revoked, or zero.
-  std::optional<std::uint32_t> immediate;
+  std::optional<std::uint32_t> immediate{};
+  void* context = nullptr;  ///< ConnectParameters::context of the queue pair's connection.
 };
 
 /// The sizes of a queue pair.
@@ -114,6 +126,28 @@ struct QueueSizes {
   std::uint32_t send_slices = 1;     ///< In one request; at most 16.
   std::uint32_t receive_slices = 1;  ///< Likewise.
   std::uint32_t inline_bytes = 0;    ///< The longest inlined request; at most 512.
+};
+
+/// What a queue pair has done since it was made.
+struct QueuePairCounters {
+  // Its own requests that have succeeded, signalled or not.
+  std::uint64_t sends = 0;
+  std::uint64_t writes = 0;
+  std::uint64_t reads = 0;
+  std::uint64_t atomics = 0;
+  std::uint64_t receives = 0;  ///< Also those that a Write with immediate data has consumed.
+  std::uint64_t bytes_sent = 0;
+  std::uint64_t bytes_written = 0;
+  std::uint64_t bytes_read = 0;
+  std::uint64_t bytes_received = 0;  ///< In Sends.
+
+  // The peer's requests that no completion shows.
+  std::uint64_t bytes_written_by_peer = 0;
+  std::uint64_t bytes_read_by_peer = 0;
+  std::uint64_t atomics_by_peer = 0;
+
+  std::uint64_t receive_waits = 0;  ///< Messages that had to wait for a receive to be posted.
+  std::uint64_t errors = 0;         ///< Requests that failed, other than by being flushed.
 };
 
 }  // namespace iwarp

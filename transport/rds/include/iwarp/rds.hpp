@@ -35,7 +35,7 @@ inline constexpr Timeout kForever = Timeout::max();
 
 /// Where a message goes or came from.
 struct Endpoint {
-  Address node;            ///< The address and TCP port on which the node listens.
+  Address node{};          ///< The address and TCP port on which the node listens.
   std::uint16_t port = 0;  ///< An RDS port.
 
   bool operator==(const Endpoint&) const = default;
@@ -62,15 +62,15 @@ struct SocketOptions {
 
 /// What Socket::receive() has taken.
 struct Received {
-  Endpoint from;
+  Endpoint from{};
   std::size_t size = 0;  ///< Of the whole message. What did not fit the buffer is lost.
 };
 
 /// A message that was sent to a node which has restarted since. It may or may not have arrived, and
 /// is not sent again.
 struct InDoubt {
-  Endpoint to;
-  std::vector<std::byte> message;
+  Endpoint to{};
+  std::vector<std::byte> message{};
 };
 
 /// What a node is doing, as in the tables of rds-info.
@@ -78,7 +78,7 @@ struct Snapshot {
   enum class State : std::uint8_t { down, connecting, up };
 
   struct Counter {
-    std::string name;
+    std::string name{};
     std::uint64_t value = 0;
   };
   struct Port {
@@ -90,7 +90,7 @@ struct Snapshot {
     bool congested = false;
   };
   struct Connection {
-    Address peer;
+    Address peer{};
     State state = State::down;
     bool initiator = false;  ///< Whether this node opened the current RDMA connection.
     bool sending = false;    ///< Whether messages wait to be sent.
@@ -99,21 +99,21 @@ struct Snapshot {
     std::uint64_t reconnects = 0;  ///< How often it has come up after the first time.
   };
   struct Message {
-    Address peer;
+    Address peer{};
     std::uint16_t local_port = 0;
     std::uint16_t remote_port = 0;
     std::uint64_t sequence = 0;  ///< 0 in the send queue: it is numbered when it leaves.
     std::uint64_t size = 0;
   };
 
-  Address node;
-  std::string device;  ///< Empty while none is open.
-  std::vector<Counter> counters;
-  std::vector<Port> ports;
-  std::vector<Connection> connections;
-  std::vector<Message> send_queue;        ///< Not yet sent.
-  std::vector<Message> retransmit_queue;  ///< Sent, and not yet acknowledged.
-  std::vector<Message> receive_queue;     ///< Not yet read.
+  Address node{};
+  std::string device{};  ///< Empty while none is open.
+  std::vector<Counter> counters{};
+  std::vector<Port> ports{};
+  std::vector<Connection> connections{};
+  std::vector<Message> send_queue{};        ///< Not yet sent.
+  std::vector<Message> retransmit_queue{};  ///< Sent, and not yet acknowledged.
+  std::vector<Message> receive_queue{};     ///< Not yet read.
 };
 
 namespace detail {

@@ -1,0 +1,32 @@
+#include "transport/api/ready_descriptor.hpp"
+
+#include <sys/eventfd.h>
+
+#include "transport/system/descriptor_room.hpp"
+
+namespace iwarp::api {
+
+int ReadyDescriptor::get() {
+  const std::scoped_lock lock{mutex_};
+  if (!fd_) {
+    fd_ = lasting_descriptor(::eventfd(is_ready_ ? 1 : 0, EFD_CLOEXEC | EFD_NONBLOCK), "eventfd");
+    generation_ = fork_generation();
+  }
+  return fd_.get();
+}
+
+void ReadyDescriptor::set(bool is_ready) {
+  const std::scoped_lock lock{mutex_};
+  // A forked child shares the descriptor with its parent's event loop.
+  if (std::exchange(is_ready_, is_ready) == is_ready || !fd_ || generation_ != fork_generation())
+    return;
+  eventfd_t count = 1;
+  is_ready ? ::eventfd_write(fd_.get(), count) : ::eventfd_read(fd_.get(), &count);
+}
+
+void ReadyDescriptor::close() {
+  const std::scoped_lock lock{mutex_};
+  fd_ = Descriptor{};
+}
+
+}  // namespace iwarp::api
