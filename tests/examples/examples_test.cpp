@@ -2,20 +2,13 @@
 
 #include <gtest/gtest.h>
 
+#include "tests/examples/server_address.hpp"
 #include "tests/support/files.hpp"
 #include "tests/support/ports.hpp"
 #include "tests/support/process.hpp"
 
 namespace iwarp::test {
 namespace {
-
-// The server prints the port that it was given.
-std::string address_of(const Process& server) {
-  EXPECT_TRUE(wait_until([&] { return server.out().ends_with('\n') || !server.running(); }));
-  const std::string line = server.out();
-  const std::size_t begin = line.rfind(' ') + 1;
-  return line.substr(begin, line.size() - begin - 1);
-}
 
 TEST(Examples, AnswerInCapitals) {
   for (const char* any_port : {"127.0.0.1:0", "[::1]:0"}) {
