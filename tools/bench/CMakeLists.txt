@@ -14,9 +14,10 @@ target_compile_options(iwarp_bench PRIVATE -O0)
 target_link_libraries(iwarp_bench PUBLIC iwarp_tools_common PRIVATE iwarp_tools_output nlohmann_json::nlohmann_json)
 
 iwarp_add_helper(iwarp-bench-peer
-  peer/main.cpp peer/rdma.cpp peer/station.cpp peer/tcp.cpp peer/works.cpp)
+  peer/api_station.cpp peer/interfaces.cpp peer/main.cpp peer/rdma.cpp peer/station.cpp
+  peer/tcp.cpp peer/works.cpp)
 target_include_directories(iwarp-bench-peer PRIVATE ${PROJECT_SOURCE_DIR})
-target_link_libraries(iwarp-bench-peer PRIVATE PkgConfig::Rdmacm PkgConfig::Ibverbs)
+target_link_libraries(iwarp-bench-peer PRIVATE iwarp::iwarp PkgConfig::Rdmacm PkgConfig::Ibverbs)
 
 iwarp_add_helper(iwarp-bench-rds peer/main.cpp peer/rds.cpp)
 target_include_directories(iwarp-bench-rds PRIVATE ${PROJECT_SOURCE_DIR})

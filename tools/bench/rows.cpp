@@ -42,8 +42,26 @@ struct SharedMemoryTrials {
   Trial ucx_rate = ucx_perftest("tag_bw", kSmall, kSharedSmallMessages, kShared);
 };
 
+// One work on both interfaces.
+struct InterfaceTrials {
+  InterfaceTrials(const std::string& work, int count, Carrier carrier = Carrier::tcp)
+      : api{rdma_peer("api-" + work, count, {}, carrier)},
+        verbs{rdma_peer("verbs-" + work, count, {}, carrier)} {}
+
+  Trial api;
+  Trial verbs;
+};
+
 struct Trials {
   SharedMemoryTrials shared;
+
+  // Over shared memory, a call's own cost shows most.
+  InterfaceTrials polling{"polling", kSharedRoundTrips, kShared};
+  InterfaceTrials stream{"stream", kSharedSmallMessages, kShared};
+  InterfaceTrials batches{"batches", kSharedSmallMessages, kShared};
+  InterfaceTrials blocking{"blocking", kRoundTrips};
+  InterfaceTrials epoll{"epoll", kSleepingRoundTrips / 2};
+  InterfaceTrials connecting{"cycles", kCycles};
 
   Trial send_lat = perftest_latency("ib_send_lat", kSmall, kRoundTrips);
   Trial write_lat = perftest_latency("ib_write_lat", kSmall, kSleepingRoundTrips);
@@ -100,6 +118,9 @@ std::vector<Row> make_rows(const Trials& t) {
   const auto shared = [](const char* reading, const Trial& ours, const Trial& ucx, Goal goal) {
     return std::vector{versus("UCX", reading, ours, ucx, goal)};
   };
+  const auto against_verbs = [](const char* reading, const InterfaceTrials& both) {
+    return std::vector{versus("verbs", reading, both.api, both.verbs, {not_always_above, 1})};
+  };
   // clang-format off
   return {
     {"shm-send-lat", "ib_send_lat, 64 B, shared memory", "us", shared("median", s.send_lat, s.ucx_lat, {at_most, 1.5})},
@@ -139,6 +160,12 @@ std::vector<Row> make_rows(const Trials& t) {
       {"", {&t.crowd, "idle_cpu"}, {}, {at_most, 0.1}}}},
     {"crowd-lat", "10,000 connections: latency of a busy one", "us", {
       {"alone", {&t.crowd, "in_crowd"}, {{&t.crowd, "alone"}}, {at_most, 1.1}}}},
+    {"api-lat", "C++ API: poll(), 64 B, shared memory", "us", against_verbs("median", t.polling)},
+    {"api-send", "C++ API: each Send of a stream, 64 B, shared memory", "ns", against_verbs("time", t.stream)},
+    {"api-batch", "C++ API: the same in batches of 16", "ns", against_verbs("time", t.batches)},
+    {"api-wait", "C++ API: wait(), 64 B", "us", against_verbs("median", t.blocking)},
+    {"api-epoll", "C++ API: descriptor() and epoll, 64 B", "us", against_verbs("median", t.epoll)},
+    {"api-connect", "C++ API: connect, accept and disconnect", "us", against_verbs("time", t.connecting)},
     {"rds-lat", "RDS ping-pong, 64 B", "us", {
       versus("ib_send_lat", "median", t.rds_lat, t.verbs_lat, {at_most, 1.3})}},
     {"rds-bw", "RDS stream, 64 KiB", "MiB/s", {

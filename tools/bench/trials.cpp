@@ -133,10 +133,10 @@ Trial perftest_bandwidth(const std::string& program, int size, int count, Carrie
   return perftest(program, size, count, {"-N"}, std::nullopt, carrier, read_perftest_bandwidth);
 }
 
-Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced) {
+Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced, Carrier carrier) {
   const auto take = [=](Rig& rig) {
-    return read_both(
-        run_on_iwarp(rig, peer(work, "server", count), peer(work, "client", count), traced));
+    return read_both(run_on_iwarp(rig, peer(work, "server", count), peer(work, "client", count),
+                                  traced, carrier));
   };
   return {.take = take, .prerequisites = prerequisites_of(traced)};
 }

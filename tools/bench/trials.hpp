@@ -42,7 +42,8 @@ Trial perftest_latency(const std::string& program, int size, int count,
                        Carrier carrier = Carrier::tcp);
 Trial perftest_bandwidth(const std::string& program, int size, int count,
                          Carrier carrier = Carrier::tcp);
-Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced = {});
+Trial rdma_peer(const std::string& work, int count, std::optional<Traced> traced = {},
+                Carrier carrier = Carrier::tcp);
 Trial rdma_crowd_peer(int connections);
 Trial rds_peer(const std::string& work, int count);
 // Of a program that uses no RDMA.

@@ -50,6 +50,17 @@ TEST_F(BenchCommand, MeasuresTheChosenRowsAndExitsByTheirGoals) {
   EXPECT_EQ(traced["other"], connect["ours"]);
 }
 
+TEST_F(BenchCommand, MeasuresTheApiBesideVerbs) {
+  const Result result = run(bench({"--json", "--only", "api-wait,api-epoll,api-connect"}));
+  ASSERT_EQ(result.err, "");
+  const auto rows = nlohmann::json::parse(result.out)["rows"];
+  ASSERT_EQ(rows.size(), 3U);
+  for (const auto& row : rows) {
+    EXPECT_EQ(row["comparisons"][0]["against"], "verbs");
+    EXPECT_GT(row["comparisons"][0]["ratio"]["median"], 0);
+  }
+}
+
 TEST_F(BenchCommand, MeasuresWhatAStartCosts) {
   const Result result = run(bench({"--json", "--only", "start,start-traced"}));
   ASSERT_EQ(result.err, "");

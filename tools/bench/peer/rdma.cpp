@@ -56,18 +56,16 @@ void rdma_cycles(const Part& part) {
     return;
   }
   print_reading("rate", cycles_per_second(part.count, [&] {
-                  disconnect(station.open());
-                  station.await_closed(station.closed() + 1);
+                  station.open();
+                  station.close();
                 }));
 }
 
 void rdma_crowd(const Part& part) {
   raise_descriptor_limit();
   Station station{part};
-  rdma_cm_id* const busy = station.open_for_messages();
-  const auto latency = [&] {
-    return median_latency(kCrowdRoundTrips, [&] { station.exchange(); });
-  };
+  Messages busy{station, part};
+  const auto latency = [&] { return median_latency(kCrowdRoundTrips, [&] { busy.exchange(); }); };
   std::vector<rdma_cm_id*> others(part.count - 1);
 
   const double alone_before = latency();
@@ -84,9 +82,8 @@ void rdma_crowd(const Part& part) {
   if (!part.is_server) {
     print_reading("in_crowd", in_crowd);
     print_reading("alone", (alone_before + alone_after) / 2);
-    disconnect(busy);
   }
-  station.await_closed(part.count);
+  station.close();
 }
 
 }  // namespace iwarp::tools::bench

@@ -6,13 +6,13 @@
 
 #include <array>
 
-#include "tools/bench/peer/works.hpp"
+#include "tools/bench/peer/messages.hpp"
 
 namespace iwarp::tools::bench {
 
 class Station {
  public:
-  explicit Station(const Part& part);
+  explicit Station(const Part& part, Waiting waiting = Waiting::polling);
   Station(const Station&) = delete;
   Station& operator=(const Station&) = delete;
 
@@ -20,33 +20,42 @@ class Station {
   rdma_cm_id* open();
   // Serves events until so many connections have ended since the start. Their ids are destroyed.
   void await_closed(int total);
-  int closed() const { return closed_; }
+  // For a station with one connection. The client disconnects, and the server waits for that.
+  void close();
 
-  // Opens the one connection that carries messages.
-  rdma_cm_id* open_for_messages();
-  // One round trip on it, polled.
-  void exchange();
+  // The one connection that carries messages.
+  void open_for_messages();
+  void post_sends(int count);
+  void post_receives(int count);
+  Completed next_completion();
 
  private:
   // Returns the id if the event says that it is established.
   rdma_cm_id* serve_event();
   void add_queue_pair(rdma_cm_id* id);
-  void post_receive();
-  void post_send();
-  void await_completion(int& unclaimed);
+  void make_shared_objects(ibv_context* device);
+  void wait_for_completions();
 
   Part part_;
+  Waiting waiting_;
   rdma_event_channel* channel_;
   ibv_pd* domain_ = nullptr;
+  ibv_comp_channel* completion_channel_ = nullptr;
   ibv_cq* completions_ = nullptr;
   ibv_mr* region_ = nullptr;
   std::array<char, 2 * kMessageSize> buffers_{};  // to receive into, then to send from
+  rdma_cm_id* first_ = nullptr;                   // of those that are open
   int closed_ = 0;
 
   bool next_carries_messages_ = false;
   ibv_qp* carrier_ = nullptr;
-  int sends_done_ = 0;
-  int receives_done_ = 0;
+  ibv_sge room_{};
+  ibv_sge message_{};
+  // Linked in order, so that the last few are a list.
+  std::array<ibv_send_wr, kLongestBatch> sends_{};
+  std::array<ibv_recv_wr, kLongestBatch> receives_{};
+  Epoll epoll_;
+  bool is_armed_ = false;
 };
 
 }  // namespace iwarp::tools::bench

@@ -3,8 +3,11 @@
 namespace iwarp::tools::bench {
 
 std::vector<Work> works() {
-  return {{"tcp-polled", tcp_polled}, {"tcp-blocking", tcp_blocking}, {"tcp-stream", tcp_stream},
-          {"tcp-cycles", tcp_cycles}, {"rdma-cycles", rdma_cycles},   {"rdma-crowd", rdma_crowd}};
+  std::vector<Work> all{{"tcp-polled", tcp_polled},   {"tcp-blocking", tcp_blocking},
+                        {"tcp-stream", tcp_stream},   {"tcp-cycles", tcp_cycles},
+                        {"rdma-cycles", rdma_cycles}, {"rdma-crowd", rdma_crowd}};
+  for (const Work& work : interface_works()) all.push_back(work);
+  return all;
 }
 
 }  // namespace iwarp::tools::bench

@@ -33,6 +33,8 @@ void tcp_stream(const Part& part);
 void tcp_cycles(const Part& part);
 void rdma_cycles(const Part& part);
 void rdma_crowd(const Part& part);
+// In pairs, "verbs-NAME" and "api-NAME".
+std::vector<Work> interface_works();
 
 inline constexpr std::size_t kMessageSize = 64;
 inline constexpr int kWarmUpCycles = 100;
