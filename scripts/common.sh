@@ -20,7 +20,7 @@ test_packages=("${demo_packages[@]}" ccache libgtest-dev libgmock-dev binutils i
     ibsim-utils ibverbs-providers infiniband-diags opensm valgrind xz-utils zstd)
 lint_packages=("${test_packages[@]}" clang-format-19 clang-tidy-22 clang-tools-22 git shellcheck)
 # shellcheck disable=SC2034
-packaging_packages=("${test_packages[@]}" dpkg-dev file git groff-base)
+packaging_packages=("${test_packages[@]}" clang-19 dpkg-dev file git groff-base)
 # shellcheck disable=SC2034
 fuzz_packages=("${build_packages[@]}" clang-19 libclang-rt-19-dev)
 # shellcheck disable=SC2034
@@ -88,7 +88,7 @@ configure() {
 
 # One job per core: Ninja's default of two more only adds to the memory needed.
 compile() {
-    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$1" >&2
+    cmake --build "$build" --parallel "${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}" --target "$@" >&2
 }
 
 # run_tests LABEL [CTEST-ARGUMENT...]
