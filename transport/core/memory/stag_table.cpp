@@ -39,6 +39,14 @@ Denial check(const Grant& grant, std::uint64_t address, std::uint64_t size, Use 
   return Denial::none;
 }
 
+// The caller's pin keeps the entry from being reused, so this cannot hit a later grant.
+bool revoke_pinned(StagEntry& entry, Stag stag) {
+  if (!entry.stag.compare_exchange_strong(stag, Stag{})) return false;
+  entry.pins.wait_for_others(1);
+  if (entry.grant.region != nullptr) --entry.grant.region->windows;
+  return true;
+}
+
 }  // namespace
 
 void Unpin::release_the_rest() const {
@@ -93,6 +101,20 @@ void StagTable::revoke(StagEntry& entry) {
   if (was_valid && entry.grant.region != nullptr) --entry.grant.region->windows;
 }
 
+void StagTable::revoke_windows_on(const StagEntry& region) {
+  if (region.windows == 0) return;
+  const std::scoped_lock lock{mutex_};
+  for (StagEntry& entry : entries_) {
+    const Stag stag = entry.stag;
+    if (stag == Stag{}) continue;
+    entry.pins.add();
+    const Pin pin{&entry};
+    if (entry.stag == stag && entry.grant.region == &region) revoke_pinned(entry, stag);
+  }
+  // Other threads may be in the middle of revoking the rest.
+  back_off_while([&] { return region.windows != 0; });
+}
+
 void StagTable::locate(Resolved& admitted, Use use) {
   StagEntry* region = admitted.pin.get();
   if (region->grant.region != nullptr) {
@@ -128,11 +150,7 @@ Denial StagTable::invalidate(const Accessor& accessor, Stag stag) {
   if (!resolved.pin) return resolved.denial;
   StagEntry& entry = *resolved.pin;
   if (!entry.grant.access.remote_invalidate) return Denial::no_right;
-  // The pin keeps the entry from being reused, so this cannot hit a later grant.
-  if (!entry.stag.compare_exchange_strong(stag, Stag{})) return Denial::invalid_stag;
-  entry.pins.wait_for_others(1);
-  if (entry.grant.region != nullptr) --entry.grant.region->windows;
-  return Denial::none;
+  return revoke_pinned(entry, stag) ? Denial::none : Denial::invalid_stag;
 }
 
 std::atomic_ref<StagEntry*> StagTable::slot(std::uint32_t index) const {

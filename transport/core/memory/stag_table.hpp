@@ -86,6 +86,9 @@ class StagTable {
   // `entry` must be revoked, and `stag` must have its index.
   static void publish(StagEntry& entry, Stag stag, const Grant& grant);
   static void revoke(StagEntry& entry);
+  // `region` must be revoked. If it has windows, this searches the whole table.
+  void revoke_windows_on(const StagEntry& region);
+
   Resolved resolve(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
                    Use use) const;
   // The two halves of resolve(). The first checks, and gives the memory as it was registered. The
