@@ -5,7 +5,9 @@ target_link_libraries(iwarp_format PUBLIC iwarp_cm)
 add_subdirectory(probes)
 add_subdirectory(preload)
 
-iwarp_add_layer(iwarp_trace call_events.cpp cm_events.cpp label.cpp providers.cpp rdma_events.cpp)
+iwarp_add_layer(iwarp_trace
+  call_events.cpp cm_events.cpp label.cpp providers.cpp rdma_events.cpp verb_events.cpp)
+target_include_directories(iwarp_trace PUBLIC ${Ibverbs_INCLUDE_DIRS})
 iwarp_add_layer(iwarp_trace_rds rds_events.cpp)
 foreach(layer iwarp_trace iwarp_trace_rds)
   target_include_directories(${layer} PRIVATE ${LttngUst_INCLUDE_DIRS})

@@ -26,7 +26,8 @@ Wait::~Wait() {
 
 void device(const char* name, DeviceChange change, int error) {
   if (leaves_calls_to_tracer) return;
-  lttng_ust_tracepoint(iwarp_rdma, device, Label{Subject{}}, name, name_of(change), error);
+  lttng_ust_tracepoint(iwarp_rdma, device, Label{Subject{}}, name, name_of(change), error,
+                       *program_invocation_short_name != 0 ? program_invocation_short_name : kNone);
 }
 
 void ack(const Subject& subject, const char* event) {

@@ -158,4 +158,16 @@ void socket_error(const Subject& subject, const char* call, int error) {
   lttng_ust_tracepoint(iwarp_cm, socket_error, Label{subject}, call, error);
 }
 
+void tcp_timeout(const Subject& subject, std::uint32_t unacknowledged_bytes, std::uint32_t mss,
+                 std::uint32_t sacked) {
+  lttng_ust_tracepoint(iwarp_cm, tcp_timeout, Label{subject}, unacknowledged_bytes, mss, sacked);
+}
+
+void by_hand(const Subject& subject) { lttng_ust_tracepoint(iwarp_cm, by_hand, Label{subject}); }
+
+void queue_pair(const Subject& subject, std::uint32_t qp, Purpose purpose) {
+  lttng_ust_tracepoint(iwarp_cm, queue_pair, Label{subject}, qp,
+                       purpose == Purpose::requests ? "requests" : "inquiry");
+}
+
 }  // namespace iwarp::trace

@@ -34,5 +34,14 @@ void listener_closed(const Subject& listener, std::size_t abandoned);
 void addr_resolve(const Subject& subject, int error);
 void tos(const Subject& subject, std::uint8_t tos);
 void socket_error(const Subject& subject, const char* call, int error);
+// `sacked` counts the later segments that the peer has acknowledged selectively.
+void tcp_timeout(const Subject& subject, std::uint32_t unacknowledged_bytes, std::uint32_t mss,
+                 std::uint32_t sacked);
+
+// The device has made the connection itself, for queue pairs that no rdma_cm id connects.
+void by_hand(const Subject& subject);
+// What such a connection does for a queue pair.
+enum class Purpose : std::uint8_t { requests, inquiry };
+void queue_pair(const Subject& subject, std::uint32_t qp, Purpose purpose);
 
 }  // namespace iwarp::trace

@@ -228,6 +228,30 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, socket_error,
     lttng_ust_field_integer(std::int32_t, error, error)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, socket_error, LTTNG_UST_TRACEPOINT_LOGLEVEL_ERR)
 
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, tcp_timeout,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, unacknowledged,
+                    std::uint32_t, mss, std::uint32_t, sacked),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, unacknowledged, unacknowledged)
+    lttng_ust_field_integer(std::uint32_t, mss, mss)
+    lttng_ust_field_integer(std::uint32_t, sacked, sacked)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, tcp_timeout, LTTNG_UST_TRACEPOINT_LOGLEVEL_ERR)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, by_hand,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, by_hand, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
+LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, queue_pair,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, std::uint32_t, qp, const char*, purpose),
+  LTTNG_UST_TP_FIELDS(
+    IWARP_LABEL_FIELDS(at)
+    lttng_ust_field_integer(std::uint32_t, qp, qp)
+    lttng_ust_field_string(purpose, purpose)))
+LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, queue_pair, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
+
 // NOLINTEND
 // clang-format on
 

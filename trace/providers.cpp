@@ -19,9 +19,8 @@ std::atomic<void (*)()> registered_last_words{nullptr};
 
 [[gnu::destructor]] void unload() {
   if (const auto last_words = registered_last_words.load()) last_words();
-  if (has_numbered_nodes() && !leaves_calls_to_tracer) {
-    lttng_ust_tracepoint(iwarp_rdma, exit, Label{Subject{}});
-  }
+  if (!leaves_calls_to_tracer)
+    lttng_ust_tracepoint(iwarp_rdma, exit, Label{Subject{}}, exit_status());
 }
 
 }  // namespace

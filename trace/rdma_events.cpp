@@ -22,9 +22,19 @@ void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state) {
   lttng_ust_tracepoint(iwarp_rdma, qp_state, Label{subject}, qp, parse_qp_state(state));
 }
 
-void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event) {
+void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event, const char* device) {
   if (leaves_calls_to_tracer) return;
-  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event));
+  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event), device);
+}
+
+void stall(const Subject& subject, std::uint32_t qp, Awaited awaited, bool begins) {
+  lttng_ust_tracepoint(iwarp_rdma, stall, Label{subject}, qp,
+                       awaited == Awaited::receive ? "receive" : "initiator",
+                       begins ? "begins" : "ends");
+}
+
+void posted_in_error(const Subject& subject, std::uint32_t qp) {
+  lttng_ust_tracepoint(iwarp_rdma, posted_in_error, Label{subject}, qp);
 }
 
 void channel(const Subject& subject, const char* name, const char* reason) {
@@ -53,7 +63,7 @@ void completion(const Subject& subject, const Work& work, std::uint32_t status) 
                          work.length);
   } else {
     lttng_ust_tracepoint(iwarp_rdma, completion_error, Label{subject}, work.qp, work.id,
-                         work.opcode, parse_wc_status(status));
+                         work.opcode, parse_wc_status(status), work.device);
   }
 }
 

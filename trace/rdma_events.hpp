@@ -15,7 +15,11 @@ struct Work {
   std::uint64_t id;
   const char* opcode;
   std::uint32_t length;
+  const char* device = "none";  // for a process that may have several
 };
+
+// What a queue pair has waited for, for long enough to call it a stall.
+enum class Awaited : std::uint8_t { receive, initiator };
 
 // `cm_id` is the address of the program's rdma_cm_id.
 void cm_call(const Subject& subject, std::uint64_t cm_id, const char* call, int error);
@@ -23,7 +27,11 @@ void cm_event(const Subject& subject, std::uint64_t cm_id, std::uint32_t event, 
               Bytes private_data = {});
 
 void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state);
-void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event);
+void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event,
+                 const char* device = "none");
+void stall(const Subject& subject, std::uint32_t qp, Awaited awaited, bool begins);
+// The requests that are flushed next were posted to a queue pair that had failed already.
+void posted_in_error(const Subject& subject, std::uint32_t qp);
 void unsupported(const Subject& subject, const char* what);
 // `name` carries the requests from now on, or stays for that reason.
 void channel(const Subject& subject, const char* name, const char* reason = "none");

@@ -15,6 +15,5 @@ struct Subject {
 
 // A number for a new connection or listener.
 std::uint64_t next_node_number();
-bool has_numbered_nodes();
 
 }  // namespace iwarp::trace

@@ -49,6 +49,12 @@ const char* operation_of(const ibv_recv_wr& /*request*/) { return "receive"; }
 QpKey poster_of(const ibv_qp* qp) { return key_of(qp); }
 QpKey poster_of(const ibv_srq* /*srq*/) { return {}; }
 
+const char* verb_for(const ibv_qp* /*qp*/, const ibv_send_wr* /*list*/) { return "ibv_post_send"; }
+const char* verb_for(const ibv_qp* /*qp*/, const ibv_recv_wr* /*list*/) { return "ibv_post_recv"; }
+const char* verb_for(const ibv_srq* /*srq*/, const ibv_recv_wr* /*list*/) {
+  return "ibv_post_srq_recv";
+}
+
 template <typename Request>
 void record_posts(const QpKey& qp, const Request* request) {
   const Subject subject = Registry{}.subject_of(qp);
@@ -64,7 +70,12 @@ template <typename Queue, typename Request>
 int post_to(int (*driver)(Queue*, Request*, Request**), Queue* queue, Request* requests,
             Request** refused) {
   if (records_posts()) unnoticed([&] { record_posts(poster_of(queue), requests); });
-  return driver(queue, requests, refused);
+  if constexpr (std::is_same_v<Request, ibv_send_wr>) {
+    if (queue->qp_type == IBV_QPT_UD) datagram(*queue);
+  }
+  const int error = driver(queue, requests, refused);
+  if (error != 0) verb_error(verb_for(queue, requests), error_in(error));
+  return error;
 }
 
 bool is_recorded(ibv_wc_status status) { return status != IBV_WC_SUCCESS || records_completions(); }
@@ -73,10 +84,10 @@ bool is_recorded(ibv_wc_status status) { return status != IBV_WC_SUCCESS || reco
 void record_completion(const ibv_context& context, const ibv_wc& wc) {
   const Subject subject = Registry{}.subject_of(QpKey{context.device, wc.qp_num});
   const bool succeeded = wc.status == IBV_WC_SUCCESS;
-  completion(
-      subject,
-      {wc.qp_num, wc.wr_id, succeeded ? name_of(wc.opcode) : kUnknown, succeeded ? wc.byte_len : 0},
-      wc.status);
+  completion(subject,
+             {wc.qp_num, wc.wr_id, succeeded ? name_of(wc.opcode) : kUnknown,
+              succeeded ? wc.byte_len : 0, context.device->name},
+             wc.status);
 }
 
 int poll_cq(int (*driver)(ibv_cq*, int, ibv_wc*), ibv_cq* cq, int wanted, ibv_wc* out) {
@@ -110,7 +121,7 @@ int advance(int (*driver)(ibv_cq_ex*, Attributes...), ibv_cq_ex* cq, Attributes.
 
 ibv_cq_ex* create_cq_ex(ibv_cq_ex* (*driver)(ibv_context*, ibv_cq_init_attr_ex*),
                         ibv_context* context, ibv_cq_init_attr_ex* wanted) {
-  ibv_cq_ex* cq = driver(context, wanted);
+  ibv_cq_ex* cq = made_by("ibv_create_cq_ex", driver(context, wanted));
   if (cq == nullptr) return nullptr;
   unnoticed([&] {
     Registry{}.note_fields(cq, wanted->wc_flags);
@@ -118,6 +129,13 @@ ibv_cq_ex* create_cq_ex(ibv_cq_ex* (*driver)(ibv_context*, ibv_cq_init_attr_ex*)
     Hook<advance<>>::install(cq->next_poll);
   });
   return cq;
+}
+
+ibv_qp* create_qp_ex(ibv_qp* (*driver)(ibv_context*, ibv_qp_init_attr_ex*), ibv_context* context,
+                     ibv_qp_init_attr_ex* wanted) {
+  ibv_qp* qp = made_by("ibv_create_qp_ex", driver(context, wanted));
+  if (qp != nullptr) qp_create(*qp);
+  return qp;
 }
 
 }  // namespace
@@ -129,6 +147,9 @@ void hook_data_path(ibv_context& context) {
   Hook<poll_cq>::install(context.ops.poll_cq);
   if (verbs_context* extended = verbs_get_ctx_op(&context, create_cq_ex)) {
     Hook<create_cq_ex>::install(extended->create_cq_ex);
+  }
+  if (verbs_context* extended = verbs_get_ctx_op(&context, create_qp_ex)) {
+    Hook<create_qp_ex>::install(extended->create_qp_ex);
   }
 }
 

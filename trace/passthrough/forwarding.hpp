@@ -8,6 +8,7 @@
 #include "trace/rdma_events.hpp"
 #include "trace/underlying.hpp"
 #include "trace/unnoticed.hpp"
+#include "trace/verb_events.hpp"
 
 #define IWARP_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -15,6 +16,13 @@ namespace iwarp::trace::passthrough {
 
 // Some of rdma-core's functions return the error, and others a negative number with it in errno.
 inline int error_in(int result) { return result < 0 ? errno : result; }
+
+// Passes on the result of a verb that returns an object, and records it if that is null.
+template <typename Object>
+Object* made_by(const char* verb, Object* object) {
+  if (object == nullptr) verb_error(verb, errno);
+  return object;
+}
 
 // A program may spin on a descriptor that does not block, and that is no wait.
 bool is_recorded_wait_on(int descriptor);

@@ -1,10 +1,14 @@
-// The functions of libibverbs that open devices, change queue pairs, or deliver or await events.
+// The functions of libibverbs that open devices, make objects, change queue pairs, or deliver or
+// await events.
 
 #include "trace/async_source.hpp"
 #include "trace/format.hpp"
 #include "trace/passthrough/cm_call.hpp"
 #include "trace/passthrough/data_path.hpp"
 #include "trace/passthrough/forwarding.hpp"
+
+#undef ibv_query_port
+#undef ibv_reg_mr
 
 namespace iwarp::trace::passthrough {
 namespace {
@@ -20,6 +24,20 @@ void record_state(const ibv_qp* qp, ibv_qp_state state) {
   }
   const bool changed = Registry{}.note_state(key_of(qp), state);
   if (changed) qp_state(subject_of(qp), qp->qp_num, state);
+}
+
+std::uint16_t lid_of(ibv_context* context, std::uint8_t port) {
+  IWARP_UNDERLYING_VERB(ibv_query_port);
+  ibv_port_attr attributes{};
+  underlying(context, port, reinterpret_cast<_compat_ibv_port_attr*>(&attributes));
+  return attributes.lid;
+}
+
+PortAddress address_of_port(ibv_context* context, std::uint8_t port, std::uint8_t gid_index) {
+  IWARP_UNDERLYING_VERB(ibv_query_gid);
+  PortAddress address{.lid = lid_of(context, port)};
+  if (underlying(context, port, gid_index, &address.gid) != 0) address.gid = {};
+  return address;
 }
 
 // Destroying a queue waits until its events are acknowledged.
@@ -51,12 +69,54 @@ IWARP_EXPORT int ibv_close_device(ibv_context* context) {
   return result;
 }
 
+IWARP_EXPORT ibv_pd* ibv_alloc_pd(ibv_context* context) {
+  IWARP_UNDERLYING_VERB(ibv_alloc_pd);
+  return made_by(underlying.name(), underlying(context));
+}
+
+IWARP_EXPORT ibv_mr* ibv_reg_mr(ibv_pd* pd, void* memory, std::size_t length, int access) {
+  IWARP_UNDERLYING_VERB(ibv_reg_mr);
+  return made_by(underlying.name(), underlying(pd, memory, length, access));
+}
+
+// The macro ibv_reg_mr calls this unless the access flags are a constant.
+IWARP_EXPORT ibv_mr* ibv_reg_mr_iova2(ibv_pd* pd, void* memory, std::size_t length,
+                                      std::uint64_t address, unsigned access) {
+  IWARP_UNDERLYING("libibverbs.so.1", ibv_reg_mr_iova2, "IBVERBS_1.8");
+  return made_by("ibv_reg_mr", underlying(pd, memory, length, address, access));
+}
+
+IWARP_EXPORT ibv_cq* ibv_create_cq(ibv_context* context, int depth, void* cq_context,
+                                   ibv_comp_channel* channel, int vector) {
+  IWARP_UNDERLYING_VERB(ibv_create_cq);
+  return made_by(underlying.name(), underlying(context, depth, cq_context, channel, vector));
+}
+
+IWARP_EXPORT ibv_srq* ibv_create_srq(ibv_pd* pd, ibv_srq_init_attr* wanted) {
+  IWARP_UNDERLYING_VERB(ibv_create_srq);
+  return made_by(underlying.name(), underlying(pd, wanted));
+}
+
+IWARP_EXPORT ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* wanted) {
+  IWARP_UNDERLYING_VERB(ibv_create_qp);
+  ibv_qp* qp = made_by(underlying.name(), underlying(pd, wanted));
+  if (qp != nullptr) qp_create(*qp);
+  return qp;
+}
+
 IWARP_EXPORT int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) {
   IWARP_UNDERLYING_VERB(ibv_modify_qp);
   const int result = underlying(qp, attributes, mask);
-  if (result == 0 && (mask & IBV_QP_STATE) != 0) {
-    unnoticed([&] { record_state(qp, attributes->qp_state); });
+  if (result != 0) {
+    verb_error(underlying.name(), error_in(result));
+    return result;
   }
+  Subject subject;
+  unnoticed([&] {
+    if ((mask & IBV_QP_STATE) != 0) record_state(qp, attributes->qp_state);
+    subject = subject_of(qp);
+  });
+  qp_modify(subject, *qp, *attributes, mask, address_of_port);
   return result;
 }
 
@@ -80,6 +140,7 @@ IWARP_EXPORT int ibv_destroy_qp(ibv_qp* qp) {
     subject = subject_of(qp);
     known = Registry{}.take(key);
   });
+  qp_destroy(subject, *qp);
   const int result = destroy(underlying, qp, subject);
   if (result != 0) unnoticed([&] { Registry{}.put_back(key, known); });
   return result;
@@ -112,7 +173,8 @@ IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* even
   if (result != 0) return result;
   unnoticed([&] {
     const ibv_qp* qp = queue_pair_in(*event);
-    async_event(subject_of(qp), qp != nullptr ? qp->qp_num : 0, event->event_type);
+    async_event(subject_of(qp), qp != nullptr ? qp->qp_num : 0, event->event_type,
+                context->device->name);
   });
   return result;
 }

@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <climits>
 #include <cstdio>
+#include <cstdlib>
 #include <cstring>
 
 #include "trace/probes/last_thread.hpp"
@@ -19,6 +20,7 @@ namespace iwarp::trace {
 namespace {
 
 constinit std::atomic<const Module*> loaded{nullptr};
+constinit std::atomic<int> status_of_exit{-1};
 constinit thread_local sigset_t mask_before_fork{};
 
 // By its full path: a sanitizer's stand-in for dlopen() does not search ours.
@@ -76,6 +78,7 @@ void load() {
   loaded = open_module();
   if (loaded == nullptr) return report_unrecorded(::dlerror());
   follow_forks();
+  ::on_exit([](int status, void* /*unused*/) { status_of_exit = status & 0xFF; }, nullptr);
   report_unless_recorded();
 }
 
@@ -88,6 +91,8 @@ bool load_probes() {
 }
 
 bool is_recorded() { return loaded != nullptr && loaded.load()->is_recorded(); }
+
+int exit_status() { return status_of_exit; }
 
 bool is_lttngs_descriptor(int fd) {
   if (loaded == nullptr) return false;

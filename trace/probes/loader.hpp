@@ -9,6 +9,9 @@ namespace iwarp::trace {
 // Whether they are loaded, and a session takes their events.
 [[gnu::visibility("default")]] bool is_recorded();
 
+// What the process gave to exit(), or -1.
+[[gnu::visibility("default")]] int exit_status();
+
 // LTTng aborts the process if it loses a descriptor, so the program must not close these. False for
 // LTTng's own calls. Safe in a signal handler.
 [[gnu::visibility("default")]] bool is_lttngs_descriptor(int fd);

@@ -15,6 +15,4 @@ std::atomic<std::uint64_t> last_node_number{0};
   return last_node_number.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-[[gnu::visibility("default")]] bool has_numbered_nodes() { return last_node_number != 0; }
-
 }  // namespace iwarp::trace

@@ -62,6 +62,7 @@ void Connection::open(const cm::Offer& offer, const link::SocketOptions& options
     link_.answer(Input::accept, offer);
   } else {
     link_.connect(offer, options);
+    if (is_by_hand_) trace::by_hand(subject());
   }
   advance();
 }
@@ -70,6 +71,7 @@ void Connection::open(const cm::Offer& offer, const link::SocketOptions& options
 void Connection::await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer) {
   request_observer_ = std::move(observer);
   link_.take_accepted(syn);
+  if (is_by_hand_) trace::by_hand(subject());
 }
 
 std::optional<cm::Fate> Connection::accept(core::QueuePair& queue_pair, const cm::Offer& offer,

@@ -217,7 +217,10 @@ void QueuePair::check(const SendRequest& request) {
 
 void QueuePair::transmit() {
   const std::scoped_lock lock{mutex_};
-  if (context_.state() >= IBV_QPS_SQE) return requester_.flush();
+  if (context_.state() >= IBV_QPS_SQE) {
+    if (!requester_.is_empty()) trace::posted_in_error(context_.subject, number());
+    return requester_.flush();
+  }
   start_requests();
   settle();
 }

@@ -8,6 +8,9 @@
 namespace iwarp::core {
 namespace {
 
+// A reliable request that has waited this long for a receive is traced as a stall.
+constexpr std::chrono::seconds kStall{1};
+
 // RFC 7306 section 5.1. Verbs' two atomics are special cases.
 std::uint64_t result_of(const wire::AtomicRequest& request, std::uint64_t value) {
   const std::uint64_t mask = request.data_mask;
@@ -71,12 +74,18 @@ ReceiveActivity Responder::activity() const {
 
 void Responder::stop_waiting() {
   waits_since_.reset();
+  is_stalled_ = false;
   receives_->withdraw(waiter_);
   deadline_.reset();
 }
 
 void Responder::expire(progress::Time now) {
   if (!deadline_ || now < *deadline_) return;
+  if (context_.is_reliable()) {
+    deadline_.reset();
+    is_stalled_ = true;
+    return trace::stall(context_.subject, context_.number, trace::Awaited::receive, true);
+  }
   stop_waiting();
   has_waited_in_vain_ = true;
   waiter_.channel->wake();
@@ -85,6 +94,8 @@ void Responder::expire(progress::Time now) {
 bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
   if (!receives_->take(receiving_.emplace(), waiter)) receiving_.reset();
   if (!receiving_) return false;
+  if (waits_since_ && std::exchange(is_stalled_, false))
+    trace::stall(context_.subject, context_.number, trace::Awaited::receive, false);
   waits_since_.reset();
   deadline_.reset();
   has_waited_in_vain_ = false;
@@ -108,7 +119,10 @@ Verdict Responder::take_receive(Channel& channel) {
   if (context_.profile().refused.has(Habit::no_receive_posted))
     return refuse({Verdict::no_receive});
   context_.allows(Habit::no_receive_posted);
-  if (!waits_since_) waits_since_ = context_.device().scheduler().now();
+  if (!waits_since_) {
+    waits_since_ = context_.device().scheduler().now();
+    deadline_ = *waits_since_ + kStall;
+  }
   return {Verdict::not_ready};
 }
 

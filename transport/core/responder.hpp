@@ -60,7 +60,7 @@ class Responder {
   void flush();
   // Drops everything that is posted or completed.
   void clear();
-  // When an unreliable message stops waiting for a receive.
+  // When an unreliable message stops waiting for a receive, or a reliable one counts as stalled.
   std::optional<progress::Time> deadline() const { return deadline_; }
   void expire(progress::Time now);
   CompletionQueue& completion_queue() const { return completions_.queue(); }
@@ -108,9 +108,10 @@ class Responder {
   std::uint32_t placed_ = 0;          // of that message
   bool has_seen_request_ = false;
   std::optional<progress::Time> waits_since_;  // a request, for a receive
+  std::optional<progress::Time> deadline_;
+  bool is_stalled_ = false;
 
   // For UD and UC.
-  std::optional<progress::Time> deadline_;
   bool has_waited_in_vain_ = false;  // since it last found a receive
   bool is_dropping_ = false;         // the rest of the message that is arriving
 };

@@ -5,6 +5,7 @@
 
 #include "trace/rdma_events.hpp"
 #include "trace/stacking.hpp"
+#include "trace/verb_events.hpp"
 #include "transport/dropin/faults.hpp"
 #include "transport/dropin/waits.hpp"
 
@@ -58,6 +59,12 @@ const core::Profile& the_profile() {
   if (is_set_up) return the_adapter()->profile();
   const Options options = the_options();
   return core::profile_for(options.strict, options.device == DeviceKind::roce);
+}
+
+// what() ends with the words for the error number.
+void trace_failure(const char* verb, const std::system_error& failure) {
+  const std::string_view what = failure.what();
+  trace::verb_error(verb, failure.code().value(), what.substr(0, what.rfind(": ")));
 }
 
 void unsupported(const char* what, const trace::Subject& subject) {

@@ -43,9 +43,12 @@ class CancellationOff {
   int before_ = PTHREAD_CANCEL_ENABLE;
 };
 
+void trace_failure(const char* verb, const std::system_error& failure);
+
 // Runs `body`, and returns 0 or the errno value of what it threw, which is also left in errno.
+// Unless `verb` is null, a failure is traced under that name.
 template <typename Body>
-int error_of(Body&& body) {
+int error_of(const char* verb, Body&& body) {
   const CancellationOff off;
   const int before = errno;
   int error = 0;
@@ -53,6 +56,7 @@ int error_of(Body&& body) {
     body();
   } catch (const std::system_error& failure) {
     error = failure.code().value();
+    if (verb != nullptr) trace_failure(verb, failure);
   } catch (const std::bad_alloc&) {
     error = ENOMEM;
   } catch (const std::exception&) {
@@ -60,6 +64,11 @@ int error_of(Body&& body) {
   }
   errno = error != 0 ? error : before;
   return error;
+}
+
+template <typename Body>
+int error_of(Body&& body) {
+  return error_of(nullptr, body);
 }
 
 // For the calls that return -1 on failure.
@@ -70,10 +79,15 @@ int minus_one_on_error(Body&& body) {
 
 // For the calls that return an object, or null on failure.
 template <typename Body>
-auto null_on_error(Body&& body) {
+auto null_on_error(const char* verb, Body&& body) {
   decltype(body()) object = nullptr;
-  error_of([&] { object = body(); });
+  error_of(verb, [&] { object = body(); });
   return object;
+}
+
+template <typename Body>
+auto null_on_error(Body&& body) {
+  return null_on_error(nullptr, body);
 }
 
 // The process-wide tables, in the order in which their locks are taken. fork() takes them all.

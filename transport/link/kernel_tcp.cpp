@@ -2,6 +2,7 @@
 
 #include <netinet/tcp.h>
 
+#include "trace/cm_events.hpp"
 #include "transport/progress/clock.hpp"
 
 namespace iwarp::link {
@@ -137,6 +138,8 @@ bool KernelTcp::advance_connecting() {
 bool KernelTcp::advance_offloaded() {
   const Socket& socket = stream_->socket();
   if (!vigil_.peer_has_vanished(socket, progress::now())) return false;
+  trace::tcp_timeout(user_.subject(), socket.unacknowledged(), socket.segment_size(),
+                     socket.silence().sacked);
   socket.reset_when_closed();  // or the kernel would go on sending what it holds
   return user_.feed_error(ETIMEDOUT);
 }

@@ -225,7 +225,7 @@ void Socket::probe_every(std::chrono::seconds interval) const {
 Socket::Silence Socket::silence() const {
   const tcp_info info = info_of(fd());
   return {std::chrono::milliseconds{std::min(info.tcpi_last_ack_recv, info.tcpi_last_data_recv)},
-          std::max(info.tcpi_probes, info.tcpi_retransmits)};
+          std::max(info.tcpi_probes, info.tcpi_retransmits), info.tcpi_sacked};
 }
 
 void Socket::offer_port_for_reuse() const {

@@ -78,6 +78,7 @@ class Socket {
   struct Silence {
     std::chrono::milliseconds length;
     unsigned tries;  // probes or retransmissions that have had no answer
+    unsigned sacked;  // later segments that have arrived meanwhile
   };
   Silence silence() const;
 

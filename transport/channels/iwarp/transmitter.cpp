@@ -2,6 +2,7 @@
 
 #include "cm/node.hpp"
 #include "cm/special_addresses.hpp"
+#include "trace/rdma_events.hpp"
 #include "transport/channels/message_count.hpp"
 #include "transport/link/pool.hpp"
 #include "transport/wire/terminate.hpp"
@@ -100,10 +101,7 @@ bool Transmitter::has_work(bool acknowledges) const {
 }
 
 std::optional<progress::Time> Transmitter::holding_until() const {
-  if (!is_holding() || state_.terms.rtr != cm::Rtr::none ||
-      state_.context.profile().refused.has(core::Habit::responder_sent_first)) {
-    return std::nullopt;
-  }
+  if (!is_holding() || state_.terms.rtr != cm::Rtr::none || is_stalled_) return std::nullopt;
   return started_ + kResponderHold;
 }
 
@@ -128,10 +126,17 @@ void Transmitter::repeat_rtr_if_due() {
 }
 
 bool Transmitter::may_send() {
-  if (may_speak_ || state_.peer_has_sent) return may_speak_ = true;
+  if (may_speak_) return true;
+  core::Context& context = state_.context;
+  if (state_.peer_has_sent) {
+    if (is_stalled_) trace::stall(context.subject, context.number, trace::Awaited::initiator, false);
+    return may_speak_ = true;
+  }
   const auto until = holding_until();
-  may_speak_ = until && *until <= now() && state_.context.allows(core::Habit::responder_sent_first);
-  return may_speak_;
+  if (!until || now() < *until) return false;
+  is_stalled_ = context.profile().refused.has(core::Habit::responder_sent_first);
+  if (is_stalled_) trace::stall(context.subject, context.number, trace::Awaited::initiator, true);
+  return may_speak_ = !is_stalled_ && context.allows(core::Habit::responder_sent_first);
 }
 
 bool Transmitter::send_batch() {

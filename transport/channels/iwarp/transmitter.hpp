@@ -43,6 +43,7 @@ class Transmitter {
   link::ByteStream& stream_;
   progress::Time started_;
   bool may_speak_;
+  bool is_stalled_ = false;  // a strict responder has held a request for long
   std::size_t rtr_repeats_ = 0;
 
   // Towards another stack.

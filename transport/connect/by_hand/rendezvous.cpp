@@ -115,6 +115,7 @@ void Rendezvous::call(std::uint32_t number, Side& side) {
     return true;
   });
   side.connection->connect(side.channel, introduce(number, side, Purpose::connect), nullptr);
+  trace::queue_pair(side.connection->subject(), number, trace::Purpose::requests);
   device_.profile().allows(core::Habit::connected_by_hand, side.connection->subject());
 }
 
@@ -204,6 +205,7 @@ void Rendezvous::match(std::uint32_t number) {
     const Acceptance acceptance{side.route.own.reply_proof(), side.path};
     if (connection->accept(side.channel, offer_with(acceptance.emit()))) continue;
     side.connection = connection;
+    trace::queue_pair(connection->subject(), number, trace::Purpose::requests);
     device_.profile().allows(core::Habit::connected_by_hand, connection->subject());
   }
 }
@@ -275,6 +277,7 @@ void Rendezvous::inquire(std::uint32_t number, Side& side, progress::Duration pa
   try {
     side.inquiry = prepare_question(side.route);
     side.inquiry->connect(nullptr, introduce(number, side, Purpose::inquire), on_answer);
+    trace::queue_pair(side.inquiry->subject(), number, trace::Purpose::inquiry);
   } catch (const std::system_error&) {
     side.channel->give_up(false);  // with no descriptor for this, there is none for the connection
   }

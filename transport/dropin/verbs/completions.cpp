@@ -109,7 +109,7 @@ Cq* make_cq(ibv_context* context, std::int64_t depth, void* cq_context, ibv_comp
 }
 
 ibv_cq_ex* create_cq_ex(ibv_context* context, ibv_cq_init_attr_ex* wanted) {
-  return null_on_error([&]() -> ibv_cq_ex* {
+  return null_on_error("ibv_create_cq_ex", [&]() -> ibv_cq_ex* {
     if ((wanted->wc_flags & ~std::uint64_t{IBV_WC_STANDARD_FLAGS}) != 0)
       unsupported("timestamps and tags in completions");
     if ((wanted->comp_mask & ~IBV_CQ_INIT_ATTR_MASK_FLAGS) != 0) unsupported("parent domains");
@@ -130,12 +130,11 @@ void add_completion_operations(verbs_context& context) {
 
 IWARP_EXPORT ibv_cq* ibv_create_cq(ibv_context* context, int depth, void* cq_context,
                                    ibv_comp_channel* channel, int vector) {
-  return null_on_error(
-      [&] { return ibv_cq_ex_to_cq(make_cq(context, depth, cq_context, channel, vector)); });
+  return null_on_error(__func__, [&] { return ibv_cq_ex_to_cq(make_cq(context, depth, cq_context, channel, vector)); });
 }
 
 IWARP_EXPORT int ibv_resize_cq(ibv_cq* cq, int depth) {
-  return error_of([&] {
+  return error_of(__func__, [&] {
     self(cq).core->resize(depth);
     self(cq).cqe = depth;
   });
@@ -154,7 +153,7 @@ IWARP_EXPORT int ibv_destroy_cq(ibv_cq* handle) {
 }
 
 IWARP_EXPORT ibv_comp_channel* ibv_create_comp_channel(ibv_context* context) {
-  return null_on_error([&]() -> ibv_comp_channel* {
+  return null_on_error(__func__, [&]() -> ibv_comp_channel* {
     fail_if_due(Verb::create_comp_channel);
     auto channel = std::make_unique<CompletionChannel>();
     channel->context = context;

@@ -35,10 +35,7 @@ ibv_ah* make_ah(ibv_pd* pd, const ibv_ah_attr& address) {
   connect::NetworkDevice& device = roce_device();
   if (address.port_num != 1) throw_error(EINVAL, "the device has one port");
   // Programs make one without a GRH to learn whether the port needs it, so this is never forgiven.
-  if (address.is_global == 0) {
-    trace::note({}, trace::Note::missing_grh, true);
-    throw_error(EINVAL, "RoCE needs a GRH");
-  }
+  if (address.is_global == 0) throw_error(EINVAL, "RoCE needs a GRH, and is_global was 0");
   auto ah = std::make_unique<Ah>(pd->context);
   ah->pd = pd;
   ah->route = device.gids().route(address);
@@ -50,12 +47,12 @@ ibv_ah* make_ah(ibv_pd* pd, const ibv_ah_attr& address) {
 }  // namespace
 
 IWARP_EXPORT ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* address) {
-  return null_on_error([&] { return make_ah(pd, *address); });
+  return null_on_error(__func__, [&] { return make_ah(pd, *address); });
 }
 
 IWARP_EXPORT ibv_ah* ibv_create_ah_from_wc(ibv_pd* pd, ibv_wc* completion, ibv_grh* grh,
                                            std::uint8_t port) {
-  return null_on_error([&] { return make_ah(pd, address_of_sender(port, *completion, grh)); });
+  return null_on_error(__func__, [&] { return make_ah(pd, address_of_sender(port, *completion, grh)); });
 }
 
 IWARP_EXPORT int ibv_init_ah_from_wc(ibv_context* /*context*/, std::uint8_t port,

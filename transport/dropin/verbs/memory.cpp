@@ -39,7 +39,7 @@ void register_as(Mr& mr, ibv_pd* pd, void* memory, std::size_t length, std::uint
 }
 
 ibv_mw* alloc_mw(ibv_pd* pd, ibv_mw_type type) {
-  return null_on_error([&]() -> ibv_mw* {
+  return null_on_error("ibv_alloc_mw", [&]() -> ibv_mw* {
     if (type != IBV_MW_TYPE_1 && type != IBV_MW_TYPE_2)
       throw_error(EINVAL, "unknown type of window");
     auto core = std::make_shared<core::Window>(self(pd).core, type == IBV_MW_TYPE_2);
@@ -62,7 +62,7 @@ void add_memory_operations(verbs_context& context) {
 }
 
 IWARP_EXPORT ibv_pd* ibv_alloc_pd(ibv_context* context) {
-  return null_on_error([&]() -> ibv_pd* {
+  return null_on_error(__func__, [&]() -> ibv_pd* {
     fail_if_due(Verb::alloc_pd);
     const auto pd = std::make_shared<Pd>(context);
     pd->core = std::make_shared<core::Domain>(the_adapter());
@@ -85,7 +85,7 @@ IWARP_EXPORT int ibv_dealloc_pd(ibv_pd* pd) {
 
 IWARP_EXPORT ibv_mr* ibv_reg_mr_iova2(ibv_pd* pd, void* memory, std::size_t length,
                                       std::uint64_t address, unsigned access) {
-  return null_on_error([&]() -> ibv_mr* {
+  return null_on_error("ibv_reg_mr", [&]() -> ibv_mr* {
     fail_if_due(Verb::reg_mr);
     auto mr = std::make_unique<Mr>(pd->context);
     register_as(*mr, pd, memory, length, address, access);

@@ -120,6 +120,7 @@ struct Qp : ibv_qp_ex {
   std::shared_ptr<core::QueuePair> core;
   ibv_qp_cap cap{};
   bool signals_all = false;
+  bool is_released = false;
   std::vector<Users::Use> uses;
   EventSource events;
   std::shared_ptr<WorkBuilder> builder;  // if it was made for the ibv_wr_* calls

@@ -1,5 +1,6 @@
 #include "transport/dropin/verbs/posting.hpp"
 
+#include "trace/verb_events.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 
 namespace iwarp::dropin {
@@ -87,7 +88,7 @@ core::Destination destination_of(const ibv_send_wr& request) {
 
 int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
   Qp& qp = self(handle);
-  const int error = post_list(list, bad, [&](const ibv_send_wr& request) {
+  const int error = post_list("ibv_post_send", list, bad, [&](const ibv_send_wr& request) {
     post(qp, request);
     if (request.next == nullptr) qp.core->transmit();
   });
@@ -98,7 +99,7 @@ int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
 }
 
 int post_recv(ibv_qp* qp, ibv_recv_wr* list, ibv_recv_wr** bad) {
-  return post_receives(*self(qp).core, list, bad);
+  return post_receives("ibv_post_recv", *self(qp).core, list, bad);
 }
 
 // The verb for type 1 windows, whose key is the library's to change.
@@ -131,6 +132,7 @@ void post(Qp& qp, const ibv_send_wr& request) {
   const SendRequest send = translate(qp, request, slices);
   if (qp.qp_base.qp_type == IBV_QPT_UD) {
     qp.core->post(send, destination_of(request));
+    trace::datagram(qp.qp_base);
   } else if (send.operation == Operation::bind_window) {
     bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
   } else if (send.operation == Operation::invalidate_window) {

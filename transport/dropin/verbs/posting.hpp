@@ -15,8 +15,8 @@ void check(Qp& qp, const ibv_send_wr& request);
 
 // Calls `post_one` for each request of a list, up to the first that throws.
 template <typename Request, typename PostOne>
-int post_list(Request* request, Request** bad, PostOne post_one) {
-  const int error = error_of([&] {
+int post_list(const char* verb, Request* request, Request** bad, PostOne post_one) {
+  const int error = error_of(verb, [&] {
     for (; request != nullptr; request = request->next) post_one(*request);
   });
   if (error != 0 && bad != nullptr) *bad = request;
@@ -25,8 +25,8 @@ int post_list(Request* request, Request** bad, PostOne post_one) {
 
 // For a queue pair and for a shared receive queue.
 template <typename Queue>
-int post_receives(Queue& queue, ibv_recv_wr* list, ibv_recv_wr** bad) {
-  return post_list(list, bad, [&](const ibv_recv_wr& request) {
+int post_receives(const char* verb, Queue& queue, ibv_recv_wr* list, ibv_recv_wr** bad) {
+  return post_list(verb, list, bad, [&](const ibv_recv_wr& request) {
     const core::SliceList slices = to_slices(request.sg_list, request.num_sge);
     queue.post(ReceiveRequest{request.wr_id, {slices.data(), slices.size()}});
   });

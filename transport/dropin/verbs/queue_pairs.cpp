@@ -2,6 +2,7 @@
 
 #include "transport/dropin/verbs/queue_pairs.hpp"
 
+#include "trace/verb_events.hpp"
 #include "transport/connect/roce/call.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 #include "transport/dropin/verbs/work_builder.hpp"
@@ -69,11 +70,12 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
   qp->uses.push_back(self(wanted.recv_cq).users.add());
   if (wanted.srq != nullptr) qp->uses.push_back(self(wanted.srq).users.add());
   wanted.cap = cap;
+  trace::qp_create(qp->qp_base);
   return qp;
 }
 
 ibv_qp* create_qp_ex(ibv_context* /*context*/, ibv_qp_init_attr_ex* wanted) {
-  return null_on_error([&] {
+  return null_on_error("ibv_create_qp_ex", [&] {
     check_type(wanted->qp_type);
     std::uint32_t mask = wanted->comp_mask;
     if (wanted->create_flags == 0) mask &= ~IBV_QP_INIT_ATTR_CREATE_FLAGS;
@@ -96,6 +98,16 @@ std::shared_ptr<core::QueuePair> placeholder_for(std::uint32_t number) {
   return connect::make_placeholder(the_adapter());
 }
 
+// Unlike ibv_query_gid, this changes nothing in the device.
+trace::PortAddress address_of_port(ibv_context* context, std::uint8_t /*port*/,
+                                   std::uint8_t gid_index) {
+  ibv_port_attr port{};
+  ibv_gid_entry entry{};
+  self(context).query_port(context, 1, &port, sizeof port);
+  ibv_query_gid_ex(context, 1, the_profile().is_roce() ? gid_index : 0, &entry, 0);
+  return {entry.gid, port.lid};
+}
+
 // The parent's connection is not the child's to change.
 bool is_parents(const Qp& qp) {
   return qp.core->is_inherited() && qp.core->connected() != Connected::no;
@@ -104,7 +116,8 @@ bool is_parents(const Qp& qp) {
 }  // namespace
 
 void Qp::release() {
-  if (core->is_inherited()) return;
+  if (core->is_inherited() || std::exchange(is_released, true)) return;
+  trace::qp_destroy(core->subject(), qp_base);
   for (const wire::Gid& group : std::exchange(groups, {}))
     the_adapter()->roce().detach(*core, group);
   core->destroy();
@@ -121,7 +134,7 @@ std::shared_ptr<core::QueuePair> claim_queue_pair(std::uint32_t number,
 }
 
 IWARP_EXPORT ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* wanted) {
-  return null_on_error([&] { return &make_qp(pd, *wanted).release()->qp_base; });
+  return null_on_error(__func__, [&] { return &make_qp(pd, *wanted).release()->qp_base; });
 }
 
 IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
@@ -129,7 +142,7 @@ IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
 }
 
 IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
-  return error_of([&] {
+  return error_of(__func__, [&] {
     Qp& qp = self(handle);
     if (is_parents(qp)) return;
     fail_if_due(Verb::modify_qp, *qp.core);
@@ -137,6 +150,7 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
       unsupported("alternate paths, rate limits and resizing a queue pair");
     const std::scoped_lock lock{qp.mutex};
     the_adapter()->modify(*qp.core, *given, mask);
+    trace::qp_modify(qp.core->subject(), *handle, *given, mask, address_of_port);
     if ((mask & IBV_QP_STATE) != 0) handle->state = given->qp_state;
   });
 }

@@ -23,7 +23,7 @@ ibv_srq* make_srq(ibv_pd* pd, void* srq_context, const ibv_srq_attr& attributes)
 }
 
 ibv_srq* create_srq_ex(ibv_context* /*context*/, ibv_srq_init_attr_ex* wanted) {
-  return null_on_error([&] {
+  return null_on_error("ibv_create_srq_ex", [&] {
     if ((wanted->comp_mask & IBV_SRQ_INIT_ATTR_TYPE) != 0 && wanted->srq_type != IBV_SRQT_BASIC) {
       unsupported("XRC and tag-matching receive queues");
     }
@@ -38,12 +38,12 @@ ibv_srq* create_srq_ex(ibv_context* /*context*/, ibv_srq_init_attr_ex* wanted) {
 void add_shared_receive_operations(verbs_context& context) {
   context.create_srq_ex = create_srq_ex;
   context.context.ops.post_srq_recv = [](ibv_srq* srq, ibv_recv_wr* list, ibv_recv_wr** bad) {
-    return post_receives(*self(srq).core, list, bad);
+    return post_receives("ibv_post_srq_recv", *self(srq).core, list, bad);
   };
 }
 
 IWARP_EXPORT ibv_srq* ibv_create_srq(ibv_pd* pd, ibv_srq_init_attr* wanted) {
-  return null_on_error([&] { return make_srq(pd, wanted->srq_context, wanted->attr); });
+  return null_on_error(__func__, [&] { return make_srq(pd, wanted->srq_context, wanted->attr); });
 }
 
 IWARP_EXPORT int ibv_modify_srq(ibv_srq* srq, ibv_srq_attr* attributes, int mask) {

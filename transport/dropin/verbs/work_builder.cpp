@@ -88,7 +88,7 @@ class WorkBuilder {
 
   template <typename Step>
   void attempt(Step step) {
-    if (error_ == 0) error_ = error_of(step);
+    if (error_ == 0) error_ = error_of("ibv_wr_complete", step);
   }
 
   Built& last() {
