@@ -22,9 +22,11 @@ void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state) {
   lttng_ust_tracepoint(iwarp_rdma, qp_state, Label{subject}, qp, parse_qp_state(state));
 }
 
-void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event, const char* device) {
+void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event,
+                 const char* device) {
   if (leaves_calls_to_tracer) return;
-  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event), device);
+  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event),
+                       device);
 }
 
 void stall(const Subject& subject, std::uint32_t qp, Awaited awaited, bool begins) {

@@ -28,7 +28,7 @@ ibv_wc to_wc(const core::WorkCompletion& completion) {
 
 int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
   std::size_t count = 0;
-  const int error = error_of<DataPathCancellationOff>([&] {
+  const int error = error_of<DataPathCancellationOff>(nullptr, [&] {
     count = self(cq).core->poll(std::max(wanted, 0), [&](const core::WorkCompletion& completion) {
       *out++ = to_wc(completion);
     });
@@ -130,7 +130,9 @@ void add_completion_operations(verbs_context& context) {
 
 IWARP_EXPORT ibv_cq* ibv_create_cq(ibv_context* context, int depth, void* cq_context,
                                    ibv_comp_channel* channel, int vector) {
-  return null_on_error(__func__, [&] { return ibv_cq_ex_to_cq(make_cq(context, depth, cq_context, channel, vector)); });
+  return null_on_error(__func__, [&] {
+    return ibv_cq_ex_to_cq(make_cq(context, depth, cq_context, channel, vector));
+  });
 }
 
 IWARP_EXPORT int ibv_resize_cq(ibv_cq* cq, int depth) {
