@@ -122,6 +122,9 @@ void add_explain(CLI::App& app, ExplainRequest& request, int& exit_code) {
   command->add_option("--outcome", request.outcomes, "Only those with these outcomes, or: failed")
       ->type_name("LIST")
       ->allow_extra_args(false);
+  command->add_option("--allow", request.allowed, "Do not exit with 1 for these causes")
+      ->type_name("LIST")
+      ->allow_extra_args(false);
   add("--follow", "URL", request.follow, "Watch an LTTng live session: net://RELAY/host/HOST/NAME")
       ->excludes(paths, html, connection);
   command->callback([&] {

@@ -121,7 +121,7 @@ Arguments outcomes_of(const tools::Report& report) {
 
 Arguments states_of(const tools::End& end) {
   Arguments states;
-  for (const tools::Visit& visit : end.visits) states.push_back(visit.state);
+  for (const tools::Visit& visit : end.visits) states.emplace_back(visit.state.name());
   return states;
 }
 

@@ -196,7 +196,7 @@ TEST_F(OwnSession, HasItsLostEventsReported) {
 
   const std::size_t kept = lines_of(run({{"babeltrace2", trace}}).out).size();
   ASSERT_LT(kept, 10000);
-  EXPECT_EQ(explain_json({trace}, 0).at("lost_events"), 10000 - kept);
+  EXPECT_EQ(explain_json({trace}, 2).at("lost_events"), 10000 - kept);
 }
 
 }  // namespace

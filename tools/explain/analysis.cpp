@@ -5,13 +5,15 @@
 
 #include "tools/explain/captures/capture_reader.hpp"
 #include "tools/explain/diagnosis/diagnose.hpp"
+#include "tools/explain/diagnosis/no_verdict.hpp"
 #include "tools/explain/diagnosis/program_notes.hpp"
 #include "tools/explain/diagnosis/rds.hpp"
 #include "tools/explain/inputs.hpp"
+#include "tools/explain/joining/by_hand.hpp"
+#include "tools/explain/joining/finished.hpp"
 #include "tools/explain/joining/layers.hpp"
 #include "tools/explain/joining/merged_captures.hpp"
 #include "tools/explain/joining/pairing.hpp"
-#include "tools/explain/joining/ripeness.hpp"
 #include "tools/explain/joining/traced_wire.hpp"
 #include "tools/explain/traces/live_reader.hpp"
 #include "tools/explain/traces/omissions.hpp"
@@ -20,12 +22,18 @@
 namespace iwarp::tools {
 namespace {
 
-Report conclude(Evidence evidence) {
+// A live session may yet show more.
+enum class Extent : bool { whole, part };
+
+Report conclude(Evidence evidence, Extent extent) {
   Report report{pair_ends(merge_layers(std::move(evidence.ends))), std::move(evidence.gaps)};
   add_captured_wire(report.connections, merge_captures(std::move(evidence.paired)));
+  join_queue_pairs(report.connections, evidence.queue_pairs);
   diagnose(report, evidence.listeners);
   diagnose_rds(report, evidence.rds);
-  add_program_notes(report, std::move(evidence.notes));
+  if (extent == Extent::whole && report.connections.empty())
+    report.no_verdict = why_no_verdict(evidence.usage);
+  add_program_notes(report, std::move(evidence.notes), evidence.troubled);
   return report;
 }
 
@@ -61,11 +69,19 @@ Report analyse(const Inputs& inputs, const ProgressObserver& progress) {
     }
   }
 
-  return conclude(std::move(evidence));
+  return conclude(std::move(evidence), Extent::whole);
 }
 
 void follow(const std::string& url, const std::function<void(Report)>& deliver) {
-  read_live(url, ripe_ends, [&](Evidence evidence) { deliver(conclude(std::move(evidence))); });
+  bool has_verdict = false;
+  read_live(url, finished_ends, [&](Evidence evidence) {
+    // Only the last delivery has the usage.
+    const bool is_all = evidence.usage.has_traces && !has_verdict;
+    Report report = conclude(std::move(evidence), is_all ? Extent::whole : Extent::part);
+    has_verdict |=
+        !report.connections.empty() || std::ranges::any_of(report.notes, &ProgramNote::failed);
+    deliver(std::move(report));
+  });
 }
 
 }  // namespace iwarp::tools

@@ -11,6 +11,7 @@
 #include "tools/common/output_file.hpp"
 #include "tools/common/terminal.hpp"
 #include "tools/explain/analysis.hpp"
+#include "tools/explain/diagnosis/diagnose.hpp"
 #include "tools/explain/inputs.hpp"
 #include "tools/explain/output/facts.hpp"
 #include "tools/explain/output/html.hpp"
@@ -23,17 +24,43 @@
 namespace iwarp::tools {
 namespace {
 
+std::vector<std::string> items_of(const std::vector<std::string>& lists) {
+  std::vector<std::string> items;
+  for (const std::string& list : lists) {
+    if (list.empty()) items.emplace_back();
+    for (const auto& item : std::views::split(list, ','))
+      items.emplace_back(item.begin(), item.end());
+  }
+  return items;
+}
+
+std::vector<std::string> allowed_causes(const ExplainRequest& request) {
+  std::vector<std::string> causes = items_of(request.allowed);
+  for (const std::string& cause : causes) {
+    if (is_cause(cause)) continue;
+    throw std::invalid_argument{fmt::format(
+        "--allow takes the names of causes, such as injected_fault, not '{}'", escaped(cause))};
+  }
+  return causes;
+}
+
+void allow(Report& report, const std::vector<std::string>& causes) {
+  const auto is_named = [&](std::string_view cause) {
+    return std::ranges::count(causes, cause) != 0;
+  };
+  for (Connection& connection : report.connections) {
+    Diagnosis& diagnosis = connection.diagnosis;
+    diagnosis.allowed = diagnosis.failed && is_named(diagnosis.cause);
+  }
+  for (ProgramNote& note : report.notes) note.allowed = note.failed && is_named(note.cause);
+}
+
 Filter filter_for(const ExplainRequest& request) {
   Filter filter;
   if (request.connection) filter.set_connection(*request.connection);
   if (request.address) filter.set_address(*request.address);
   if (request.port) filter.set_port(*request.port);
-  for (const std::string& outcomes : request.outcomes) {
-    if (outcomes.empty()) filter.add_outcome("");
-    for (const auto& outcome : std::views::split(outcomes, ',')) {
-      filter.add_outcome({outcome.begin(), outcome.end()});
-    }
-  }
+  for (const std::string& outcome : items_of(request.outcomes)) filter.add_outcome(outcome);
   return filter;
 }
 
@@ -65,16 +92,26 @@ void flush_results() {
   if (std::fflush(stdout) != 0) throw_error(errno, "cannot write the results");
 }
 
-int exit_code_for(bool damaged, bool failed) {
-  if (damaged) return kExitCouldNotWork;
+// True if it is unfit for a verdict.
+bool complain_about(const Report& report) {
+  for (const std::string& damage : report.gaps.damage) say(escaped(damage));
+  if (!report.gaps.damage.empty()) return true;
+  if (!report.no_verdict.empty()) say("nothing to judge: " + escaped(report.no_verdict));
+  return !report.no_verdict.empty();
+}
+
+int exit_code_for(bool unfit, bool failed) {
+  if (unfit) return kExitCouldNotWork;
   return failed ? kExitFoundFailure : kExitOk;
 }
 
-int explain_files(const ExplainRequest& request, const Filter& filter) {
+int explain_files(const ExplainRequest& request, const Filter& filter,
+                  const std::vector<std::string>& allowed) {
   std::optional<OutputFile> page;
   if (request.html) page = page_file_for(*request.html, request.paths);
 
-  const Report report = read_input(request, filter);
+  Report report = read_input(request, filter);
+  allow(report, allowed);
   const Listing listing = list(report, filter);
   const bool damaged = !report.gaps.damage.empty();
   if (!damaged && filter.number() > report.connections.size()) {
@@ -90,39 +127,42 @@ int explain_files(const ExplainRequest& request, const Filter& filter) {
     }
     flush_results();
   }
-  for (const std::string& damage : report.gaps.damage) say(escaped(damage));
+  const bool unfit = complain_about(report);
   if (page && anything_was_readable) page->write(listing_as_html(listing, request.paths));
-  return exit_code_for(damaged, listing.has_failure());
+  return exit_code_for(unfit, listing.has_failure());
 }
 
 // Standard output has nothing but connections, numbered as they arrive.
-int explain_live(const ExplainRequest& request, const Filter& filter) {
+int explain_live(const ExplainRequest& request, const Filter& filter,
+                 const std::vector<std::string>& allowed) {
   std::size_t number = 0;
   bool failed = false;
-  bool damaged = false;
-  follow(*request.follow, [&](const Report& report) {
+  bool unfit = false;
+  follow(*request.follow, [&](Report report) {
+    allow(report, allowed);
     for (const Connection& connection : report.connections) {
       if (!filter.admits(++number, connection)) continue;
       const Entry entry{number, &connection};
       std::cout << (request.json ? entry_as_json(entry)
                                  : verdict_as_text(entry, output_width()) + '\n');
-      failed |= connection.diagnosis.failed;
+      failed |= connection.diagnosis.fails_the_job();
     }
     flush_results();
     for (const std::string& gap : gap_sentences(report.gaps)) say(escaped(gap));
     for (const std::string& note : note_sentences(report.notes)) say(escaped(note));
-    failed |= std::ranges::any_of(report.notes, &ProgramNote::failed);
-    for (const std::string& damage : report.gaps.damage) say(escaped(damage));
-    damaged |= !report.gaps.damage.empty();
+    failed |= std::ranges::any_of(report.notes, &ProgramNote::fails_the_job);
+    unfit |= complain_about(report);
   });
-  return exit_code_for(damaged, failed);
+  return exit_code_for(unfit, failed);
 }
 
 }  // namespace
 
 int explain(const ExplainRequest& request) {
   const Filter filter = filter_for(request);
-  return request.follow ? explain_live(request, filter) : explain_files(request, filter);
+  const std::vector<std::string> allowed = allowed_causes(request);
+  return request.follow ? explain_live(request, filter, allowed)
+                        : explain_files(request, filter, allowed);
 }
 
 }  // namespace iwarp::tools

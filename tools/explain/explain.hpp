@@ -18,6 +18,7 @@ struct ExplainRequest {
   std::optional<std::string> address;
   std::optional<std::string> port;
   std::vector<std::string> outcomes;  // each may be a list with commas
+  std::vector<std::string> allowed;   // causes, likewise
 };
 
 int explain(const ExplainRequest& request);

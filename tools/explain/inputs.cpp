@@ -56,7 +56,9 @@ SortedInputs sort_inputs(std::span<const fs::path> paths) {
     }
     if (has_traces) inputs.trace_directories.push_back(path);
     if (!has_traces && !has_captures) {
-      throw std::runtime_error{fmt::format("{}: holds no LTTng trace or capture", path.string())};
+      throw std::runtime_error{fmt::format(
+          "{}: holds no LTTng trace or capture, as after a run in which no process used RDMA",
+          path.string())};
     }
   }
   return inputs;

@@ -41,7 +41,7 @@ TEST(CapturedFailure, SynsThatAreNeverAnswered) {
   EXPECT_EQ(evidence_in(conversation.capture, {7174}).ends.at(0).fate, std::nullopt);
   conversation.wait(1s).repeat_last().wait(2s).repeat_last();
   EXPECT_EQ(outcome_of(conversation), "timed_out");
-  EXPECT_EQ(end_in(conversation.capture, initiator).fate->state, "SYN_SENT");
+  EXPECT_EQ(end_in(conversation.capture, initiator).fate->state.name(), "SYN_SENT");
 }
 
 TEST(CapturedFailure, IcmpSaysUnreachable) {
@@ -63,11 +63,11 @@ TEST(CapturedFailure, GivingUpIsATimeoutOnlyAfterAWait) {
 TEST(CapturedFailure, TheRequestOrTheRtrNeverComes) {
   const Capture silent = Conversation{}.connect().wait(5s).close(responder).capture;
   EXPECT_EQ(connection_in(silent).at("outcome"), "timed_out");
-  EXPECT_EQ(end_in(silent, responder).fate->state, "ESTABLISHED");
+  EXPECT_EQ(end_in(silent, responder).fate->state.name(), "ESTABLISHED");
 
   Conversation no_rtr = opened_with_rtr({.write = true}, {.write = true});
   EXPECT_EQ(outcome_of(no_rtr.wait(5s).close(responder)), "timed_out");
-  EXPECT_EQ(end_in(no_rtr.capture, responder).fate->state, "ACCEPTING");
+  EXPECT_EQ(end_in(no_rtr.capture, responder).fate->state.name(), "ACCEPTING");
 }
 
 TEST(CapturedFailure, AResetCountsOnlyBeforeAClose) {
@@ -106,6 +106,75 @@ TEST(CapturedFailure, APeerThatFallsSilentIsNoted) {
   Conversation conversation = Conversation{}.open();
   conversation.send(initiator, conversation.writes(initiator, 1, 8)).wait(3s).repeat_last();
   EXPECT_THAT(notes_of(connection_in(conversation.capture)), testing::HasSubstr("retransmitting"));
+}
+
+void expect_cause(const Conversation& conversation, const char* cause, const char* words) {
+  const Json connection = connection_in(conversation.capture);
+  EXPECT_EQ(connection.at("cause"), cause) << connection;
+  EXPECT_EQ(connection.at("failed"), true);
+  EXPECT_THAT(connection.at("summary").get<std::string>(), testing::HasSubstr(words));
+}
+
+Conversation& terminate_by(Conversation& conversation, Role sender, wire::Violation violation) {
+  return conversation.send(sender, conversation.fpdu(sender, wire::emit_terminate(violation)))
+      .close(sender);
+}
+
+TEST(CapturedFailure, AnFpduHasAnotherDdpVersion) {
+  Conversation conversation = Conversation{}.open();
+  conversation.send(initiator, conversation.fpdu(initiator, hex("4043 Z(8) 00000001 Z(12)")));
+  expect_cause(conversation.close(responder), "bad_fpdu", "DDP version is not 1");
+}
+
+TEST(CapturedFailure, TheRtrIsOfAnotherTypeThanAgreed) {
+  Conversation conversation = opened_with_rtr({.write = true, .read = true}, {.read = true});
+  conversation.send(initiator, conversation.writes(initiator, 1, 0));
+  expect_cause(terminate_by(conversation, responder, wire::kLocalFailure), "wrong_rtr",
+               "began with an empty Write");
+}
+
+TEST(CapturedFailure, TheRtrHasStag0AndIsToBlameOnlyIfItIsRefused) {
+  Conversation conversation = opened_with_rtr({.write = true}, {.write = true});
+  conversation.send(initiator, conversation.fpdu(initiator, {.opcode = wire::Opcode::write}, {}));
+  Conversation taken = conversation;
+  EXPECT_EQ(connection_in(taken.close().capture).at("cause"), "closed");
+  Conversation with_more = conversation;
+  with_more.send(initiator, with_more.writes(initiator, 1, 8));
+  expect_cause(terminate_by(with_more, responder, wire::kSinkStagInvalid), "terminated", "1/1/0");
+  expect_cause(terminate_by(conversation, responder, wire::kSinkStagInvalid), "rtr_stag_zero",
+               "had STag 0");
+}
+
+TEST(CapturedFailure, TheInitiatorResetsAResponderThatSendsFirst) {
+  Conversation conversation = Conversation{}.open();
+  conversation.send(responder, conversation.writes(responder, 1, 8)).segment(initiator, rst);
+  expect_cause(conversation, "responder_sent_first", "responder sent first");
+}
+
+TEST(CapturedFailure, ALargeSegmentNeverArrivesFromAPeerThatIsHeard) {
+  Conversation conversation = Conversation{}.open();
+  const Packet keepalive = conversation.segment(responder, ack).capture.packets.back();
+  conversation.send(initiator, conversation.writes(initiator, 1, 1400));
+  for (int repeat = 0; repeat < 4; ++repeat) conversation.wait(1s).repeat_last();
+  EXPECT_EQ(connection_in(conversation.capture).at("cause"), "open");
+  conversation.capture.packets.push_back({keepalive.time + 5s, keepalive.bytes});
+  expect_cause(conversation, "mtu_black_hole", "segment of 1420 bytes");
+}
+
+TEST(CapturedQuirk, AnFpduMayExceedTheMss) {
+  const auto notes_on_a_write_of = [](std::size_t size) {
+    Conversation conversation = Conversation{}.open();
+    conversation.send(initiator, conversation.writes(initiator, 1, size)).close();
+    for (Packet& packet : std::span{conversation.capture.packets}.first(2)) {
+      packet.bytes = join(packet.bytes, hex("020405b4"));
+      packet.bytes.at(kIpAt + 3) = std::byte{44};
+      packet.bytes.at(kTcpAt + 12) = std::byte{0x60};
+    }
+    return notes_of(connection_in(conversation.capture));
+  };
+  EXPECT_EQ(notes_on_a_write_of(1440), "[]");
+  EXPECT_THAT(notes_on_a_write_of(1441),
+              testing::HasSubstr("FPDU of 1464 bytes, although the MSS is 1460"));
 }
 
 TEST(CapturedQuirk, AConnectionMayGoOnDespiteItsTerms) {

@@ -2,6 +2,7 @@
 #include <nlohmann/json.hpp>
 
 #include "tests/support/files.hpp"
+#include "tests/tools/causes/recorded.hpp"
 #include "tests/tools/daemons.hpp"
 
 namespace iwarp::test {
@@ -36,10 +37,12 @@ const Story kStories[] = {
   {"server_rejects", "rejected", "rejected", true, "responder provoke.* rejected the request with \"too busy\""},
   {"server_stops_listening", "listener_closed", "reset", true, "closed its listener", "", kNoFallback},
   {"server_accepts_wrongly", "call_failed", "local_error", true, "responder .* got EINVAL .* from rdma_accept", "", kImpatient},
+  {"server_cannot_make_a_queue_pair", "verb_failed", "rejected", true, "^ibv_create_qp.* failed with EINVAL .*a queue holds at most.* responder .* rejected the request"},
   {"client_gives_up", "gave_up", "local_error", true, "initiator .* gave up on the connection in MPAREQ_SENT"},
 
   {"close_looks_bad", "closed", "closed", false, "initiator .* closed the connection in order", "FLUSH_ERR of 3 receives at the responder.*initiator .* called rdma_disconnect when"},
   {"closes_under_its_own_read", "closed", "closed", false, "in order, but with 1 request of its own outstanding"},
+  {"drains_with_a_marker", "closed", "closed", false, "closed the connection in order\\.$", "posted 1 request once its queue pair was in the error state"},
   {"resets_after_the_close", "closed", "closed", false, "initiator .* closed the connection in order", "reset .* came after the close"},
   {"server_is_killed_at_work", "peer_died", "reset", true, "responder .* died with 1 request of the initiator"},
   {"server_is_killed_at_rest", "peer_died", "closed", false, "responder .* died with no work outstanding"},
@@ -52,6 +55,10 @@ const Story kStories[] = {
   {"server_has_not_answered_yet", "never_accepted", "open", true, "neither accepted nor rejected it for [0-9.]+ s\\.$"},
   {"request_is_not_acknowledged", "event_not_acknowledged", "open", true, "responder .* hangs in rdma_destroy_id.* RDMA_CM_EVENT_CONNECT_REQUEST"},
   {"waits_after_the_end", "wait_after_end", "closed", true, "still waiting in ibv_get_cq_event"},
+  {"receive_never_comes", "receiver_not_ready", "open", true, "responder .* had no receive posted .* never posted one"},
+  {"receive_comes_late", "closed", "closed", false, "in order"},
+  {"server_sends_first", "responder_sent_first", "open", true, "responder .* posted the first message, which never left", "", {"--strict", "--mpa-revision", "1"}},
+  {"server_is_freed_to_send", "closed", "closed", false, "in order", "", {"--strict", "--mpa-revision", "1"}},
   {"waits_for_the_next_client", "closed", "closed", false, "in order"},
 
   {"port_is_taken", "address_in_use", "local_error", true, "127.0.0.1:[0-9]+ is taken: .* from rdma_bind_addr"},
@@ -75,7 +82,7 @@ const Story kStories[] = {
   {"server_is_still_silent", "stalled", "open", false, "initiator .* had waited .* in MPAREQ_SENT for the MPA reply"},
   {"server_is_slow", "closed", "closed", false, "in order", "slow: .* in MPAREQ_SENT"},
 
-  {"writes_out_of_bounds", "terminated", "terminated", true, "responder .* sent Terminate 1/1/1: a Write .* outside its buffer"},
+  {"writes_out_of_bounds", "terminated", "terminated", true, "responder .* sent Terminate 1/1/1: a Write .* outside its buffer.* initiator .* got IBV_WC_REM_ACCESS_ERR"},
   {"terminates_as_the_rfc_says", "terminated", "terminated", true, "responder sent Terminate 1/2/5: the message is longer"},
   {"terminates_as_siw_does", "terminated", "terminated", true, "responder sent Terminate 1/2/5: the message is longer"},
   {"key_is_wrong", "work_failed", "local_error", true, "initiator .* got IBV_WC_LOC_PROT_ERR"},
@@ -85,23 +92,8 @@ const Story kStories[] = {
 };
 // clang-format on
 
-// The connections that `command` makes under `iwarp run`.
-json connections_of(const Arguments& options, const Arguments& command,
-                    const Arguments& wrapper = {}) {
-  const TemporaryDirectory trace;
-  const Result played = run({wrapper + Arguments{iwarp_command(), "run", "--trace", trace.path()} +
-                             options + Arguments{"--"} + command});
-  EXPECT_FALSE(played.timed_out || played.signal == SIGABRT) << played;
-  const Result result = run_iwarp({"explain", "--json", trace.path()});
-  const json connections = json::parse(result.out).at("connections");
-  const bool any_failed = std::ranges::any_of(
-      connections, [](const json& connection) { return connection.at("failed").get<bool>(); });
-  EXPECT_EQ(result.exit_code, any_failed ? 1 : 0) << result;
-  return connections;
-}
-
 json play(const char* scene, const Arguments& options = {}) {
-  return connections_of(options, {build_directory() / "tests/bin/provoke", scene});
+  return Recorded{options, provoke(scene)}.report().at("connections");
 }
 
 class Cause : public testing::TestWithParam<Story> {};
@@ -131,9 +123,21 @@ TEST(Causes, LeaveOutAFailedBindThatTheProgramGotPast) {
   EXPECT_EQ(play("tries_another_port"), json::array());
 }
 
+TEST(Causes, IncludeAPathThatDropsLargePackets) {
+  const json connections =
+      Recorded{{"--silence-ms", "1000"},
+               provoke("large_packets_are_dropped"),
+               {"unshare", "-rn", "sh", "-c", R"(ip link set lo up && exec "$@")", "sh"}}
+          .report()
+          .at("connections");
+  ASSERT_EQ(connections.size(), 1);
+  EXPECT_EQ(connections[0].at("cause"), "mtu_black_hole") << connections;
+}
+
 TEST(Causes, IncludeAMissingRoute) {
   const json connections =
-      connections_of({}, {"rping", "-c", "-a", "192.0.2.2", "-C", "1"}, {"unshare", "-rn"});
+      Recorded{{}, {"rping", "-c", "-a", "192.0.2.2", "-C", "1"}, {"unshare", "-rn"}}.report().at(
+          "connections");
   ASSERT_EQ(connections.size(), 1);
   EXPECT_EQ(connections[0].at("cause"), "no_route");
   EXPECT_EQ(connections[0].at("outcome"), "unreachable");

@@ -53,8 +53,9 @@ TEST(PartialEvidence, AFailedConnectIsNotBlamedOnTheEventBeforeIt) {
 
 End reset_with_nothing_seen_before() {
   End end = traced_for_a_minute(Role::responder);
-  record_transition(end, 1s, {"OFFLOADED", "CLOSED", "RST"});
-  record_fate(end, {.time = 1s, .outcome = "reset", .state = "OFFLOADED", .input = "RST"});
+  record_transition(end, 1s, {State::offloaded, State::closed, Input::rst});
+  record_fate(
+      end, {.time = 1s, .outcome = Outcome::reset, .state = State::offloaded, .input = Input::rst});
   return end;
 }
 
@@ -70,10 +71,12 @@ TEST(PartialEvidence, ACaptureDoesNotShowThatNothingWasOutstanding) {
 
 TEST(PartialEvidence, ACloseThatOnlyOneEndShowsGetsANote) {
   End client = traced_for_a_minute(Role::initiator);
-  record_fate(client,
-              {.time = 2s, .outcome = "closed", .state = "OFFLOADED", .input = "DISCONNECT"});
+  record_fate(client, {.time = 2s,
+                       .outcome = Outcome::closed,
+                       .state = State::offloaded,
+                       .input = Input::disconnect});
   End server = traced_for_a_minute(Role::responder);
-  record_transition(server, 1s, {"ACCEPTING", "OFFLOADED", "RTR"});
+  record_transition(server, 1s, {State::accepting, State::offloaded, Input::rtr});
   Report report{.connections = {{.initiator = client, .responder = server}}};
   diagnose(report, {});
   EXPECT_THAT(report.connections.at(0).remarks,
@@ -82,26 +85,26 @@ TEST(PartialEvidence, ACloseThatOnlyOneEndShowsGetsANote) {
 
 End holding_a_request() {
   End end = traced_for_a_minute(Role::responder);
-  record_transition(end, 2s, {"ESTABLISHED", "MPAREQ_RCVD", "MPA_REQUEST"});
+  record_transition(end, 2s, {State::established, State::mpareq_rcvd, Input::mpa_request});
   tell(end, {2s, "RDMA_CM_EVENT_CONNECT_REQUEST"});
   return end;
 }
 
 TEST(PartialEvidence, AnAnswerCountsThoughItsFrameWasNotRecorded) {
   End server = holding_a_request();
-  record_transition(server, 2001ms, {"MPAREQ_RCVD", "ACCEPTING", "ACCEPT"});
+  record_transition(server, 2001ms, {State::mpareq_rcvd, State::accepting, Input::accept});
   EXPECT_FALSE(verdict_on({.responder = server}).failed);
 }
 
 TEST(PartialEvidence, AnAnswerCountsThoughOnlyThePeerShowsIt) {
   End client = traced_for_a_minute(Role::initiator);
-  record_transition(client, 2001ms, {"MPAREQ_SENT", "OFFLOADED", "MPA_REPLY"});
+  record_transition(client, 2001ms, {State::mpareq_sent, State::offloaded, Input::mpa_reply});
   EXPECT_FALSE(verdict_on({.initiator = client, .responder = holding_a_request()}).failed);
 }
 
 TEST(PartialEvidence, ARequestHoldsUpNoListenerThatWasClosedBeforeIt) {
   End server = holding_a_request();
-  record_transition(server, 2001ms, {"MPAREQ_RCVD", "OFFLOADED", "ACCEPT"});
+  record_transition(server, 2001ms, {State::mpareq_rcvd, State::offloaded, Input::accept});
   server.application.unacknowledged = {"RDMA_CM_EVENT_CONNECT_REQUEST"};
   const auto cause_if_closed_at = [&](Timestamp time) {
     return verdict_on({.responder = server},

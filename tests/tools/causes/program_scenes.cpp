@@ -5,6 +5,7 @@
 
 #include <csignal>
 #include <future>
+#include <thread>
 
 #include "iwarp/iwarp.hpp"
 #include "tests/support/ports.hpp"
@@ -163,6 +164,102 @@ void server_accepts_wrongly() {
   pair.client.expect(RDMA_CM_EVENT_UNREACHABLE);
 }
 
+void server_cannot_make_a_queue_pair() {
+  Pair pair;
+  rdma_cm_id* request = pair.request();
+  make_too_deep_a_queue_pair(pair.server_queues);
+  must(rdma_reject(request, nullptr, 0));
+  pair.client.expect(RDMA_CM_EVENT_REJECTED);
+}
+
+// As MPI libraries do when two ranks connect to each other at once.
+void two_processes_connect_twice() {
+  const std::uint16_t port = free_port();
+  const pid_t server = fork();
+  if (server == 0) {
+    Channel channel;
+    const Queues queues;
+    listen_on(channel, "127.0.0.1", port);
+    must(rdma_reject(channel.expect(RDMA_CM_EVENT_CONNECT_REQUEST).id, nullptr, 0));
+    accept(channel.expect(RDMA_CM_EVENT_CONNECT_REQUEST).id, queues);
+    channel.expect(RDMA_CM_EVENT_ESTABLISHED);
+    channel.expect(RDMA_CM_EVENT_DISCONNECTED);
+    return;
+  }
+  must(wait_until_listening(port) ? 0 : ETIMEDOUT);
+  be_refused(port);
+  Channel client;
+  const Queues queues;
+  client.connect(port, queues);
+  client.expect(RDMA_CM_EVENT_CONNECT_RESPONSE);
+  must(rdma_disconnect(client.id));
+  waitpid(server, nullptr, 0);
+}
+
+void client_tries_until_the_server_is_up() {
+  const std::uint16_t port = free_port();
+  be_refused(port);
+  Pair pair;
+  listen_on(pair.server, "127.0.0.1", port);
+  pair.client.connect(port, pair.client_queues);
+  accept(pair.server.expect(RDMA_CM_EVENT_CONNECT_REQUEST).id, pair.server_queues);
+  pair.server.expect(RDMA_CM_EVENT_ESTABLISHED);
+}
+
+void drains_with_a_marker() {
+  Pair pair;
+  pair.connect();
+  pair.close();
+  pair.client_queues.send("marker");
+  pair.client_queues.next_completion();
+}
+
+// The length of the wait is what is being tested.
+void stall() { std::this_thread::sleep_for(std::chrono::milliseconds{1500}); }
+
+void receive_comes(bool ever) {
+  Pair pair;
+  pair.connect();
+  pair.client_queues.send("hello");
+  stall();
+  if (!ever) raise(SIGKILL);
+  pair.server_queues.receive(1);
+  pair.client_queues.next_completion();
+  pair.close();
+}
+
+void server_sends_first(bool is_freed) {
+  Pair pair;
+  accept(pair.request(), pair.server_queues);
+  pair.client.expect(RDMA_CM_EVENT_ESTABLISHED);
+  pair.server.expect(RDMA_CM_EVENT_ESTABLISHED);
+  pair.client_queues.receive(1);
+  pair.server_queues.send("hello");
+  stall();
+  if (!is_freed) raise(SIGKILL);
+  pair.client_queues.post({.opcode = IBV_WR_RDMA_WRITE});
+  pair.server_queues.next_completion();
+  pair.close();
+}
+
+void two_ports_are_taken() {
+  for (int count = 0; count < 2; ++count) {
+    const Channel holder;
+    const Channel client;
+    sockaddr_in from = loopback(holder.listen());
+    sockaddr_in to = loopback(7174);
+    rdma_resolve_addr(client.id, reinterpret_cast<sockaddr*>(&from),
+                      reinterpret_cast<sockaddr*>(&to), 1000);
+  }
+}
+
+void works_in_a_renamed_thread() {
+  std::thread{[] {
+    pthread_setname_np(pthread_self(), "worker");
+    server_rejects();
+  }}.join();
+}
+
 void client_gives_up() {
   Pair pair;
   pair.request();
@@ -315,6 +412,16 @@ Scenes program_scenes() {
       {"request_is_not_acknowledged", request_is_not_acknowledged},
       {"server_stops_listening", server_stops_listening},
       {"server_accepts_wrongly", server_accepts_wrongly},
+      {"server_cannot_make_a_queue_pair", server_cannot_make_a_queue_pair},
+      {"two_processes_connect_twice", two_processes_connect_twice},
+      {"client_tries_until_the_server_is_up", client_tries_until_the_server_is_up},
+      {"drains_with_a_marker", drains_with_a_marker},
+      {"receive_never_comes", [] { receive_comes(false); }},
+      {"receive_comes_late", [] { receive_comes(true); }},
+      {"server_sends_first", [] { server_sends_first(false); }},
+      {"server_is_freed_to_send", [] { server_sends_first(true); }},
+      {"two_ports_are_taken", two_ports_are_taken},
+      {"works_in_a_renamed_thread", works_in_a_renamed_thread},
       {"client_gives_up", client_gives_up},
       {"close_looks_bad", close_looks_bad},
       {"server_is_killed_at_work", [] { server_is_killed(true); }},

@@ -5,5 +5,6 @@ int main(int argc, char** argv) {
   if (argc != 2) return 2;
   iwarp::test::Scenes scenes = iwarp::test::program_scenes();
   scenes.merge(iwarp::test::wire_scenes());
+  scenes.merge(iwarp::test::verbs_scenes());
   scenes.at(argv[1])();
 }

@@ -14,6 +14,11 @@ using Scenes = std::map<std::string_view, void (*)()>;
 Scenes program_scenes();
 // One end is a plain TCP socket that says the wrong thing.
 Scenes wire_scenes();
+// Verbs alone: queue pairs that are connected by hand, and verbs that fail.
+Scenes verbs_scenes();
+
+struct Queues;
+void make_too_deep_a_queue_pair(const Queues& queues);
 
 // As a user would, once it is clear that the program is stuck.
 inline void be_killed_in_a_while() {

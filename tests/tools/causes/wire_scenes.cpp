@@ -1,3 +1,5 @@
+#include <linux/filter.h>
+
 #include "tests/tools/causes/scenes.hpp"
 #include "tests/transport/api/raw_peer.hpp"
 #include "tests/transport/dropin/peers.hpp"
@@ -117,6 +119,20 @@ void leaves_in_mid_message(Calling& call) {
   call.peer.finish();
 }
 
+// A filter on the peer's socket stands for the path.
+void large_packets_are_dropped(Calling& call) {
+  std::array<sock_filter, 4> program{
+      {BPF_STMT(BPF_LD | BPF_W | BPF_LEN, 0), BPF_JUMP(BPF_JMP | BPF_JGT | BPF_K, 1500, 0, 1),
+       BPF_STMT(BPF_RET | BPF_K, 0), BPF_STMT(BPF_RET | BPF_K, ~0U)}};
+  const sock_fprog filter{program.size(), program.data()};
+  must(setsockopt(call.peer.descriptor(), SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof filter));
+  for (const std::uint32_t length : {4000, 8}) {
+    ibv_sge source = call.queues.slice(0, length);
+    call.queues.post({.sg_list = &source, .num_sge = 1, .opcode = IBV_WR_SEND});
+    call.queues.next_completion();
+  }
+}
+
 void resets_after_the_close() {
   Calling call;
   call.establish();
@@ -151,6 +167,7 @@ Scenes wire_scenes() {
       {"crc_is_wrong", [] { once_established(crc_is_wrong); }},
       {"marker_is_wrong", marker_is_wrong},
       {"leaves_in_mid_message", [] { once_established(leaves_in_mid_message); }},
+      {"large_packets_are_dropped", [] { once_established(large_packets_are_dropped); }},
       {"resets_at_rest", [] { once_established([](Calling& call) { call.peer.reset(); }); }},
       {"resets_after_the_close", resets_after_the_close},
   };

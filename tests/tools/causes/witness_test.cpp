@@ -6,23 +6,22 @@
 namespace iwarp::tools {
 namespace {
 
-using Names = std::vector<std::string>;
-
-std::string verdict_of(const std::string& first, const std::string& second, const Names& states) {
+Named<Outcome> verdict_of(Outcome first, Outcome second, const std::vector<State>& states) {
   Connection connection{End{.role = Role::initiator}, End{.role = Role::responder}};
   connection.initiator->fate = Fate{Timestamp{1}, first};
   connection.responder->fate = Fate{Timestamp{2}, second};
-  for (const std::string& state : states) connection.initiator->visits.push_back({.state = state});
+  for (const State state : states) connection.initiator->visits.push_back({.state = state});
   connection.responder->visits = connection.initiator->visits;
   return connection.witness()->fate->outcome;
 }
 
 TEST(Verdict, BelievesTheEndThatKnowsTheCause) {
-  EXPECT_EQ(verdict_of("reset", "timed_out", {}), "timed_out");
-  EXPECT_EQ(verdict_of("closed", "terminated", {"OFFLOADED"}), "terminated");
-  EXPECT_EQ(verdict_of("closed", "reset", {"OFFLOADED"}), "closed");
-  EXPECT_EQ(verdict_of("closed", "reset", {"ACCEPTING"}), "reset");
-  EXPECT_EQ(verdict_of("protocol_error", "terminated", {}), "protocol_error");
+  EXPECT_EQ(verdict_of(Outcome::reset, Outcome::timed_out, {}), Outcome::timed_out);
+  EXPECT_EQ(verdict_of(Outcome::closed, Outcome::terminated, {State::offloaded}),
+            Outcome::terminated);
+  EXPECT_EQ(verdict_of(Outcome::closed, Outcome::reset, {State::offloaded}), Outcome::closed);
+  EXPECT_EQ(verdict_of(Outcome::closed, Outcome::reset, {State::accepting}), Outcome::reset);
+  EXPECT_EQ(verdict_of(Outcome::protocol_error, Outcome::terminated, {}), Outcome::protocol_error);
 }
 
 }  // namespace

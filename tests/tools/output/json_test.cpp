@@ -24,12 +24,12 @@ TEST(Json, HasEveryKey) {
   record_note(*report.connections[0].responder, "a quirk");
   EXPECT_EQ(json::parse(document_for(report)), json::parse(R"({
     "schema": 1, "lost_events": 1, "lost_packets": 2, "unrelated_tcp": 3, "rds": [],
-    "flaws": ["A flaw."], "damage": ["Damage."], "notes": [],
+    "flaws": ["A flaw."], "damage": ["Damage."], "no_verdict": null, "notes": [],
     "connections": [{
       "number": 1, "start": "2023-11-14T22:13:20.000000000Z", "transport": "iwarp",
       "shared_memory": false,
       "initiator": "192.0.2.1:40000", "responder": "192.0.2.2:7174",
-      "outcome": "closed", "failed": false, "cause": "orderly_close",
+      "outcome": "closed", "failed": false, "allowed": false, "cause": "orderly_close",
       "summary": "The initiator closed it.", "advice": null,
       "mpa": {"revision": 2, "crc": true, "markers": false, "rtr": "write",
               "request_private_data": "68656c6c6f", "reply_private_data": ""},
@@ -48,7 +48,8 @@ TEST(Json, SaysNullForWhatTheInputDoesNotShow) {
   EXPECT_EQ(line.find('\n'), line.size() - 1);
   EXPECT_EQ(json::parse(line), json::parse(R"({
     "number": 5, "start": null, "initiator": null, "responder": null, "outcome": null,
-    "failed": false, "cause": null, "summary": "", "advice": null, "mpa": null, "messages": null,
+    "failed": false, "allowed": false, "cause": null, "summary": "", "advice": null,
+    "mpa": null, "messages": null,
     "transport": null, "shared_memory": false,
     "atomics": null, "retransmitted": null, "queue_pairs": null,
     "terminate": null, "states": {"initiator": null, "responder": null}, "notes": []})"));

@@ -23,8 +23,7 @@ End end_for(Role role, const std::string& responder) {
 }
 
 void step(End& end, std::int64_t elapsed, const char* input, const char* state) {
-  const std::string from{end.last_state()};
-  record_transition(end, at(elapsed), {from, state, input});
+  record_transition(end, at(elapsed), {end.last_state(), Named<State>{state}, Named<Input>{input}});
 }
 
 cm::MpaFrame frame(cm::MpaFrame::Kind kind, std::string_view private_data) {
@@ -85,7 +84,7 @@ Connection awkward() {
   End end = end_for(Role::initiator, kAwkward);
   end.local = kAwkward;
   end.process = std::make_shared<Process>(Process{7, kAwkward});
-  record_transition(end, kStart, {"", kAwkward, kAwkward});
+  record_transition(end, kStart, {{}, Named<State>{kAwkward}, Named<Input>{kAwkward}});
   for (const auto kind : {Moment::Kind::detail, Moment::Kind::trouble, Moment::Kind::sent}) {
     record_moment(end, {kStart, kind, kAwkward, kAwkward});
   }

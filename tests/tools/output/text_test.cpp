@@ -24,11 +24,11 @@ TEST(Text, LeadsWithTheVerdictAndGroupsFailuresFirst) {
   record_note(*report.connections[5].initiator, "a quirk");
   EXPECT_EQ(text_for(report), R"(12 connections: 11 failed (1 open, 10 refused), 1 closed
 
-#4 refused  192.0.2.1:40000 -> 192.0.2.3:7175  and 8 alike
+#4 refused  192.0.2.1:40000 -> 192.0.2.3:7175  and 8 similar
    Nothing listens on 192.0.2.3:7175.
    Try: Start the server first.
    Note on #6: At the initiator: a quirk
-   Alike: #5, #6, #7, #8, #9, #10 and 2 more
+   Similar: #5, #6, #7, #8, #9, #10 and 2 more
 
 #2 refused  192.0.2.1:40000 -> 192.0.2.4:9
    Nothing listens on 192.0.2.4:9.

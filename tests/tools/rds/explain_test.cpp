@@ -54,8 +54,9 @@ TEST_F(ExplainRds, TiesEachReconnectToTheConnectionThatFailed) {
   const std::string text = explain().out;
   EXPECT_THAT(text,
               ContainsRegex("RDS node [^\n]* iwarp-rds[^\n]*, peer " + address + ": . reconnect"));
-  EXPECT_THAT(text, ContainsRegex("1 break, mended in [^\n]*The fault 'reset after 300 messages "
-                                  "connection 1' was injected[^\n]* See #1\\.\n"));
+  EXPECT_THAT(text,
+              ContainsRegex("1 break, reconnected in [^\n]*The fault 'reset after 300 messages "
+                            "connection 1' was injected[^\n]* See #1\\.\n"));
   EXPECT_THAT(explained({"--address", "192.0.2.9"}).at("rds"), IsEmpty());
   EXPECT_EQ(explained({"--connection", "1"}).at("rds"), report.at("rds"));
 }
@@ -107,6 +108,24 @@ TEST_F(ExplainRds, SaysThatAPeerRestartedAndWhatIsInDoubt) {
               return line.ends_with("ERROR: the node restarted");
             }));
   EXPECT_THAT(explain().out, ContainsRegex("1 restart of the peer left [1-8] messages? in doubt"));
+}
+
+TEST_F(ExplainRds, SaysHowManyMessagesAClosingNodeGaveUp) {
+  const PassiveSide node{address};
+  const std::string pinger = loopback_node(free_port());
+  Process ping{
+      {rds({"ping", "-I", pinger, "-i", "10ms", "-W", "60", "--trace", trace.path(), address})}};
+  ASSERT_TRUE(wait_until([&] { return !ping.out().empty(); })) << ping.err();
+  node.send(SIGSTOP);
+  ASSERT_TRUE(wait_until([&] {
+    const json info = json_of(run({rds({"info", "--json", "-t", pinger})}));
+    return info.at("nodes").at(0).at("retransmit_queue").size() >= 2;
+  }));
+  ping.send(SIGINT);
+  ping.wait();
+
+  EXPECT_GE(explained().at("rds").at(0).at("peers").at(0).at("abandoned"), 2);
+  EXPECT_THAT(explain().out, ContainsRegex("It gave up [0-9]+ messages that the peer had not"));
 }
 
 TEST_F(ExplainRds, NamesBadInputAndClampedTunables) {

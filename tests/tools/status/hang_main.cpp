@@ -6,6 +6,7 @@
 #include <map>
 #include <string>
 #include <thread>
+#include <utility>
 
 #include "tests/transport/dropin/peers.hpp"
 
@@ -97,6 +98,20 @@ void peer_names_another() {
   const Queues other;
   must(point(receiver, other));
   send_patiently(sender, receiver);
+  stay();
+}
+
+void peer_gone() {
+  const Queues sender;
+  Queues receiver;
+  must(point(sender, receiver));
+  must(point(receiver, sender));
+  ibv_qp_attr attributes{.timeout = 31};
+  must(ibv_modify_qp(sender.qp, &attributes, IBV_QP_TIMEOUT));
+  sender.post({.opcode = IBV_WR_RDMA_WRITE});
+  sender.next_completion();
+  must(ibv_destroy_qp(std::exchange(receiver.qp, nullptr)));
+  sender.send("hello", 42);
   stay();
 }
 
@@ -193,6 +208,7 @@ int main(int argc, char** argv) {
         {"unacknowledged-cq-event", unacknowledged_cq_event},
         {"request-not-taken", request_not_taken},
         {"peer-names-another", peer_names_another},
+        {"peer-gone", peer_gone},
         {"drained", drained},
         {"forked", forked},
         {"chatter", chatter}};

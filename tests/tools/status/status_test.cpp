@@ -105,6 +105,11 @@ TEST_P(OnEitherDevice, StatusNamesAPeerThatHasNamedAnother) {
               ElementsAre(HasSubstr("peer_names_another: Request 42")));
 }
 
+TEST_P(OnEitherDevice, StatusNamesAPeerThatHasGoneWhileTheRetriesLast) {
+  EXPECT_THAT(stalls_of({GetParam(), "peer-gone"}, 1),
+              ElementsAre(ContainsRegex("^peer_gone: Request 42 .* has failed or gone")));
+}
+
 TEST(Status, NamesAQueuePairThatWasLeftInSqd) {
   EXPECT_THAT(stalls_of({"iwarp", "drained"}, 1), ElementsAre(HasSubstr("queue_pair_drained: ")));
 }

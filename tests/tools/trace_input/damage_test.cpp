@@ -55,9 +55,9 @@ TEST_F(DamagedSample, TakesWhatOneSnapshotLostFromAnother) {
   fs::copy(copy / "demo", copy / "demo-again");
   fs::resize_file(copy / "demo/iwarp_0", 2500);
   fs::resize_file(copy / "demo-again/iwarp_1", 2500);
-  const tools::Report mended = report();
-  EXPECT_EQ(states_in(mended), states);
-  EXPECT_EQ(mended.gaps.damage.size(), 2);
+  const tools::Report repaired = report();
+  EXPECT_EQ(states_in(repaired), states);
+  EXPECT_EQ(repaired.gaps.damage.size(), 2);
 }
 
 TEST_F(DamagedSample, ReadsTheOtherStreamsToTheirEnds) {

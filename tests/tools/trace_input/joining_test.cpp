@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "tools/explain/evidence/recording.hpp"
+#include "tools/explain/joining/finished.hpp"
 #include "tools/explain/joining/pairing.hpp"
-#include "tools/explain/joining/ripeness.hpp"
 #include "tools/explain/output/facts.hpp"
 
 namespace iwarp::tools {
@@ -106,17 +106,17 @@ TEST(Pairing, KeepsTheLoopbackAddressesOfHostsApart) {
 
 TEST(Pairing, GivesNoPeerToAConnectThatWasRefused) {
   End refused = client("a", 10s);
-  record_transition(refused, 10s, {"INITED", "SYN_SENT", "CONNECT"});
-  record_transition(refused, 10s, {"SYN_SENT", "CLOSED", "RST"});
+  record_transition(refused, 10s, {State::inited, State::syn_sent, Input::connect});
+  record_transition(refused, 10s, {State::syn_sent, State::closed, Input::rst});
   EXPECT_THAT(pairs_among({refused, server("B", 11s)}), ElementsAre("a-", "-B"));
 }
 
 TEST(Pairing, FindsThePeerOfAnEndThatBeginsInMidConnection) {
   End late = by_clock("one", client("a", 5h));
   late.connected_at.reset();
-  record_transition(late, 5h, {"OFFLOADED", "FIN_WAIT1", "DISCONNECT"});
+  record_transition(late, 5h, {State::offloaded, State::fin_wait1, Input::disconnect});
   End whole = by_clock("one", server("A", 0s));
-  record_transition(whole, 5h, {"OFFLOADED", "CLOSE_WAIT", "FIN"});
+  record_transition(whole, 5h, {State::offloaded, State::close_wait, Input::fin});
   EXPECT_THAT(pairs_among({late, whole}), ElementsAre("a-A"));
 }
 
@@ -187,7 +187,8 @@ void add_attempt(std::vector<End>& ends, Timestamp time, const std::string& addr
                  std::uint8_t revision, Role hangs_up) {
   for (End end : {client("a", time, address), server("A", time, address)}) {
     const bool initiates = end.role == Role::initiator;
-    record_transition(end, time, {"", initiates ? "MPAREQ_SENT" : "ESTABLISHED", "ACK"});
+    record_transition(end, time,
+                      {{}, initiates ? State::mpareq_sent : State::established, Input::ack});
     record_frame(end, time, initiates, {.revision = revision});
     record_moment(end, {time + 1ms, end.role == hangs_up ? Kind::sent : Kind::received, "FIN"});
     ends.push_back(captured(std::move(end)));
@@ -218,22 +219,22 @@ End finished(End end) {
   return end;
 }
 
-TEST(Ripeness, WaitsLongerForAPeerThatHasNotFinished) {
+TEST(FinishedEnds, WaitsLongerForAPeerThatHasNotFinished) {
   const End done = finished(client("a", 0s));
   const End also_done = finished(server("A", 0s));
   const End open = server("A", 0s);
-  EXPECT_THAT(ripe_ends(std::array{&done, &also_done}, 1ms), IsEmpty());
-  EXPECT_THAT(ripe_ends(std::array{&done, &also_done}, 1s),
+  EXPECT_THAT(finished_ends(std::array{&done, &also_done}, 1ms), IsEmpty());
+  EXPECT_THAT(finished_ends(std::array{&done, &also_done}, 1s),
               UnorderedElementsAre(&done, &also_done));
-  EXPECT_THAT(ripe_ends(std::array{&done, &open}, 1s), IsEmpty());
-  EXPECT_THAT(ripe_ends(std::array{&done, &open}, 1min), UnorderedElementsAre(&done, &open));
-  EXPECT_THAT(ripe_ends(std::array{&open}, 1h), IsEmpty());
+  EXPECT_THAT(finished_ends(std::array{&done, &open}, 1s), IsEmpty());
+  EXPECT_THAT(finished_ends(std::array{&done, &open}, 1min), UnorderedElementsAre(&done, &open));
+  EXPECT_THAT(finished_ends(std::array{&open}, 1h), IsEmpty());
 }
 
-TEST(Ripeness, LeavesTheNextUserOfAPortAlone) {
+TEST(FinishedEnds, LeavesTheNextUserOfAPortAlone) {
   const End done = finished(client("a", 0s));
   const End next = client("b", 1ms);
-  EXPECT_THAT(ripe_ends(std::array{&done, &next}, 1min), UnorderedElementsAre(&done));
+  EXPECT_THAT(finished_ends(std::array{&done, &next}, 1min), UnorderedElementsAre(&done));
 }
 
 }  // namespace

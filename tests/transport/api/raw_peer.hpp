@@ -42,6 +42,7 @@ class RawPeer {
   // The next FPDU of this side's stream.
   Buffer frame(Bytes ulpdu);
   void send_fpdu(Bytes ulpdu) { send(frame(ulpdu)); }
+  int descriptor() const { return socket_.get(); }
   void finish() const;
   void reset();
 

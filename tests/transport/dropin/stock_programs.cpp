@@ -1,5 +1,6 @@
 #include "tests/transport/dropin/stock_programs.hpp"
 
+#include <csignal>
 #include <sstream>
 
 namespace iwarp::test {
@@ -30,15 +31,21 @@ Command StockPrograms::under_iwarp(const std::string& line, const Host& host) co
 void StockPrograms::expect_to_work(const Pairing& pairing, const Host& server_host,
                                    const Host& client_host) {
   server_address = server_host.address;
-  Process server{under_iwarp(pairing.server, server_host)};
+  const std::filesystem::path trace = user.home() / "trace";
+  const auto traced = [&](Host host) {
+    host.options = host.options + Arguments{"--trace", trace};
+    return host;
+  };
+  Process server{under_iwarp(pairing.server, traced(server_host))};
   ASSERT_TRUE(wait_until_listening(port, server.pid())) << server.out() << server.err();
-  const Result client = run(under_iwarp(pairing.client, client_host));
+  const Result client = run(under_iwarp(pairing.client, traced(client_host)));
   ASSERT_TRUE(client.succeeded()) << client << server.out() << server.err();
   EXPECT_THAT(client.out, testing::ContainsRegex(pairing.proof));
-  if (pairing.server_ends) {
-    const Result served = server.wait();
-    EXPECT_TRUE(served.succeeded()) << served;
-  }
+  if (!pairing.server_ends) server.send(SIGTERM);
+  const Result served = server.wait();
+  EXPECT_TRUE(served.succeeded() || !pairing.server_ends) << served;
+  const Result verdict = run({{iwarp_command(), "explain", trace}});
+  EXPECT_TRUE(verdict.succeeded()) << verdict;
 }
 
 Pairing perftest(const std::string& tool, bool with_rdma_cm) {

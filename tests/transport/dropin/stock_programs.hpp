@@ -30,6 +30,7 @@ struct Host {
 class StockPrograms : public testing::Test {
  protected:
   Command under_iwarp(const std::string& line, const Host& host = {}) const;
+  // Both are traced into "trace", and `iwarp explain` must find no fault with them.
   void expect_to_work(const Pairing& pairing, const Host& server = {}, const Host& client = {});
 
   Account user = Account::ordinary();

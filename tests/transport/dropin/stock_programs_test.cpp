@@ -100,7 +100,7 @@ TEST_F(StockPrograms, StrictModeRefusesQueuePairsConnectedByHandAndSaysSo) {
 }
 
 TEST_F(StockPrograms, ForgivenessLeavesNotesInTheTrace) {
-  expect_to_work(perftest("ib_send_bw", false), {.options = {"--trace", "trace"}});
+  expect_to_work(perftest("ib_send_bw", false));
   const std::string trace = decoded_trace(user);
   EXPECT_THAT(trace, HasSubstr("kind = \"connected_by_hand\""));
   EXPECT_THAT(trace, HasSubstr("to = \"OFFLOADED\""));

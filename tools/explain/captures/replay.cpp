@@ -11,9 +11,7 @@
 namespace iwarp::tools::captures {
 namespace {
 
-using cm::Input;
 using cm::MpaFrame;
-using cm::State;
 using Status = Opening::Status;
 
 // What a node is given where the real frame is missing, or where the real side took one that the
@@ -122,7 +120,8 @@ class Replay {
     for (End* end : {&initiator_.end(), &responder_.end()}) {
       end->timeline.clear();
       end->visits.clear();
-      if (flow_.shows_fpdus()) record_transition(*end, now_, {"", "OFFLOADED", "DATA", true});
+      if (flow_.shows_fpdus())
+        record_transition(*end, now_, {{}, State::offloaded, Input::data, true});
     }
     if (!flow_.shows_fpdus()) lose_track("the capture has neither its start nor any FPDU of it");
   }

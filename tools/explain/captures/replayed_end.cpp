@@ -5,7 +5,6 @@
 
 #include "tools/explain/evidence/connection.hpp"
 #include "tools/explain/evidence/recording.hpp"
-#include "trace/format.hpp"
 
 namespace iwarp::tools::captures {
 namespace {
@@ -61,7 +60,7 @@ void ReplayedEnd::send_reset(When when) {
 
 void ReplayedEnd::lose_track(Timestamp time, const char* reason) {
   if (end_.fate) return;
-  record_fate(end_, {time, std::string{kUnknown}, reason, std::string{end_.last_state()}});
+  record_fate(end_, {time, {}, reason, end_.last_state()});
 }
 
 bool ReplayedEnd::has_waited_in_vain(Timestamp now) const {
@@ -73,9 +72,7 @@ bool ReplayedEnd::has_waited_in_vain(Timestamp now) const {
 }
 
 void ReplayedEnd::record(const cm::Step& step, When when) {
-  const char* from = trace::parse_cm_state(step.from);
-  const char* input = trace::parse_cm_input(step.input);
-  record_transition(end_, when.time, {from, trace::parse_cm_state(step.to), input, when.inferred});
+  record_transition(end_, when.time, {step.from, step.to, step.input, when.inferred});
   // The node would send its FIN now. The real side does when the capture says so.
   if (step.to != step.from && end_.timeline.back().text == "FIN") end_.timeline.pop_back();
   if (!step.sealed_fate) return;
@@ -90,8 +87,7 @@ void ReplayedEnd::record(const cm::Step& step, When when) {
   } else if (fate.outcome == Outcome::refused) {
     fate.reason = "the SYN was answered with a reset";
   }
-  record_fate(end_, {when.time, std::string{to_string(fate.outcome)}, fate.reason, from, input,
-                     fate.error});
+  record_fate(end_, {when.time, fate.outcome, fate.reason, step.from, step.input, fate.error});
 }
 
 }  // namespace iwarp::tools::captures

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "transport/wire/control.hpp"
+#include "transport/wire/rdmap.hpp"
 
 namespace iwarp::tools::captures {
 namespace {
@@ -28,6 +29,17 @@ void count(MessageCounts& counts, wire::Opcode opcode) {
   }
 }
 
+FirstMessage as_first_message(const wire::Segment& segment) {
+  const wire::SegmentHeader& header = segment.header;
+  if (header.opcode != wire::Opcode::read_request) {
+    return {header, segment.payload.empty(),
+            header.opcode == wire::Opcode::write && header.stag == Stag{}};
+  }
+  const auto read = wire::ReadRequest::parse(segment.payload);
+  return {header, !read || read->size == 0,
+          read && (read->sink_stag == Stag{} || read->source_stag == Stag{})};
+}
+
 }  // namespace
 
 const Act* Sent::find(Act::Kind kind) const {
@@ -50,6 +62,7 @@ void Side::add(const Packet& packet) {
   if (segment.syn) {
     if (!sent_.first_syn) sent_.first_syn = packet.time;
     sent_.last_syn = packet.time;
+    sent_.mss = segment.mss;
     begin_at(position);
   } else if (!sent_.first_ack) {
     sent_.first_ack = packet.time;
@@ -65,9 +78,8 @@ void Side::add(const Packet& packet) {
   if (segment.fin && !fin_) fin_ = Act{Act::Kind::fin, piece.end() + 1, stamp};
   const Position earlier = std::exchange(furthest_, std::max(furthest_, piece.end()));
   if (piece.end() == position) return;
-  if (piece.end() <= earlier && piece.end() > peer_.highest_ack_.acknowledged) {
-    sent_.last_retransmission = packet.time;
-  }
+  if (piece.end() <= earlier && piece.end() > peer_.highest_ack_.acknowledged)
+    add_retransmission(piece);
   // A side that goes on sending was not the source of the reset.
   if (rst_ && piece.end() > rst_->end) rst_.reset();
   // Waiting for more of another protocol would only use up the budget.
@@ -84,6 +96,16 @@ void Side::begin_at(Position position) {
   if (start_ || sent_.bytes != 0) return;
   start_ = position;
   reassembler_.start_at(position);
+}
+
+void Side::add_retransmission(const Piece& piece) {
+  sent_.last_retransmission = piece.stamp.time;
+  if (piece.position > peer_.highest_ack_.acknowledged) return;
+  std::optional<Repeated>& repeated = sent_.repeated;
+  if (!repeated || repeated->position != piece.position)
+    repeated = {.position = piece.position, .since = piece.stamp.time};
+  repeated->size = piece.bytes.size() + piece.lacking;
+  ++repeated->times;
 }
 
 void Side::add_reset(const Packet& packet) {
@@ -106,6 +128,8 @@ void Side::finish_stream() {
 
   sent_.bytes_in_holes = is_foreign() ? 0 : reassembler_.holes();
   sent_.bytes_cut_off -= reassembler_.holes();
+  if (sent_.repeated && received.acknowledged > sent_.repeated->position) sent_.repeated.reset();
+  sent_.longest_fpdu = scanner_.longest_fpdu();
   sent_.all_headers_seen = !scanner_.has_missed_some();
   sent_.stops_inside_message =
       scanner_.is_inside_fpdu() || (sent_.stops_inside_message && sent_.all_headers_seen);
@@ -173,8 +197,13 @@ void Side::start_scanner(Bytes first_bytes) {
 
 void Side::take_segment(const wire::Segment& segment) {
   const wire::SegmentHeader& header = segment.header;
+  if (!sent_.first_message && !scanner_.has_missed_some())
+    sent_.first_message = as_first_message(segment);
   // What two of our own ends tell each other is no message of the program's.
-  if (wire::is_control(segment)) return;
+  if (wire::is_control(segment)) {
+    sent_.is_ours = true;
+    return;
+  }
   sent_.stops_inside_message = !header.last;
   if (header.opcode != wire::Opcode::terminate) {
     if (sent_.fpdus++ == 0) act_once(Act::Kind::first_fpdu);

@@ -23,16 +23,36 @@ struct Act {
   bool inferred = false;
 };
 
+// The first FPDU, which may be meant as the ready-to-receive message.
+struct FirstMessage {
+  wire::SegmentHeader header;
+  bool is_empty = false;
+  bool has_stag_zero = false;
+};
+
+// The segment that was last sent again, while it is not acknowledged.
+struct Repeated {
+  Position position = 0;
+  std::uint64_t size = 0;
+  Timestamp since{};
+  unsigned times = 0;
+};
+
 struct Sent {
   std::optional<Timestamp> first_syn;
   Timestamp last_syn{};
   std::optional<Timestamp> first_ack;  // the first segment that is neither a SYN nor a reset
   std::optional<Timestamp> last_packet;
   std::optional<Timestamp> last_retransmission;  // of data that had not been acknowledged
-  std::vector<Act> acts;                         // in the order of the stream
+  std::optional<Repeated> repeated;
+  std::optional<std::uint16_t> mss;  // that its SYN announced
+  std::vector<Act> acts;             // in the order of the stream
 
   Opening opening;
   MessageCounts messages;
+  std::optional<FirstMessage> first_message;
+  std::size_t longest_fpdu = 0;
+  bool is_ours = false;                      // it sent control messages
   std::uint64_t fpdus = 0;                   // other than a Terminate
   std::optional<wire::Terminate> terminate;  // not there if the snap length cut it off
   std::optional<wire::Violation> violation;  // the first
@@ -68,6 +88,7 @@ class Side final : Reassembler::Sink, FpduScanner::Sink {
   bool is_foreign() const { return sent_.opening.status() == Opening::Status::foreign; }
   Position locate(cm::SequenceNumber number);
   void begin_at(Position position);
+  void add_retransmission(const Piece& piece);
   void add_reset(const Packet& packet);
 
   void take(const Piece& piece) override;

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "cm/mpa_negotiation.hpp"
 #include "tools/common/words.hpp"
 #include "tools/explain/evidence/connection.hpp"
@@ -44,7 +46,7 @@ void record_terms(const Flow& flow, Role role, End& end) {
 }
 
 void record_work(const Sent& own, const Sent& peers, End& end) {
-  if (!end.entered("OFFLOADED") && !end.entered("ACCEPTING")) return;
+  if (!end.entered(State::offloaded) && !end.entered(State::accepting)) return;
   end.messages = {own.messages.send + peers.messages.send,
                   own.messages.write + peers.messages.write,
                   own.messages.read_request + peers.messages.read_request,
@@ -67,6 +69,7 @@ void note_who_spoke_first(const Flow& flow, Ends& ends) {
   if (first == nullptr || first->stamp.acknowledged > initiator.find(Act::Kind::opening)->end) {
     return;
   }
+  ends.responder.sent_too_early = initiator.fpdus == 0 && initiator.all_headers_seen;
   record_note(ends.responder,
               has_rtr
                   ? "The responder sent first, without waiting for the ready-to-receive message."
@@ -74,8 +77,43 @@ void note_who_spoke_first(const Flow& flow, Ends& ends) {
                     "RFC 5044 has it wait for the initiator.");
 }
 
+void check_rtr(const Flow& flow, End& initiator) {
+  const Sent& sent = flow.sent_by(Role::initiator);
+  const std::optional<cm::MpaFrame>& reply = initiator.reply;
+  if (!reply || !reply->enhanced || !reply->enhanced->peer_to_peer || !sent.first_message ||
+      sent.fpdus == 0 || flow.sent_by(Role::responder).fpdus != 0) {
+    return;
+  }
+  const auto& [header, is_empty, has_stag_zero] = *sent.first_message;
+  const RtrTypes agreed = reply->enhanced->rtr;
+  const bool is_write = header.opcode == wire::Opcode::write;
+  const bool is_read = header.opcode == wire::Opcode::read_request;
+  const bool fits = is_empty && (is_write ? agreed.write : is_read ? agreed.read : agreed.send);
+  // With more messages behind it, the STag is to blame only if the Terminate quotes it.
+  const std::optional<wire::Terminate>& terminate = flow.sent_by(Role::responder).terminate;
+  const bool is_blamed = sent.fpdus == 1 || (terminate && terminate->offender == header);
+  if (fits && !(has_stag_zero && is_blamed)) return;
+  const char* type = is_write ? "Write" : is_read ? "Read" : "Send";
+  initiator.doubtful_rtr = {
+      fmt::format(fmt::runtime(is_empty ? "an empty {}" : "a {} with data"), type), fits};
+}
+
+// Two of our own ends need no such limit.
+void note_long_fpdus(const Sent& own, const Sent& peers, End& end) {
+  if (!own.mss || !peers.mss || (own.is_ours && peers.is_ours)) return;
+  const std::size_t mss = std::min(*own.mss, *peers.mss);
+  if (own.longest_fpdu <= mss) return;
+  record_note(end, fmt::format("It sent an FPDU of {} bytes, although the MSS is {}. Some adapters "
+                               "need each FPDU to fit one TCP segment.",
+                               own.longest_fpdu, mss));
+}
+
 void note_silence(const Sent& own, const Sent& peers, End& end) {
+  // Chance may take a segment twice, and then the capture may end.
+  constexpr unsigned kRepeatsThatFail = 3;
   if (!own.last_retransmission || !peers.last_packet) return;
+  if (own.repeated && own.repeated->times >= kRepeatsThatFail)
+    end.stuck_segment = {own.repeated->size, *peers.last_packet > own.repeated->since};
   const auto silence = *own.last_retransmission - *peers.last_packet;
   if (silence < std::chrono::seconds{1}) return;
   record_note(end, fmt::format("It was still retransmitting {} after the peer's last packet.",
@@ -127,7 +165,7 @@ void record_terminate_between(const Sent& sent, Timestamp time, End& sender, End
 void record_violation(wire::Violation violation, Timestamp time, End& receiver) {
   record_moment(receiver, {time, Moment::Kind::trouble, "a bad FPDU", wire::describe(violation)});
   record_note(receiver, fmt::format("It was sent a bad FPDU: {}.", wire::describe(violation)));
-  if (violation.layer == wire::Violation::mpa) receiver.bad_fpdu = violation;
+  receiver.bad_fpdu = violation;
 }
 
 void record_totals(const Flow& flow, Ends& ends) {
@@ -135,9 +173,11 @@ void record_totals(const Flow& flow, Ends& ends) {
     record_terms(flow, role, ends.of(role));
     record_work(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
     note_silence(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
+    note_long_fpdus(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
     note_flaws(flow.sent_by(role), ends.of(role));
   }
   note_who_spoke_first(flow, ends);
+  check_rtr(flow, ends.initiator);
   if (!flow.shows_roles()) {
     record_note(ends.initiator,
                 "The capture starts in mid-connection. This end is taken for the initiator because "

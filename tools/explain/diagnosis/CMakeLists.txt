@@ -1,6 +1,8 @@
 iwarp_add_layer(iwarp_explain_diagnosis
   adapter_rules.cpp
+  attributes.cpp
   case.cpp
+  completions.cpp
   diagnose.cpp
   endings.cpp
   hangs.cpp
@@ -9,6 +11,7 @@ iwarp_add_layer(iwarp_explain_diagnosis
   listeners.cpp
   local.cpp
   mpa.cpp
+  no_verdict.cpp
   program_notes.cpp
   program_view.cpp
   queue_pairs.cpp
@@ -16,5 +19,6 @@ iwarp_add_layer(iwarp_explain_diagnosis
   rds_words.cpp
   remarks.cpp
   stream.cpp
+  superseded.cpp
   surroundings.cpp)
 target_link_libraries(iwarp_explain_diagnosis PUBLIC iwarp_explain_evidence)

@@ -3,27 +3,19 @@
 #include "tools/explain/diagnosis/rules.hpp"
 
 namespace iwarp::tools::rules {
-namespace {
-
-// These show on the wire, where other rules say more about them.
-bool has_its_own_cause(const ProgramNote& note) {
-  return note.kind == "no_receive_posted" || note.kind == "responder_sent_first";
-}
-
-}  // namespace
 
 Verdict adapter_rule(const Case& c) {
   const End* first = nullptr;
   const auto time_of = [&](const End& end) { return c.connection.aligned(end, end.refusal->time); };
   for (const End* end : c.connection.ends()) {
-    if (!end->refusal || has_its_own_cause(*end->refusal)) continue;
+    if (!end->refusal) continue;
     if (first == nullptr || time_of(*end) < time_of(*first)) first = end;
   }
   if (first == nullptr) return std::nullopt;
   std::string_view text = first->refusal->text;
   if (text.ends_with('.')) text.remove_suffix(1);
   return Finding{fmt::format("{} failed as it would on an adapter. {}", c.who(*first), text), "",
-                 is_failure(c.outcome) ? "" : "local_error"};
+                 is_failure(c.outcome) ? kAsSeen : Outcome::local_error};
 }
 
 }  // namespace iwarp::tools::rules

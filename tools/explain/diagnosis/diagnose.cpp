@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "tools/explain/diagnosis/program_notes.hpp"
 #include "tools/explain/diagnosis/program_view.hpp"
 #include "tools/explain/diagnosis/rules.hpp"
+#include "tools/explain/diagnosis/superseded.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -36,16 +38,36 @@ constexpr Rule kRules[] = {
     {"peer_to_peer", rules::peer_to_peer},
     {"rtr_type", rules::rtr_type},
     {"markers_refused", rules::markers_refused},
+    {"verb_failed", rules::verb_failed},
     {"call_failed", rules::call_failed},
     {"never_accepted", rules::never_accepted},
     {"rejected", rules::rejected},
     {"bad_crc", rules::bad_crc},
     {"bad_marker", rules::bad_marker},
-    {"work_failed", rules::work_failed},
+    {"bad_fpdu", rules::bad_fpdu},
+    {"wrong_rtr", rules::wrong_rtr},
+    {"rtr_stag_zero", rules::rtr_stag_zero},
+    {"responder_sent_first", rules::responder_sent_first},
+    {"cq_overrun", rules::cq_overrun},
+    {"qp_access_flags", rules::qp_access_flags},
+    {"mtu_mismatch", rules::mtus_disagree},
+    {"remote_access_error", rules::access_denied},
+    {"invalid_request", rules::request_invalid},
+    {"remote_operation_error", rules::responder_failed},
+    {"work_failed", rules::local_work_error},
     {"terminated", rules::terminated},
+    {"receiver_not_ready", rules::no_receive},
+    {"stale_qpn", rules::stale_qpn},
+    {"wrong_gid", rules::wrong_gid},
+    {"peer_not_ready", rules::peer_not_ready},
+    {"mtu_black_hole", rules::mtu_black_hole},
+    {"peer_destroyed", rules::peer_destroyed},
+    {"psn_mismatch", rules::psns_disagree},
     {"peer_died", rules::peer_died},
     {"work_cut_off", rules::work_cut_off},
     {"peer_silent", rules::peer_silent},
+    {"no_answer", rules::request_not_answered},
+    {"work_failed", rules::work_failed},
     {"gave_up", rules::gave_up},
     {"set_up_cut_off", rules::set_up_cut_off},
     {"reset", rules::reset},
@@ -86,13 +108,20 @@ constexpr Rule kHangs[] = {
     {"wait_after_end", rules::wait_after_end},
 };
 
-std::string as_sentence(std::string text) { return capitalised(std::move(text)) + '.'; }
+// A verb keeps its spelling.
+std::string as_sentence(std::string text) {
+  return (text.starts_with("ibv_") ? std::move(text) : capitalised(std::move(text))) + '.';
+}
+
+std::string text_of(const Named<Outcome>& outcome) {
+  return std::string{outcome ? outcome.name() : kUnknown};
+}
 
 std::optional<Diagnosis> first_that_applies(std::span<const Rule> candidates, const Case& c) {
   for (const auto [cause, apply] : candidates) {
     if (Verdict finding = apply(c)) {
-      const std::string_view outcome = finding->outcome.empty() ? c.outcome : finding->outcome;
-      return Diagnosis{cause, std::string{outcome}, is_failure(outcome),
+      const Named<Outcome>& outcome = finding->outcome ? finding->outcome : c.outcome;
+      return Diagnosis{cause, text_of(outcome), finding->fails || is_failure(outcome),
                        as_sentence(std::move(finding->summary)), std::move(finding->advice)};
     }
   }
@@ -107,7 +136,7 @@ Diagnosis unexplained(const Case& c) {
     const ProgramEvent& last = c.witness->application.events.back();
     seen = fmt::format("{} got {} with status {}", c.who(*c.witness), last.name, last.status);
   }
-  return {.outcome = std::string{c.outcome},
+  return {.outcome = text_of(c.outcome),
           .failed = is_failure(c.outcome),
           .summary = as_sentence("the cause is unknown: " + seen),
           .advice = "Give explain a trace of both ends, or a packet capture."};
@@ -122,10 +151,19 @@ std::optional<Diagnosis> cause_of(const Case& c) {
   return first_that_applies(kRules, c);
 }
 
+// People search for the status that their program printed.
+void name_status(const Case& c, Diagnosis& diagnosis) {
+  for (const auto& [end, event] : c.failures) {
+    if (event->is_completion() && diagnosis.summary.find(event->name) == std::string::npos)
+      diagnosis.summary += ' ' + as_sentence(fmt::format("{} got {}", c.who(*end), event->name));
+  }
+}
+
 void diagnose_one(Connection& connection, const Surroundings& surroundings) {
   const Case c{connection, surroundings};
   std::optional<Diagnosis> found = cause_of(c);
   Diagnosis diagnosis = found ? std::move(*found) : unexplained(c);
+  name_status(c, diagnosis);
   for (const auto remarks_on : {rules::remarks_on_queue_pairs, rules::remarks_on}) {
     for (std::string& remark : remarks_on(c)) {
       connection.remarks.push_back(as_sentence(std::move(remark)));
@@ -160,6 +198,15 @@ void diagnose(Report& report, std::span<const Listener> listeners) {
   }
   std::erase_if(report.connections,
                 [](const Connection& connection) { return connection.diagnosis.summary.empty(); });
+  excuse_superseded(report.connections);
+}
+
+bool is_cause(std::string_view name) {
+  const auto has_it = [name](std::span<const Rule> table) {
+    return std::ranges::any_of(table, [name](const Rule& rule) { return rule.cause == name; });
+  };
+  return has_it(kRules) || has_it(kQueuePairFailures) || has_it(kHangs) || name == kUnknown ||
+         is_cause_of_notes(name);
 }
 
 }  // namespace iwarp::tools

@@ -81,7 +81,7 @@ Verdict no_such_service(const Case& c) {
                   rejected_event(c, *c.initiator, kRejectServiceId)),
       "Check that the server runs and has this port: `rdma resource show cm_id` on its machine. "
       "`ss` does not show rdma_cm's ports.",
-      "refused"};
+      Outcome::refused};
 }
 
 Verdict cm_never_accepted(const Case& c) {
@@ -100,7 +100,7 @@ Verdict cm_never_accepted(const Case& c) {
                   c.who(Role::responder), gave_up ? ", and the initiator gave up" : ""),
       "Follow the server from RDMA_CM_EVENT_CONNECT_REQUEST: every path must reach rdma_accept or "
       "rdma_reject.",
-      "timed_out"};
+      Outcome::timed_out};
 }
 
 Verdict cm_silent(const Case& c) {
@@ -118,7 +118,7 @@ Verdict cm_silent(const Case& c) {
         repeats_req ? "The initiator repeats its REQ, so the REPs do not reach it. Check the route "
                       "and the firewall from the responder to the initiator."
                     : "The initiator's host went away, or its program does not fetch its events.",
-        "timed_out"};
+        Outcome::timed_out};
   }
   if (!repeats_req || replies != 0 || c.responder->queue_pair->is_left_out) return std::nullopt;
   return Finding{
@@ -129,7 +129,7 @@ Verdict cm_silent(const Case& c) {
       "A host with no listener would have sent a REJ. Check that this address is on an RDMA device "
       "that is up (`rdma link`), that both use the same RoCE version and VLAN, and that no "
       "firewall drops UDP port 4791.",
-      "timed_out"};
+      Outcome::timed_out};
 }
 
 Verdict cm_gave_up(const Case& c) {
@@ -139,7 +139,7 @@ Verdict cm_gave_up(const Case& c) {
       fmt::format("{} gave up during the set-up, and sent a REJ with reason 4 ({})", c.who(*end),
                   name_of_reject_reason(kRejectTimeout)),
       "Its program destroyed the id or exited before the answer came. See why that took so long.",
-      "local_error"};
+      Outcome::local_error};
 }
 
 Verdict cm_rejected(const Case& c) {
@@ -154,7 +154,7 @@ Verdict cm_rejected(const Case& c) {
   }
   if (!cm.private_data.empty()) summary += " and the private data " + quoted(cm.private_data);
   return Finding{summary + ", so " + rejected_event(c, *c.peer_of(*end), cm.reject_reason),
-                 advice_on_reject(cm), "rejected"};
+                 advice_on_reject(cm), Outcome::rejected};
 }
 
 Verdict cm_closed(const Case& c) {
@@ -163,8 +163,8 @@ Verdict cm_closed(const Case& c) {
       closer == nullptr && replier != nullptr) {
     closer = c.peer_of(*replier);
   }
-  if (closer == nullptr) return c.outcome == "closed" ? closed(c) : std::nullopt;
-  return Finding{c.who(*closer) + " closed the connection in order", "", "closed"};
+  if (closer == nullptr) return c.outcome == Outcome::closed ? closed(c) : std::nullopt;
+  return Finding{c.who(*closer) + " closed the connection in order", "", Outcome::closed};
 }
 
 Verdict cm_stalled(const Case& c) {
@@ -174,24 +174,24 @@ Verdict cm_stalled(const Case& c) {
   if (got_connected(c) || sent_by(end, message).count < 2) return std::nullopt;
   return Finding{fmt::format("{} had sent {}, and the capture has no {}", c.who(end),
                              tries_text(end, message), has_replied ? "RTU" : "REP"),
-                 "Capture for longer, and in both directions.", "open"};
+                 "Capture for longer, and in both directions.", Outcome::open};
 }
 
 Verdict queue_pairs_open(const Case& c) {
   if (!got_connected(c)) {
-    return Finding{"the recording shows only the beginning of the set-up", "", "open"};
+    return Finding{"the recording shows only the beginning of the set-up", "", Outcome::open};
   }
   const Service service = c.initiator->queue_pair->service;
   if (service == Service::uc || service == Service::ud) {
     return Finding{fmt::format("the queue pairs are {}, which has no acknowledgements, so the "
                                "capture shows what was sent and not what arrived",
                                name_of(service)),
-                   "", "open"};
+                   "", Outcome::open};
   }
   return Finding{c.initiator->cm ? "the connection was set up, and the recording shows no end to it"
                                  : "the capture shows no error. It has no set-up or close, as when "
                                    "queue pairs are connected by hand",
-                 "", "open"};
+                 "", Outcome::open};
 }
 
 }  // namespace iwarp::tools::rules

@@ -35,7 +35,7 @@ std::vector<Injection> injections_of(const Case& c) {
   std::vector<Injection> injections;
   for (const End* end : c.connection.ends()) {
     for (const InjectedFault& fault : end->faults) {
-      injections.push_back({end, &fault, !only_hinders(fault) || c.outcome == "timed_out"});
+      injections.push_back({end, &fault, !only_hinders(fault) || c.outcome == Outcome::timed_out});
     }
     add_failed_verbs(c, *end, injections);
   }
@@ -48,7 +48,7 @@ std::vector<Injection> injections_of(const Case& c) {
 
 std::string words_for(const Case& c, const Injection& injection) {
   const End& end = *injection.end;
-  const std::string& state = injection.fault->state;
+  const std::string state{injection.fault->state.name()};
   const std::string place = end.node == 0 && end.process ? end.process->label() : c.who(end);
   return fmt::format("the fault '{}' was injected at {}{}", injection.fault->spec,
                      place.empty() ? "a program" : place, state.empty() ? "" : " in " + state);
@@ -59,9 +59,9 @@ std::string consequence(const Case& c) {
     return fmt::format(", and the {} sent Terminate {}", name_of(*c.connection.terminated_by()),
                        numbers_of(terminate->violation));
   }
-  if (c.outcome != "timed_out" || !c.witness->fate) return {};
+  if (c.outcome != Outcome::timed_out || !c.witness->fate) return {};
   return fmt::format(", and the {} gave up in {}", name_of(*c.witness->role),
-                     c.witness->fate->state);
+                     c.witness->fate->state.name());
 }
 
 }  // namespace
@@ -71,7 +71,7 @@ Verdict injected_fault(const Case& c) {
   if (injections.empty() || !injections.front().is_cause) return std::nullopt;
   return Finding{words_for(c, injections.front()) + consequence(c),
                  "That was asked for, with --fault or IWARP_FAULT.",
-                 c.outcome == kUnknown ? "local_error" : ""};
+                 c.outcome ? kAsSeen : Outcome::local_error};
 }
 
 std::vector<std::string> remarks_on_faults(const Case& c) {

@@ -60,20 +60,20 @@ std::string time_waited(const End& initiator) {
   return duration_text(*ended_at(initiator) - initiator.timeline.front().time);
 }
 
-std::string_view outcome_at(const End& end) {
-  return end.fate ? std::string_view{end.fate->outcome} : outcome_told_to(end);
+Named<Outcome> outcome_at(const End& end) {
+  return end.fate ? end.fate->outcome : outcome_told_to(end);
 }
 
 // How long a request stood before the application, if no answer came while it still mattered.
 std::optional<Timestamp> time_unanswered(const Case& c, const End& end) {
-  const auto visit = std::ranges::find(end.visits, "MPAREQ_RCVD", &Visit::state);
+  const auto visit = std::ranges::find(end.visits, Named{State::mpareq_rcvd}, &Visit::state);
   const ProgramEvent* event = end.event("RDMA_CM_EVENT_CONNECT_REQUEST");
   if (visit == end.visits.end() && (event == nullptr || end.application.answered))
     return std::nullopt;
   const Timestamp asked = visit != end.visits.end() ? visit->entered : event->time;
   Timestamp until = ended_at(end).value_or(end.observed_until);
   if (visit != end.visits.end() && visit + 1 != end.visits.end() &&
-      (visit[1].input == "ACCEPT" || visit[1].input == "REJECT")) {
+      (visit[1].input == Input::accept || visit[1].input == Input::reject)) {
     until = visit[1].entered;
     if (!c.initiator_gave_up() || c.connection.aligned(end, until) < *ended_at(*c.initiator)) {
       return std::nullopt;
@@ -87,7 +87,7 @@ Verdict unanswered_request(const Case& c) {
   if (c.responder == nullptr || !c.responder->process || c.was_established()) return std::nullopt;
   const End& end = *c.responder;
   const auto waited = time_unanswered(c, end);
-  if (!waited || (c.outcome != "timed_out" && *waited < kLongWait)) return std::nullopt;
+  if (!waited || (c.outcome != Outcome::timed_out && *waited < kLongWait)) return std::nullopt;
   const bool was_fetched = end.event("RDMA_CM_EVENT_CONNECT_REQUEST") != nullptr;
   return Finding{
       fmt::format("{} {} for {}{}", c.who(end),
@@ -104,7 +104,7 @@ Verdict unanswered_request(const Case& c) {
 }  // namespace
 
 Verdict nothing_listening(const Case& c) {
-  if (c.outcome != "refused" || c.initiator == nullptr) return std::nullopt;
+  if (c.outcome != Outcome::refused || c.initiator == nullptr) return std::nullopt;
   const std::string address = c.responder_address();
   const std::string refused = fmt::format("{} was refused, because nothing listened on {}",
                                           c.who(Role::initiator), address);
@@ -150,14 +150,15 @@ Verdict listener_out_of_resources(const Case& c) {
 }
 
 Verdict listener_closed(const Case& c) {
-  if (c.responder == nullptr || !c.responder->entered("LISTENER_DESTROYED") ||
+  if (c.responder == nullptr || !c.responder->entered(State::listener_destroyed) ||
       c.initiator_gave_up()) {
     return std::nullopt;
   }
   return Finding{fmt::format("{} closed its listener before it had fetched the request, which "
                              "reset the connection",
                              c.who(Role::responder)),
-                 "Keep the listener until all clients have come, or have them try again.", "reset"};
+                 "Keep the listener until all clients have come, or have them try again.",
+                 Outcome::reset};
 }
 
 Verdict never_accepted(const Case& c) {
@@ -169,7 +170,7 @@ Verdict not_accepted_yet(const Case& c) {
 }
 
 Verdict rejected(const Case& c) {
-  if (c.outcome != "rejected") return std::nullopt;
+  if (c.outcome != Outcome::rejected) return std::nullopt;
   const ProgramEvent* event =
       c.initiator != nullptr ? c.initiator->event("RDMA_CM_EVENT_REJECTED") : nullptr;
   Bytes data;

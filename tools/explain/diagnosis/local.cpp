@@ -26,7 +26,8 @@ std::optional<LocalError> local_error_of(const End& end) {
     const bool came_first = !end.fate || failed->time <= end.fate->time;
     if (came_first) return LocalError{&end, failed->call, failed->error};
   }
-  if (end.fate && end.fate->outcome == "local_error" && end.fate->input == "LINK_ERROR") {
+  if (end.fate && end.fate->outcome == Outcome::local_error &&
+      end.fate->input == Input::link_error) {
     return LocalError{&end, "a socket call", end.fate->error};
   }
   return std::nullopt;
@@ -54,6 +55,20 @@ bool device_failed_under(const End& end, std::string_view event) {
          });
 }
 
+// The last verb that failed while the program had the set-up in hand, unless it got past that.
+const FailedVerb* verb_that_stopped(const End& end) {
+  const ProgramEvent* request = end.event("RDMA_CM_EVENT_CONNECT_REQUEST");
+  const ProgramEvent* turn =
+      request != nullptr ? request : end.event("RDMA_CM_EVENT_CONNECT_RESPONSE");
+  if (!end.process || turn == nullptr) return nullptr;
+  const Timestamp ended = ended_at(end).value_or(end.observed_until);
+  const std::vector<FailedVerb>& verbs = end.process->failed_verbs;
+  const auto later = std::ranges::upper_bound(verbs, ended, {}, &FailedVerb::time);
+  if (later == verbs.begin()) return nullptr;
+  const FailedVerb& verb = later[-1];
+  return verb.time >= turn->time && verb.passed_at.value_or(ended) >= ended ? &verb : nullptr;
+}
+
 }  // namespace
 
 Verdict device_removed(const Case& c) {
@@ -65,7 +80,7 @@ Verdict device_removed(const Case& c) {
     return Finding{fmt::format("the RDMA device of {} was removed or failed", c.who(*end)),
                    "Look for the reason in that machine's kernel log. The program must destroy all "
                    "it has on the device, and open it again when it is back.",
-                   "local_error"};
+                   Outcome::local_error};
   }
   return std::nullopt;
 }
@@ -75,7 +90,7 @@ Verdict port_down(const Case& c) {
   for (const End* end : c.connection.ends()) {
     if (!device_failed_under(*end, "IBV_EVENT_PORT_ERR")) continue;
     return Finding{fmt::format("the device's port went down at {}", c.who(*end)),
-                   "Check the link there with `rdma link` and `ip link`.", "unreachable"};
+                   "Check the link there with `rdma link` and `ip link`.", Outcome::unreachable};
   }
   return std::nullopt;
 }
@@ -88,7 +103,7 @@ Verdict resource_limit(const Case& c) {
                  descriptors ? "Raise `ulimit -n`, or look for descriptors that are never closed."
                              : "Raise `ulimit -l`, or compare the queues asked for with the limits "
                                "in `ibv_devinfo -v`.",
-                 "local_error"};
+                 Outcome::local_error};
 }
 
 Verdict no_device(const Case& c) {
@@ -97,7 +112,7 @@ Verdict no_device(const Case& c) {
   return Finding{"there is no RDMA device to use: " + found->text(c),
                  "See `rdma link` for the interfaces that have one, or run the program on the "
                  "software device with `iwarp run`.",
-                 "local_error"};
+                 Outcome::local_error};
 }
 
 Verdict address_in_use(const Case& c) {
@@ -105,7 +120,7 @@ Verdict address_in_use(const Case& c) {
   if (!found) return std::nullopt;
   return Finding{fmt::format("{} is taken: {}", local_address_of(*found->end), found->text(c)),
                  "iWARP shares its ports with TCP: `ss -tanp` shows who has this one.",
-                 "local_error"};
+                 Outcome::local_error};
 }
 
 Verdict address_not_local(const Case& c) {
@@ -113,11 +128,12 @@ Verdict address_not_local(const Case& c) {
   if (!found || !found->end->visits.empty()) return std::nullopt;
   return Finding{fmt::format("{} is not an address of its machine: {}",
                              local_address_of(*found->end), found->text(c)),
-                 "Bind to one that `ip address` shows there, or to the wildcard.", "local_error"};
+                 "Bind to one that `ip address` shows there, or to the wildcard.",
+                 Outcome::local_error};
 }
 
 Verdict no_route(const Case& c) {
-  if (c.outcome != "unreachable") return std::nullopt;
+  if (c.outcome != Outcome::unreachable) return std::nullopt;
   const End& end = *c.witness;
   std::string how;
   if (end.fate) {
@@ -132,31 +148,45 @@ Verdict no_route(const Case& c) {
       "Check the address, then `ip route get` and `ping` it from that machine."};
 }
 
+Verdict verb_failed(const Case& c) {
+  if (c.was_established() || !is_failure(c.outcome)) return std::nullopt;
+  for (const End* end : c.connection.ends()) {
+    const FailedVerb* verb = verb_that_stopped(*end);
+    if (verb == nullptr) continue;
+    return Finding{fmt::format("{}, so {} {}", verb->text(), c.who(*end),
+                               c.outcome == Outcome::rejected ? "rejected the request"
+                                                              : "did not finish the set-up"),
+                   "Compare what it asks for with the limits in `ibv_devinfo -v`, and with `ulimit "
+                   "-l`."};
+  }
+  return std::nullopt;
+}
+
 Verdict call_failed(const Case& c) {
   const auto found = local_error_among(c, {});
   // A synchronous call only repeats what became of the connection.
   if (!found || (found->end->fate && found->end->fate->error == found->error &&
-                 found->end->fate->outcome != "local_error")) {
+                 found->end->fate->outcome != Outcome::local_error)) {
     return std::nullopt;
   }
-  if (!found->end->shows_protocol() && outcome_told_to(*found->end) != "local_error") {
+  if (!found->end->shows_protocol() && outcome_told_to(*found->end) != Outcome::local_error) {
     return std::nullopt;
   }
   return Finding{found->text(c),
                  found->error == EACCES
                      ? "A port below 1024 needs CAP_NET_BIND_SERVICE."
                      : "Check the call's arguments, and that it comes in its turn.",
-                 "local_error"};
+                 Outcome::local_error};
 }
 
 Verdict gave_up(const Case& c) {
-  if (c.outcome != "local_error" || !c.witness->fate) return std::nullopt;
+  if (c.outcome != Outcome::local_error || !c.witness->fate) return std::nullopt;
   const Fate& fate = *c.witness->fate;
-  if (fate.input == "LINK_ERROR") return std::nullopt;
+  if (fate.input == Input::link_error) return std::nullopt;
   return Finding{
       fmt::format("{} {} in {}, {} after it began", c.who(*c.witness),
-                  fate.input == "EXIT" ? "exited" : "gave up on the connection", fate.state,
-                  duration_text(fate.time - c.witness->timeline.front().time)),
+                  fate.input == Input::exit ? "exited" : "gave up on the connection",
+                  fate.state.name(), duration_text(fate.time - c.witness->timeline.front().time)),
       "Its own output should say why. If it has a time limit, the peer may just have been slow."};
 }
 

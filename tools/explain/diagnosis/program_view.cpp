@@ -12,64 +12,65 @@ namespace {
 constexpr int kNoSuchService = 8;
 constexpr int kConsumerReject = 28;
 
-std::string_view outcome_of_error(int error) {
+Outcome outcome_of_error(int error) {
   switch (error) {
-    case ECONNREFUSED: return "refused";
-    case ECONNRESET: return "reset";
-    case ETIMEDOUT: return "timed_out";
+    case ECONNREFUSED: return Outcome::refused;
+    case ECONNRESET: return Outcome::reset;
+    case ETIMEDOUT: return Outcome::timed_out;
     case EHOSTUNREACH:
-    case ENETUNREACH: return "unreachable";
-    default: return "local_error";
+    case ENETUNREACH: return Outcome::unreachable;
+    default: return Outcome::local_error;
   }
 }
 
-std::string_view outcome_of_rejection(const ProgramEvent& event) {
-  if (event.status == kNoSuchService) return "refused";
-  if (event.status == kConsumerReject || !event.private_data.empty()) return "rejected";
-  return event.status < 0 ? outcome_of_error(-event.status) : "rejected";
+Outcome outcome_of_rejection(const ProgramEvent& event) {
+  if (event.status == kNoSuchService) return Outcome::refused;
+  if (event.status == kConsumerReject || !event.private_data.empty()) return Outcome::rejected;
+  return event.status < 0 ? outcome_of_error(-event.status) : Outcome::rejected;
 }
 
 // Empty for an event that is no failure.
-std::string_view outcome_of_event(const ProgramEvent& event) {
+Named<Outcome> outcome_of_event(const ProgramEvent& event) {
   const std::string& name = event.name;
   if (name == "RDMA_CM_EVENT_REJECTED") return outcome_of_rejection(event);
   if (name == "RDMA_CM_EVENT_ADDR_ERROR" || name == "RDMA_CM_EVENT_ROUTE_ERROR") {
-    return "unreachable";
+    return Outcome::unreachable;
   }
   if (name == "RDMA_CM_EVENT_UNREACHABLE") {
-    return event.status == -ETIMEDOUT ? "timed_out" : "unreachable";
+    return event.status == -ETIMEDOUT ? Outcome::timed_out : Outcome::unreachable;
   }
   if (name == "RDMA_CM_EVENT_CONNECT_ERROR") {
     return event.status == -ECONNRESET || event.status == -ETIMEDOUT
                ? outcome_of_error(-event.status)
-               : "protocol_error";
+               : Outcome::protocol_error;
   }
-  return name == "RDMA_CM_EVENT_DEVICE_REMOVAL" ? "local_error" : "";
+  return name == "RDMA_CM_EVENT_DEVICE_REMOVAL" ? Outcome::local_error : Named<Outcome>{};
 }
 
 }  // namespace
 
-std::string_view outcome_told_to(const End& end) {
-  if (end.application.rejected) return "rejected";
+Named<Outcome> outcome_told_to(const End& end) {
+  if (end.application.rejected) return Outcome::rejected;
   if (const ProgramEvent* event = failure_event(end)) return outcome_of_event(*event);
-  if (queue_pair_failure(end) != nullptr) return "terminated";
-  if (end.event("RDMA_CM_EVENT_ESTABLISHED") != nullptr) return ended_at(end) ? "closed" : "open";
+  if (queue_pair_failure(end) != nullptr) return Outcome::terminated;
+  if (end.purpose == Purpose::by_hand || end.event("RDMA_CM_EVENT_ESTABLISHED") != nullptr)
+    return ended_at(end) ? Outcome::closed : Outcome::open;
   if (const FailedCall* failed = failed_set_up_call(end)) return outcome_of_error(failed->error);
-  return kUnknown;
+  return {};
 }
 
-int weight_of_outcome(std::string_view outcome) {
-  if (outcome == kUnknown) return 0;
-  if (outcome == "open") return 1;
-  if (outcome == "closed") return 2;
+int weight_of_outcome(const Named<Outcome>& outcome) {
+  if (!outcome) return 0;
+  if (outcome == Outcome::open) return 1;
+  if (outcome == Outcome::closed) return 2;
   // These two are also what a program is told of its peer's rejection.
-  return outcome == "reset" || outcome == "refused" ? 3 : 4;
+  return outcome == Outcome::reset || outcome == Outcome::refused ? 3 : 4;
 }
 
 const ProgramEvent* failure_event(const End& end) {
   const std::vector<ProgramEvent>& events = end.application.events;
   const auto found = std::ranges::find_if(
-      events, [](const ProgramEvent& event) { return !outcome_of_event(event).empty(); });
+      events, [](const ProgramEvent& event) { return bool{outcome_of_event(event)}; });
   return found == events.end() ? nullptr : &*found;
 }
 
@@ -84,13 +85,9 @@ const FailedCall* failed_set_up_call(const End& end) {
 
 const ProgramEvent* queue_pair_failure(const End& end) {
   const std::vector<ProgramEvent>& events = end.application.events;
-  auto found = std::ranges::find_if(
-      events, [](const ProgramEvent& event) { return event.name.starts_with("IBV_WC_"); });
-  if (found != events.end()) return &*found;
-  found = std::ranges::find_if(events, [](const ProgramEvent& event) {
-    return event.name == "IBV_EVENT_QP_FATAL" || event.name == "IBV_EVENT_QP_REQ_ERR" ||
-           event.name == "IBV_EVENT_QP_ACCESS_ERR";
-  });
+  auto found = std::ranges::find_if(events, &ProgramEvent::is_completion);
+  if (found == events.end())
+    found = std::ranges::find_if(events, &ProgramEvent::is_queue_pair_failure);
   return found == events.end() ? nullptr : &*found;
 }
 
@@ -98,7 +95,7 @@ std::optional<Timestamp> ended_at(const End& end) {
   if (end.fate) return end.fate->time;
   if (end.shows_protocol()) return std::nullopt;
   for (const ProgramEvent& event : end.application.events) {
-    if (event.name == "RDMA_CM_EVENT_DISCONNECTED" || !outcome_of_event(event).empty()) {
+    if (event.name == "RDMA_CM_EVENT_DISCONNECTED" || outcome_of_event(event)) {
       return event.time;
     }
   }

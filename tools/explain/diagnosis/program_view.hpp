@@ -1,16 +1,14 @@
 // On an adapter the wire is hidden, and a trace has only what rdma-core told the program.
 #pragma once
 
-#include <string_view>
-
 #include "tools/explain/evidence/end.hpp"
 
 namespace iwarp::tools {
 
-// The outcome that those events and errors amount to, or kUnknown.
-std::string_view outcome_told_to(const End& end);
+// The outcome that those events and errors amount to, if any.
+Named<Outcome> outcome_told_to(const End& end);
 // Of two outcomes of one connection, the heavier says more.
-int weight_of_outcome(std::string_view outcome);
+int weight_of_outcome(const Named<Outcome>& outcome);
 
 // The first event of rdma_cm that reports a failure, or null.
 const ProgramEvent* failure_event(const End& end);

@@ -1,6 +1,7 @@
 // Causes that stop a reliable queue pair's send queue, and notes on what it recovered from.
 #include <fmt/ranges.h>
 
+#include "tools/explain/diagnosis/advice.hpp"
 #include "tools/explain/diagnosis/program_view.hpp"
 #include "tools/explain/diagnosis/rules.hpp"
 
@@ -60,7 +61,7 @@ std::optional<Stalled> failed_on(const Case& c, Answer answer) {
 // What a trace shows counts for more than what the wire implies.
 std::string status_text(const Stalled& stalled, const char* status) {
   const ProgramEvent* failure = queue_pair_failure(*stalled.end);
-  if (failure != nullptr && failure->name.starts_with("IBV_WC_")) {
+  if (failure != nullptr && failure->is_completion()) {
     return "its program got " + failure->name;
   }
   return fmt::format("the request ends in {}", status);
@@ -68,7 +69,7 @@ std::string status_text(const Stalled& stalled, const char* status) {
 
 Finding retries_exceeded(const Stalled& stalled, const std::string& what, std::string advice) {
   return {fmt::format("{}: {}", what, status_text(stalled, "IBV_WC_RETRY_EXC_ERR")),
-          std::move(advice), "timed_out"};
+          std::move(advice), Outcome::timed_out};
 }
 
 Verdict refusal(const Case& c, Answer answer, const char* nak, const char* status,
@@ -78,7 +79,7 @@ Verdict refusal(const Case& c, Answer answer, const char* nak, const char* statu
   return Finding{
       fmt::format("{} sent {}, and {} refused it with a NAK for {}: {}", stalled->requester,
                   stalled->request, stalled->responder, nak, status_text(*stalled, status)),
-      advice, "terminated"};
+      advice, Outcome::terminated};
 }
 
 std::string advice_on_size(const Stalled& stalled) {
@@ -143,22 +144,17 @@ std::optional<std::string> stall_note(const Case& c, const End& end) {
 
 Verdict remote_access_error(const Case& c) {
   return refusal(c, Answer::access_error, "a remote access error", "IBV_WC_REM_ACCESS_ERR",
-                 "Check the rkey, that its region is still registered and covers these bytes, and "
-                 "that both the region and the peer's qp_access_flags allow this kind of access.");
+                 kAdviceOnAccess);
 }
 
 Verdict invalid_request(const Case& c) {
-  return refusal(
-      c, Answer::invalid_request, "an invalid request", "IBV_WC_REM_INV_REQ_ERR",
-      "Check that the receive is long enough, that the peer's qp_access_flags allow the "
-      "operation, that both have the same path_mtu, and that max_rd_atomic is within the "
-      "peer's max_dest_rd_atomic.");
+  return refusal(c, Answer::invalid_request, "an invalid request", "IBV_WC_REM_INV_REQ_ERR",
+                 kAdviceOnInvalidRequest);
 }
 
 Verdict remote_operation_error(const Case& c) {
   return refusal(c, Answer::operational_error, "a remote operational error", "IBV_WC_REM_OP_ERR",
-                 "The cause is at the peer, whose first failed completion names it: a receive with "
-                 "a wrong lkey or, on Soft-RoCE, one that is too short.");
+                 kAdviceOnOperationalError);
 }
 
 Verdict receiver_not_ready(const Case& c) {
@@ -168,8 +164,7 @@ Verdict receiver_not_ready(const Case& c) {
       fmt::format("{} had no receive posted for {}, and after {} {} tried no more: {}",
                   stalled->responder, stalled->request, counted(stalled->stall->tries, "RNR NAK"),
                   stalled->requester, status_text(*stalled, "IBV_WC_RNR_RETRY_EXC_ERR")),
-      "Post receives before the peer sends, or set rnr_retry to 7, which waits for ever.",
-      "terminated"};
+      kAdviceOnRnr, Outcome::terminated};
 }
 
 Verdict waiting_for_receive(const Case& c) {
@@ -187,7 +182,7 @@ Verdict waiting_for_receive(const Case& c) {
                     duration_text(stalled->stall->lasted)),
         "Find out why that program posts no receive. With an rnr_retry of 7 the sender "
         "waits for ever, and gets no error.",
-        cm_closed(c) ? "closed" : "open"};
+        cm_closed(c) ? Outcome::closed : Outcome::open};
   }
   return std::nullopt;
 }

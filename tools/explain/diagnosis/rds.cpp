@@ -42,9 +42,9 @@ class ConnectionFinder {
 };
 
 // Gathers the events of one node.
-class NodeStory {
+class NodeHistory {
  public:
-  NodeStory(const RdsEvent& first, std::vector<Connection>& connections)
+  NodeHistory(const RdsEvent& first, std::vector<Connection>& connections)
       : node_{.address = first.node, .program = first.process->label()},
         connections_{connections} {}
 
@@ -109,6 +109,10 @@ class NodeStory {
     peer.in_doubt += restart.in_doubt;
   }
 
+  void take(const RdsEvent::Abandoned& abandoned, const Context& at) {
+    peer_of(at).abandoned += abandoned.messages;
+  }
+
   void take(const auto& what, const Context& /*at*/) { note(words_for(what)); }
 
   RdsPeer& peer_of(const Context& at) {
@@ -124,7 +128,7 @@ class NodeStory {
   void explain_drop(Connection& connection, const RdsEvent::Down& down) const {
     for (const End* end : connection.ends()) {
       if (down.cause != "replaced" || connection.diagnosis.cause != "closed" || !end->fate ||
-          end->fate->outcome != "reset") {
+          end->fate->outcome != Outcome::reset) {
         continue;
       }
       connection.remarks.clear();  // they call the reset harmless
@@ -166,14 +170,14 @@ void diagnose_rds(Report& report, std::span<const RdsEvent> events) {
   const ConnectionFinder finder{report.connections};
   using Identity = std::tuple<std::string_view, std::optional<std::int64_t>, std::string_view>;
   std::map<Identity, std::size_t> places;
-  std::vector<NodeStory> stories;
+  std::vector<NodeHistory> histories;
   for (const RdsEvent& event : events) {
     const auto [place, is_new] =
-        places.try_emplace({event.clock, event.process->id, event.node}, stories.size());
-    if (is_new) stories.emplace_back(event, report.connections);
-    stories[place->second].add(event, finder.number_for(event));
+        places.try_emplace({event.clock, event.process->id, event.node}, histories.size());
+    if (is_new) histories.emplace_back(event, report.connections);
+    histories[place->second].add(event, finder.number_for(event));
   }
-  for (NodeStory& story : stories) report.rds.push_back(std::move(story).finish());
+  for (NodeHistory& history : histories) report.rds.push_back(std::move(history).finish());
 }
 
 }  // namespace iwarp::tools

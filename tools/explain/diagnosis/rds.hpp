@@ -1,4 +1,4 @@
-// The story of each RDS node, tied to the connections that it made.
+// The history of each RDS node, tied to the connections that it made.
 #pragma once
 
 #include <span>

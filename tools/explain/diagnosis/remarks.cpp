@@ -10,11 +10,19 @@ using Remark = std::optional<std::string>;
 
 Remark flushed_receives(const Case& c, const End& end) {
   const std::uint64_t flushed = end.leftovers.receives + end.leftovers.unknown;
-  if (c.outcome != "closed" || flushed == 0) return std::nullopt;
+  if (c.outcome != Outcome::closed || flushed == 0) return std::nullopt;
   return fmt::format(
       "the IBV_WC_WR_FLUSH_ERR of {} at {} is no failure: a close returns what is "
       "still posted",
       counted(flushed, end.leftovers.unknown > 0 ? "request" : "receive"), c.who(end));
+}
+
+Remark drain_markers(const Case& c, const End& end) {
+  if (c.outcome != Outcome::closed || end.leftovers.markers == 0) return std::nullopt;
+  return fmt::format(
+      "{} posted {} once its queue pair was in the error state, as programs do to "
+      "drain it, which is no failure",
+      c.who(end), counted(end.leftovers.markers, "request"));
 }
 
 Remark second_disconnect(const Case& c, const End& end) {
@@ -28,8 +36,9 @@ Remark second_disconnect(const Case& c, const End& end) {
 }
 
 Remark late_reset(const Case& c, const End& end) {
-  if (c.outcome != "closed" || std::ranges::count(end.visits, "RST", &Visit::input) == 0 ||
-      end.visits.back().input != "RST") {
+  if (c.outcome != Outcome::closed ||
+      std::ranges::count(end.visits, Named{Input::rst}, &Visit::input) == 0 ||
+      end.visits.back().input != Input::rst) {
     return std::nullopt;
   }
   return fmt::format("the TCP reset that {} got is no failure: it came after the close",
@@ -39,8 +48,9 @@ Remark late_reset(const Case& c, const End& end) {
 // A FIN stands behind whatever the end has not read.
 Remark unseen_close(const Case& c, const End& end) {
   const End* peer = c.peer_of(end);
-  if (c.outcome != "closed" || peer == nullptr || !peer->fate || end.last_state() != "OFFLOADED" ||
-      !end.process || !end.process->fully_traced || end.process->exited_at) {
+  if (c.outcome != Outcome::closed || peer == nullptr || !peer->fate ||
+      end.last_state() != State::offloaded || !end.process || !end.process->fully_traced ||
+      end.process->exited_at) {
     return std::nullopt;
   }
   const auto since =
@@ -51,13 +61,13 @@ Remark unseen_close(const Case& c, const End& end) {
 }
 
 Remark slow_step(const Case& c, const End& end) {
-  const auto established = std::ranges::find(end.visits, "OFFLOADED", &Visit::state);
+  const auto established = std::ranges::find(end.visits, Named{State::offloaded}, &Visit::state);
   if (established == end.visits.end()) return std::nullopt;
   for (auto visit = end.visits.begin(); visit != established; ++visit) {
     const auto spent = visit[1].entered - visit->entered;
     if (spent < kLongWait) continue;
     return fmt::format("the set-up was slow: {} spent {} in {}", c.who(end), duration_text(spent),
-                       visit->state);
+                       visit->state.name());
   }
   return std::nullopt;
 }
@@ -66,7 +76,7 @@ Remark slow_step(const Case& c, const End& end) {
 Remark no_read_depths(const Case& c, const End& end) {
   const auto messages = c.connection.messages();
   if (end.role != Role::responder || end.process || c.reply == nullptr || c.reply->enhanced ||
-      !end.fate || end.fate->input != "DISCONNECT" || !messages || messages->send != 1 ||
+      !end.fate || end.fate->input != Input::disconnect || !messages || messages->send != 1 ||
       messages->write + messages->read_request > 0) {
     return std::nullopt;
   }
@@ -78,8 +88,8 @@ Remark no_read_depths(const Case& c, const End& end) {
 
 std::vector<std::string> remarks_on(const Case& c) {
   std::vector<std::string> remarks = remarks_on_faults(c);
-  for (const auto remark_on :
-       {flushed_receives, second_disconnect, late_reset, unseen_close, slow_step, no_read_depths}) {
+  for (const auto remark_on : {flushed_receives, drain_markers, second_disconnect, late_reset,
+                               unseen_close, slow_step, no_read_depths}) {
     for (const End* end : c.connection.ends()) {
       if (Remark remark = remark_on(c, *end)) remarks.push_back(std::move(*remark));
     }

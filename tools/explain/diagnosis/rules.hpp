@@ -20,6 +20,7 @@ Verdict no_device(const Case& c);
 Verdict address_in_use(const Case& c);
 Verdict address_not_local(const Case& c);
 Verdict no_route(const Case& c);
+Verdict verb_failed(const Case& c);
 Verdict call_failed(const Case& c);
 Verdict gave_up(const Case& c);
 
@@ -45,12 +46,35 @@ Verdict markers_refused(const Case& c);
 // stream.cpp: an FPDU was wrong.
 Verdict bad_crc(const Case& c);
 Verdict bad_marker(const Case& c);
+Verdict bad_fpdu(const Case& c);
+Verdict wrong_rtr(const Case& c);
+Verdict rtr_stag_zero(const Case& c);
 Verdict terminated(const Case& c);
-Verdict work_failed(const Case& c);
+
+// completions.cpp: a traced request failed, or never completed.
+Verdict cq_overrun(const Case& c);
+Verdict access_denied(const Case& c);
+Verdict request_invalid(const Case& c);
+Verdict responder_failed(const Case& c);
+Verdict no_receive(const Case& c);
+Verdict responder_sent_first(const Case& c);
+Verdict local_work_error(const Case& c);
+Verdict work_failed(const Case& c);  // for any other reason
+
+// attributes.cpp: the two traced queue pairs do not fit each other.
+Verdict stale_qpn(const Case& c);
+Verdict wrong_gid(const Case& c);
+Verdict peer_not_ready(const Case& c);
+Verdict peer_destroyed(const Case& c);
+Verdict psns_disagree(const Case& c);
+Verdict qp_access_flags(const Case& c);
+Verdict mtus_disagree(const Case& c);
+Verdict request_not_answered(const Case& c);  // although they do, or the peer was not traced
 
 // endings.cpp: one side left, or never spoke.
 Verdict peer_died(const Case& c);
 Verdict work_cut_off(const Case& c);
+Verdict mtu_black_hole(const Case& c);
 Verdict peer_silent(const Case& c);
 Verdict set_up_cut_off(const Case& c);
 Verdict reset(const Case& c);

@@ -1,6 +1,6 @@
-// Causes in the stream of FPDUs: damage, Terminates and failed work.
-#include "tools/explain/diagnosis/program_view.hpp"
+// Causes in the stream of FPDUs: damage, the ready-to-receive message, and Terminates.
 #include "tools/explain/diagnosis/rules.hpp"
+#include "trace/format.hpp"
 
 namespace iwarp::tools::rules {
 namespace {
@@ -30,7 +30,7 @@ Verdict damaged_fpdu(const Case& c, Violation damage, const char* what, const ch
   return Finding{
       fmt::format("an FPDU from {} had {}{}", c.who(other_than(*receiver)), what,
                   was_terminated ? ", so " + c.who(*receiver) + " sent a Terminate" : ""),
-      advice, was_terminated ? "terminated" : "protocol_error"};
+      advice, was_terminated ? Outcome::terminated : Outcome::protocol_error};
 }
 
 const char* advice_on(Violation violation) {
@@ -64,21 +64,13 @@ std::string read_depths(const Case& c, Role sender) {
                      *peer->terms->ord);
 }
 
-const char* meaning_of_failure(std::string_view name) {
-  if (name == "IBV_WC_LOC_PROT_ERR") return "a request's lkey does not cover its buffer";
-  if (name == "IBV_WC_LOC_LEN_ERR") return "a message was longer than its buffer";
-  if (name == "IBV_WC_REM_ACCESS_ERR") return "the peer denied access to its memory";
-  if (name == "IBV_EVENT_QP_ACCESS_ERR") return "the peer asked for memory that it may not use";
-  if (name == "IBV_EVENT_QP_REQ_ERR") return "the peer sent a request that is not valid";
-  if (name == "IBV_WC_RETRY_EXC_ERR") return "the peer was gone";
-  if (name == "IBV_WC_RNR_RETRY_EXC_ERR") return "the peer posted no receive in time";
-  if (name == "IBV_WC_MW_BIND_ERR") return "a memory window could not be bound or invalidated";
-  return "its queue pair failed";
-}
-
-bool is_requesters_own(std::string_view failure) {
-  return failure.starts_with("IBV_WC_LOC_") || failure == "IBV_WC_MW_BIND_ERR" ||
-         failure == "IBV_WC_RNR_RETRY_EXC_ERR";
+// The responder answered it with a Terminate or a reset.
+const DoubtfulRtr* refused_rtr(const Case& c) {
+  if (c.initiator == nullptr || !c.initiator->doubtful_rtr) return nullptr;
+  const std::optional<Fate>& fate = c.initiator->fate;
+  const bool was_refused = c.connection.terminated_by() == Role::responder ||
+                           (c.outcome == Outcome::reset && fate && fate->input == Input::rst);
+  return was_refused ? &*c.initiator->doubtful_rtr : nullptr;
 }
 
 }  // namespace
@@ -105,30 +97,45 @@ Verdict terminated(const Case& c) {
   if (!terminate->offender.empty()) summary += fmt::format(" ({})", terminate->offender);
   if (violation == wire::kNoBuffer) summary += read_depths(c, sender);
   return Finding{std::move(summary), advice_on(violation),
-                 c.outcome == "protocol_error" ? "" : "terminated"};
+                 c.outcome == Outcome::protocol_error ? kAsSeen : Outcome::terminated};
 }
 
-// A Terminate says more, unless all it says is that its sender failed.
-Verdict work_failed(const Case& c) {
+// A Terminate that names the same mistake says as much.
+Verdict bad_fpdu(const Case& c) {
   const Terminate* terminate = c.connection.find(&End::terminate);
-  if (terminate != nullptr && terminate->violation != wire::kLocalFailure) return std::nullopt;
-  const bool was_terminated = c.outcome == "terminated";
   for (const End* end : c.connection.ends()) {
-    const ProgramEvent* failure = queue_pair_failure(*end);
-    if (failure == nullptr || (terminate != nullptr && !failure->name.starts_with("IBV_WC_"))) {
+    if (!end->bad_fpdu || (terminate != nullptr && terminate->violation == *end->bad_fpdu))
       continue;
-    }
-    // Between our own ends these need no Terminate, and the connection may close in order.
-    if (!was_terminated && (is_failure(c.outcome) || !is_requesters_own(failure->name))) continue;
-    return Finding{
-        fmt::format("{} got {}: {}", c.who(*end), failure->name, meaning_of_failure(failure->name)),
-        failure->name == "IBV_WC_RNR_RETRY_EXC_ERR"
-            ? "Post receives before the peer sends, or set rnr_retry to 7, which waits for ever."
-            : "Check the keys, addresses and lengths of that request. All later ones are only "
-              "flushed.",
-        was_terminated ? "" : "local_error"};
+    return Finding{fmt::format("{} sent a malformed FPDU: {}", c.who(other_than(*end->role)),
+                               wire::describe(*end->bad_fpdu)),
+                   "Its stack breaks RFC 5040 or 5041, or follows a draft from before them. Look "
+                   "for a setting or an update of its firmware.",
+                   terminate != nullptr ? Outcome::terminated : Outcome::protocol_error};
   }
   return std::nullopt;
+}
+
+Verdict wrong_rtr(const Case& c) {
+  const DoubtfulRtr* rtr = refused_rtr(c);
+  if (rtr == nullptr || rtr->is_of_agreed_type) return std::nullopt;
+  return Finding{
+      fmt::format("{} began with {}, although the ready-to-receive message that was "
+                  "agreed is {}, so {} ended the connection",
+                  c.who(Role::initiator), rtr->sent, trace::print_rtr_types(c.reply->enhanced->rtr),
+                  c.who(Role::responder)),
+      "Its stack breaks RFC 6581. Have the responder choose the type that it sends, or "
+      "switch peer-to-peer mode off."};
+}
+
+Verdict rtr_stag_zero(const Case& c) {
+  const DoubtfulRtr* rtr = refused_rtr(c);
+  if (rtr == nullptr || !rtr->is_of_agreed_type) return std::nullopt;
+  return Finding{fmt::format("the ready-to-receive message of {}, {}, had STag 0, and {} ended the "
+                             "connection",
+                             c.who(Role::initiator), rtr->sent, c.who(Role::responder)),
+                 "The STag of an empty message is not to be checked, but some adapters refuse 0. "
+                 "Use another type of ready-to-receive message, or a driver that sends another "
+                 "STag."};
 }
 
 }  // namespace iwarp::tools::rules

@@ -11,8 +11,8 @@ namespace {
 // The two ends may disagree, and the lower rank is believed. A reset is what one end sees of the
 // other's giving up, so it yields to a cause; once data could flow it yields to a close, too.
 int rank_of_fate(const End& end) {
-  if (end.fate->outcome == "closed") return 2;
-  if (end.fate->outcome != "reset") return 0;
+  if (end.fate->outcome == Outcome::closed) return 2;
+  if (end.fate->outcome != Outcome::reset) return 0;
   return end.was_established() ? 3 : 1;
 }
 
@@ -22,8 +22,12 @@ const char* name_of(Role role) { return role == Role::initiator ? "initiator" : 
 
 Role other_than(Role role) { return role == Role::initiator ? Role::responder : Role::initiator; }
 
+bool is_failure(const Named<Outcome>& outcome) {
+  return outcome && outcome != Outcome::closed && outcome != Outcome::open;
+}
+
 bool is_failure(std::string_view outcome) {
-  return outcome != "closed" && outcome != "open" && outcome != kUnknown;
+  return outcome != kUnknown && is_failure(Named<Outcome>{outcome});
 }
 
 std::vector<const End*> Connection::ends() const {
@@ -67,6 +71,11 @@ const End* Connection::witness() const {
 
 bool Connection::has_queue_pairs() const {
   return initiator && initiator->queue_pair && responder && responder->queue_pair;
+}
+
+bool Connection::is_by_hand() const {
+  return (initiator && initiator->purpose != Purpose::program) ||
+         (responder && responder->purpose != Purpose::program);
 }
 
 std::optional<Transport> Connection::transport() const {
@@ -118,7 +127,7 @@ std::vector<std::string> Connection::notes() const {
   std::vector<std::string> all = remarks;
   for (const End* end : ends()) {
     for (const std::string& note : end->notes) {
-      if (diagnosis.summary.ends_with(note)) continue;
+      if (diagnosis.summary.find(note) != std::string::npos) continue;
       all.push_back(fmt::format("At the {}: {}", name_of(*end->role), note));
     }
   }

@@ -15,14 +15,18 @@ inline constexpr std::string_view kUnknown = "unknown";
 
 const char* name_of(Role role);
 Role other_than(Role role);
-bool is_failure(std::string_view outcome);
+bool is_failure(const Named<Outcome>& outcome);
+bool is_failure(std::string_view outcome);  // as a Diagnosis has it
 
 struct Diagnosis {
   std::string cause{kUnknown};  // the name of the rule that applied
   std::string outcome{kUnknown};
-  bool failed = false;  // as the outcome says, or because a program hangs
-  std::string summary;  // one sentence: who did what, and why
-  std::string advice;   // what to try, or empty
+  bool failed = false;   // as the outcome says, or because a program hangs
+  std::string summary;   // one sentence: who did what, and why
+  std::string advice;    // what to try, or empty
+  bool allowed = false;  // it failed, and --allow names its cause
+
+  bool fails_the_job() const { return failed && !allowed; }
 };
 
 // At least one end is there. Whatever neither end shows is empty.
@@ -46,6 +50,8 @@ struct Connection {
   const End* witness() const;
   // Whether there are both ends, each with its `queue_pair`.
   bool has_queue_pairs() const;
+  // Whether a trace shows that no rdma_cm id connected its queue pairs.
+  bool is_by_hand() const;
   std::optional<Transport> transport() const;
   bool used_shared_memory() const;
   std::optional<MessageCounts> messages() const;

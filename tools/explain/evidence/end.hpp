@@ -1,6 +1,4 @@
 // What is known about one end of a connection, whether a trace or a capture showed it.
-// Names of states, inputs and events stay text, so that a trace from another release is shown as it
-// was written.
 #pragma once
 
 #include <array>
@@ -12,6 +10,7 @@
 
 #include "cm/mpa_frame.hpp"
 #include "cm/states.hpp"
+#include "tools/explain/evidence/named.hpp"
 #include "tools/explain/evidence/process.hpp"
 #include "tools/explain/evidence/queue_pair.hpp"
 #include "trace/message_counts.hpp"
@@ -19,7 +18,9 @@
 
 namespace iwarp::tools {
 
+using cm::Input;
 using cm::Role;
+using cm::State;
 using trace::MessageCounts;
 
 inline constexpr std::array kMessageKinds{&MessageCounts::send, &MessageCounts::write,
@@ -40,18 +41,18 @@ struct Moment {
 
 struct Visit {
   Timestamp entered{};
-  std::string state;
-  std::string input;
+  Named<State> state;
+  Named<Input> input;
   bool inferred = false;
 };
 
 // The step in which the connection manager decided how the connection ended.
 struct Fate {
   Timestamp time{};
-  std::string outcome;
+  Named<Outcome> outcome;
   std::string reason;
-  std::string state;  // that was left
-  std::string input;
+  Named<State> state;  // that was left
+  Named<Input> input;
   int error = 0;
 };
 
@@ -83,6 +84,8 @@ struct Leftovers {
   std::uint64_t receives = 0;  // flushed, as after every close
   std::uint64_t requests = 0;  // Sends, Writes and Reads that never finished
   std::uint64_t unknown = 0;   // flushed on an adapter, which does not say of what kind
+  std::uint64_t markers = 0;   // posted once the queue pair had failed, as to drain it
+  bool is_draining = false;    // so all further ones are
   bool cut_short = false;      // the peer's stream ended inside a message
 };
 
@@ -91,13 +94,49 @@ struct ProgramEvent {
   std::string name;  // as rdma-core's enumerator: an rdma_cm event, asynchronous event or status
   int status = 0;
   std::vector<std::byte> private_data;
+  std::string opcode;  // of a completion, unless an adapter left it undefined
+
+  bool is_completion() const { return name.starts_with("IBV_WC_"); }
+  // A completion that failed other than by a flush, or an asynchronous error of a queue pair.
+  bool is_queue_pair_failure() const;
+  // Empty for any other event.
+  Named<ibv_wc_status> completion_status() const;
 };
+
+// The software device has held up a request for long, and not let it go since.
+struct HeldRequest {
+  enum class For : std::uint8_t {
+    receive,    // the peer's request, at this end
+    initiator,  // this end's own, since the responder may not send first
+  };
+
+  For waits_for = For::receive;
+  Timestamp reported_at{};
+};
+
+// TCP sent a segment of this end again and again, and it was never acknowledged.
+struct StuckSegment {
+  std::uint64_t size = 0;
+  bool peer_was_heard = false;  // meanwhile
+};
+
+// What the initiator sent first, where that is no ready-to-receive message that all peers take.
+struct DoubtfulRtr {
+  std::string sent;                // "a Write", "a Send with data"
+  bool is_of_agreed_type = false;  // so its STag is 0
+};
+
+// What a connection of the software device is for. It makes its own for queue pairs that are
+// connected by hand.
+enum class Purpose : std::uint8_t { program, by_hand, inquiry };
+
+struct TracedQueuePair;
 
 struct InjectedFault {
   Timestamp time{};
   std::string spec;
   std::string action;
-  std::string state;  // that the end was in, or empty
+  Named<State> state;  // that the end was in
 };
 
 // What the application did and was told. A capture shows none of it.
@@ -134,11 +173,21 @@ struct End {
   std::optional<QueuePairFacts> queue_pair;
   std::optional<CmFacts> cm;
 
+  // From a trace. The peer is the queue pair that this one's attributes lead to, on any connection.
+  Purpose purpose = Purpose::program;
+  std::shared_ptr<TracedQueuePair> own_queue_pair;
+  std::shared_ptr<const TracedQueuePair> peer_queue_pair;
+
   std::optional<MpaTerms> terms;
   std::optional<MessageCounts> messages;
   std::optional<Terminate> terminate;
-  // A wrong CRC or marker in what it received, as a capture shows it even if no Terminate follows.
+  // What was wrong with an FPDU that it received, as a capture shows even if no Terminate follows.
   std::optional<wire::Violation> bad_fpdu;
+  // These two are set only if the peer sent no message at all.
+  std::optional<DoubtfulRtr> doubtful_rtr;
+  bool sent_too_early = false;
+  std::optional<HeldRequest> held_request;
+  std::optional<StuckSegment> stuck_segment;
   std::optional<Fate> fate;
   std::vector<InjectedFault> faults;  // the first injection of each
   Leftovers leftovers;
@@ -153,9 +202,8 @@ struct End {
   // Whether data could flow, even if the input begins later than that.
   bool was_established() const;
   // When it last entered the state.
-  std::optional<Timestamp> entered(std::string_view state) const;
-  // The state in which it was last seen, or empty.
-  std::string_view last_state() const;
+  std::optional<Timestamp> entered(State state) const;
+  Named<State> last_state() const;
   const ProgramEvent* event(std::string_view name) const;
 };
 

@@ -8,6 +8,7 @@
 
 #include "tools/explain/evidence/connection.hpp"
 #include "tools/explain/evidence/rds.hpp"
+#include "tools/explain/evidence/traced_queue_pair.hpp"
 
 namespace iwarp::tools {
 
@@ -20,6 +21,25 @@ struct Gaps {
   std::vector<std::string> damage;  // a sentence for each input that could not be read to its end
 };
 
+// What the traced processes did with RDMA, short of a connection.
+struct Usage {
+  bool has_traces = false;
+  std::shared_ptr<const Process> first_process;
+  std::size_t processes = 0;
+  bool listened = false;
+  bool made_queue_pair = false;
+  bool used_datagrams = false;
+
+  void add(const Usage& trace) {
+    has_traces = true;
+    if (!first_process) first_process = trace.first_process;
+    processes += trace.processes;
+    listened |= trace.listened;
+    made_queue_pair |= trace.made_queue_pair;
+    used_datagrams |= trace.used_datagrams;
+  }
+};
+
 struct Evidence {
   std::vector<End> ends;  // each has a role
   std::vector<Listener> listeners;
@@ -28,6 +48,10 @@ struct Evidence {
   std::vector<ProgramNote> notes;  // that name no connection; one of a kind for each process
   // Of RoCE and InfiniBand, whose two ends a capture's reader has to pair by their packets.
   std::vector<Connection> paired;
+  std::vector<std::shared_ptr<TracedQueuePair>> queue_pairs;
+  // Those that have failed verbs or asynchronous errors, and will have no more.
+  std::vector<std::shared_ptr<const Process>> troubled;
+  Usage usage;
 };
 
 // A reader calls it now and then, with the bytes of input that it has got through since last time.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace iwarp::tools {
@@ -27,10 +28,23 @@ struct Wait {
   std::uint64_t node = 0;
 };
 
-// An asynchronous event that concerns every connection on a device.
+// An asynchronous event that names no queue pair, and may concern any.
 struct DeviceFailure {
   Timestamp time{};
   std::string event;
+};
+
+// A verb that failed, or a feature that the software device lacks.
+struct FailedVerb {
+  Timestamp time{};
+  std::string verb;  // empty if only the feature is known
+  int error = 0;
+  std::string reason;  // the software device's, or empty
+  // When the process next made a queue pair, listened or connected. Programs probe for features.
+  std::optional<Timestamp> passed_at;
+
+  // "ibv_create_qp failed with EINVAL (Invalid argument): a queue holds at most 16384 requests"
+  std::string text() const;
 };
 
 struct Process {
@@ -40,6 +54,8 @@ struct Process {
   Timestamp last_seen{};
   std::map<std::int64_t, std::vector<Wait>> waits;  // by thread, the innermost last
   std::vector<DeviceFailure> device_failures;
+  std::vector<FailedVerb> failed_verbs;  // in order of time
+  std::optional<int> exit_status;
   // Its session recorded exits, waits and acknowledgements, so that a missing one means something.
   bool fully_traced = false;
 
@@ -47,13 +63,17 @@ struct Process {
   std::string label() const { return id ? name + '[' + std::to_string(*id) + ']' : ""; }
 };
 
-// What the software device said of something that a program did.
+// What the software device said of something that a program did, or what a verb came to.
 struct ProgramNote {
   std::shared_ptr<const Process> process;
   Timestamp time{};
   std::string kind;
   std::string text;
-  bool failed = false;  // the device refused it, as an adapter would
+  bool failed = false;
+  std::string_view cause = "adapter_rule";  // if it failed
+  bool allowed = false;                     // by --allow
+
+  bool fails_the_job() const { return failed && !allowed; }
 };
 
 struct Listener {

@@ -33,6 +33,9 @@ struct RdsEvent {
   struct Restart {
     std::uint64_t in_doubt = 0;
   };
+  struct Abandoned {
+    std::uint64_t messages = 0;
+  };
   struct Clamp {
     std::string device;
     std::string tunable;
@@ -49,7 +52,7 @@ struct RdsEvent {
   struct Congestion {
     std::uint64_t port = 0;
   };
-  using What = std::variant<Connecting, Up, Down, Reject, Restart, Clamp, DeviceEvent,
+  using What = std::variant<Connecting, Up, Down, Reject, Restart, Abandoned, Clamp, DeviceEvent,
                             ListenFailure, Congestion>;
 
   Timestamp time{};
@@ -82,6 +85,7 @@ struct RdsPeer {
   std::uint64_t lost_races = 0;
   std::uint64_t restarts = 0;
   std::uint64_t in_doubt = 0;
+  std::uint64_t abandoned = 0;
   std::vector<RdsFailure> failures;
   std::vector<std::size_t> connections;  // all that were made for it
 };

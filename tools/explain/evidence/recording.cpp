@@ -20,15 +20,15 @@ constexpr std::size_t kUsualVisits = 10;
 
 Kind crossing(bool sent) { return sent ? Kind::sent : Kind::received; }
 
-std::string_view segment_taken_as(std::string_view input) {
-  if (input == "SYN_ACK") return "SYN-ACK";
-  return input == "SYN" || input == "FIN" || input == "RST" ? input : "";
+std::string_view segment_taken_as(const Named<Input>& input) {
+  if (input == Input::syn_ack) return "SYN-ACK";
+  return input == Input::syn || input == Input::fin || input == Input::rst ? input.name() : "";
 }
 
-std::string_view segment_sent_on_entering(std::string_view state) {
-  if (state == "SYN_SENT") return "SYN";
-  if (state == "SYN_RCVD") return "SYN-ACK";
-  return state == "FIN_WAIT1" || state == "LAST_ACK" ? "FIN" : "";
+std::string_view segment_sent_on_entering(const Named<State>& state) {
+  if (state == State::syn_sent) return "SYN";
+  if (state == State::syn_rcvd) return "SYN-ACK";
+  return state == State::fin_wait1 || state == State::last_ack ? "FIN" : "";
 }
 
 const char* frame_name(cm::MpaFrame::Kind kind) {
@@ -77,23 +77,23 @@ void record_note(End& end, std::string_view note) {
 }
 
 void record_transition(End& end, Timestamp time, const Transition& transition) {
-  const auto [from, to, input, inferred] = transition;
+  const auto& [from, to, input, inferred] = transition;
   if (const std::string_view segment = segment_taken_as(input); !segment.empty()) {
     record_moment(end, {time, Kind::received, std::string{segment}});
   }
   if (to == from) return;
   // A SYN may have found a peer even if no answer came, unless the answer was a reset.
-  if (to == "SYN_SENT" && !end.request) end.connected_at = time;
-  if (from == "SYN_SENT" && input == "RST" && !end.request) end.connected_at.reset();
-  if (to == "SYN_RCVD" || to == "ONE_SIDE_ESTABLISHED") {
+  if (to == State::syn_sent && !end.request) end.connected_at = time;
+  if (from == State::syn_sent && input == Input::rst && !end.request) end.connected_at.reset();
+  if (to == State::syn_rcvd || to == State::one_side_established) {
     end.connected_at = time;
     end.request.reset();
     end.reply.reset();
   }
   if (end.visits.empty()) end.visits.reserve(kUsualVisits);
-  end.visits.push_back({time, std::string{to}, std::string{input}, inferred});
-  record_moment(end, {time, Kind::state, std::string{to},
-                      std::string{"on "}.append(input).append(inferred ? "*" : "")});
+  end.visits.push_back({time, to, input, inferred});
+  record_moment(end, {time, Kind::state, std::string{to.name()},
+                      std::string{"on "}.append(input.name()).append(inferred ? "*" : "")});
   if (const std::string_view segment = segment_sent_on_entering(to); !segment.empty()) {
     record_moment(end, {time, Kind::sent, std::string{segment}});
   }

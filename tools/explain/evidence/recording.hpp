@@ -14,11 +14,10 @@ void record_moment(End& end, Moment moment);
 // Each note is kept once.
 void record_note(End& end, std::string_view note);
 
-// With the names that trace/format.hpp gives.
 struct Transition {
-  std::string_view from;
-  std::string_view to;
-  std::string_view input;
+  Named<State> from;
+  Named<State> to;
+  Named<Input> input;
   bool inferred = false;
 };
 // Also notes the SYN, FIN or RST that the transition shows, except an RST that the end sends.

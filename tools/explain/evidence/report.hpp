@@ -13,6 +13,8 @@ struct Report {
   Gaps gaps;
   std::vector<RdsNode> rds;
   std::vector<ProgramNote> notes;  // that no connection has; failures first
+  // Why the input holds nothing to judge, as a clause. Empty if it does.
+  std::string no_verdict;
 };
 
 }  // namespace iwarp::tools

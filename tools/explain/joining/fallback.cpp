@@ -47,7 +47,7 @@ void put_in_front(End& first, End& second) {
 
 bool fell_back(const End* end) {
   const auto awaits_or_sends_a_request = [&](const Visit& visit) {
-    return visit.state == (end->role == Role::initiator ? "MPAREQ_SENT" : "ESTABLISHED");
+    return visit.state == (end->role == Role::initiator ? State::mpareq_sent : State::established);
   };
   return asks_for_revision_1(*end) &&
          std::ranges::count_if(end->visits, awaits_or_sends_a_request) > 1;

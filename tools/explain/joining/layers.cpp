@@ -29,6 +29,7 @@ std::vector<End> merge_layers(std::vector<End> ends) {
     end.application.offered_private_data = application.offered_private_data;
     application = std::move(end.application);
     match->second->leftovers.unknown = end.leftovers.unknown;
+    if (end.own_queue_pair) match->second->own_queue_pair = std::move(end.own_queue_pair);
     unmatched.erase(match);
     end.role.reset();
   }

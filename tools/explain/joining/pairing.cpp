@@ -25,8 +25,8 @@ bool is_from_a_capture(const End& end) { return !end.process; }
 // A connect that failed has no peer. The input may also have begun after the handshake.
 bool had_a_peer(const End& end) {
   if (end.connected_at || end.role == Role::responder) return true;
-  const bool saw_it_connect = end.entered("INITED") || end.entered("SYN_SENT") ||
-                              (end.fate && end.fate->state == "SYN_SENT");
+  const bool saw_it_connect = end.entered(State::inited) || end.entered(State::syn_sent) ||
+                              (end.fate && end.fate->state == State::syn_sent);
   return end.shows_protocol() && !saw_it_connect;
 }
 

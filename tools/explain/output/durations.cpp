@@ -6,18 +6,20 @@ namespace iwarp::tools {
 namespace {
 
 // Of the last visit to `from`, if it led straight to `to` and was timed as it began.
-std::optional<Duration> step_time(const End* end, std::string_view from, std::string_view to) {
+std::optional<Duration> step_time(const End* end, State from, State to) {
   if (end == nullptr) return std::nullopt;
   const auto visit =
-      std::ranges::find(end->visits.rbegin(), end->visits.rend(), from, &Visit::state);
+      std::ranges::find(end->visits.rbegin(), end->visits.rend(), Named{from}, &Visit::state);
   if (visit == end->visits.rend() || visit == end->visits.rbegin()) return std::nullopt;
   if (visit->inferred || visit[-1].state != to) return std::nullopt;
   return visit[-1].entered - visit->entered;
 }
 
 std::optional<Duration> handshake_time(const Connection& connection) {
-  const auto time = step_time(connection.end(Role::initiator), "SYN_SENT", "ONE_SIDE_ESTABLISHED");
-  return time ? time : step_time(connection.end(Role::responder), "SYN_RCVD", "ESTABLISHED");
+  const auto time =
+      step_time(connection.end(Role::initiator), State::syn_sent, State::one_side_established);
+  return time ? time
+              : step_time(connection.end(Role::responder), State::syn_rcvd, State::established);
 }
 
 std::optional<Duration> answer_time(const Connection& connection) {
@@ -46,19 +48,20 @@ std::optional<Duration> rtr_time(const End* responder) {
   if (responder == nullptr || !responder->reply) return std::nullopt;
   const auto& enhanced = responder->reply->enhanced;
   if (!enhanced || !enhanced->peer_to_peer) return std::nullopt;
-  return step_time(responder, "ACCEPTING", "OFFLOADED");
+  return step_time(responder, State::accepting, State::offloaded);
 }
 
 std::optional<Duration> total_time(const Connection& connection) {
   const End& first = *connection.ends().front();
   const auto syn = std::ranges::find(
-      first.visits, first.role == Role::initiator ? "SYN_SENT" : "SYN_RCVD", &Visit::state);
+      first.visits, Named{first.role == Role::initiator ? State::syn_sent : State::syn_rcvd},
+      &Visit::state);
   if (syn == first.visits.end() || syn->inferred) return std::nullopt;
 
   Duration total{};
   for (const End* end : connection.ends()) {
     if (!end->shows_protocol()) continue;
-    const std::optional<Timestamp> ready = end->entered("OFFLOADED");
+    const std::optional<Timestamp> ready = end->entered(State::offloaded);
     if (!ready) return std::nullopt;
     total =
         std::max(total, connection.aligned(*end, *ready) - connection.aligned(first, syn->entered));
@@ -73,15 +76,15 @@ std::vector<Stay> stays_of(const End& end) {
   if (end.visits.empty()) return stays;
   for (auto visit = end.visits.begin(); visit + 1 != end.visits.end(); ++visit) {
     const Duration duration = visit[1].entered - visit->entered;
-    const auto earlier = std::ranges::find(stays, visit->state, &Stay::state);
+    const auto earlier = std::ranges::find(stays, visit->state.name(), &Stay::state);
     if (earlier == stays.end()) {
-      stays.push_back({visit->state, duration});
+      stays.push_back({visit->state.name(), duration});
     } else {
       *earlier->duration += duration;
       ++earlier->visits;
     }
   }
-  stays.push_back({end.last_state()});
+  stays.push_back({end.visits.back().state.name()});
   return stays;
 }
 

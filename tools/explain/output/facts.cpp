@@ -61,6 +61,27 @@ void add_facts_of_queue_pairs(std::vector<Fact>& facts, const Connection& connec
   }
 }
 
+std::string attributes_text(const TracedQueuePair& queue_pair) {
+  std::string text = fmt::format("{} {:#x} on {}", name_of(queue_pair.service), queue_pair.number,
+                                 queue_pair.device);
+  const auto add = [&](const char* name, const std::optional<std::uint32_t>& value,
+                       bool in_hex = false) {
+    if (!value) return;
+    text += in_hex ? fmt::format(", {} {:#x}", name, *value) : fmt::format(", {} {}", name, *value);
+  };
+  add("dest_qp_num", queue_pair.dest_qp_num, true);
+  if (const std::string host = host_of(queue_pair.destination); !host.empty())
+    text += " at " + host;
+  add("sq_psn", queue_pair.sq_psn);
+  add("rq_psn", queue_pair.rq_psn);
+  add("path_mtu", queue_pair.path_mtu);
+  add("qp_access_flags", queue_pair.qp_access_flags, true);
+  add("timeout", queue_pair.timeout);
+  add("retry_cnt", queue_pair.retry_cnt);
+  add("rnr_retry", queue_pair.rnr_retry);
+  return text;
+}
+
 const char* layer_name(std::uint8_t layer) {
   if (layer == wire::Violation::rdmap) return "RDMAP";
   if (layer == wire::Violation::ddp) return "DDP";
@@ -88,6 +109,11 @@ std::string clocks_text(std::chrono::nanoseconds offset) {
 std::vector<Fact> facts_of(const Connection& connection) {
   std::vector<Fact> facts;
   if (connection.has_queue_pairs()) add_facts_of_queue_pairs(facts, connection);
+  for (const End* end : connection.ends()) {
+    if (!end->own_queue_pair || !end->own_queue_pair->dest_qp_num) continue;
+    facts.push_back({end->role == Role::initiator ? "Initiator QP" : "Responder QP",
+                     attributes_text(*end->own_queue_pair)});
+  }
   if (const MpaTerms* terms = connection.find(&End::terms)) {
     facts.push_back({"MPA terms", terms_text(connection, *terms)});
   }
@@ -132,14 +158,14 @@ std::vector<std::string> note_sentences(std::span<const ProgramNote> notes) {
   std::vector<std::string> sentences;
   std::set<std::pair<std::string_view, bool>> told;
   for (const ProgramNote& note : notes) {
-    if (!told.emplace(note.kind, note.failed).second) continue;
+    if (!told.emplace(note.text, note.failed).second) continue;
     const auto in_all = std::ranges::count_if(notes, [&](const ProgramNote& other) {
-      return other.kind == note.kind && other.failed == note.failed;
+      return other.text == note.text && other.failed == note.failed;
     });
     std::string who = note.process->id ? note.process->label() : "a program";
     if (in_all > 1) who += fmt::format(" and {} more", in_all - 1);
-    sentences.push_back(
-        fmt::format("{} {}: {}", note.failed ? "Failed in" : "Note on", who, note.text));
+    const char* lead = note.allowed ? "Failed, but allowed, in" : "Failed in";
+    sentences.push_back(fmt::format("{} {}: {}", note.failed ? lead : "Note on", who, note.text));
   }
   return sentences;
 }

@@ -21,7 +21,7 @@ std::vector<Fact> facts_of(const Connection& connection);
 
 // A sentence for each thing that the input lacks, but for damage.
 std::vector<std::string> gap_sentences(const Gaps& gaps);
-// One for each kind, with the programs that it concerns.
+// One for each text, with the programs that it concerns.
 std::vector<std::string> note_sentences(std::span<const ProgramNote> notes);
 
 // Its program, such as "rping[4242]", or empty.

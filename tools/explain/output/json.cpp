@@ -62,19 +62,39 @@ void write_terminate(JsonWriter& json, const Connection& connection) {
   });
 }
 
+struct QueuePairNumbers {
+  Service service;
+  std::optional<std::uint32_t> initiator;
+  std::optional<std::uint32_t> responder;
+};
+
+std::optional<QueuePairNumbers> numbers_on(const Connection& connection) {
+  if (connection.has_queue_pairs()) {
+    const QueuePairFacts& first = *connection.initiator->queue_pair;
+    return {{first.service, first.number, connection.responder->queue_pair->number}};
+  }
+  const End& end = *connection.ends().front();
+  if (!connection.is_by_hand() || !end.own_queue_pair) return std::nullopt;
+  const TracedQueuePair& own = *end.own_queue_pair;
+  const auto peer = end.peer_queue_pair ? end.peer_queue_pair->number : own.dest_qp_num;
+  if (end.role == Role::initiator) return {{own.service, own.number, peer}};
+  return {{own.service, peer, own.number}};
+}
+
 void write_queue_pairs(JsonWriter& json, const Connection& connection) {
-  if (!connection.has_queue_pairs()) return json.value(nullptr);
+  const std::optional<QueuePairNumbers> numbers = numbers_on(connection);
+  if (!numbers) return json.value(nullptr);
   json.object([&] {
-    json.key("type").value(name_of(connection.initiator->queue_pair->service));
-    json.key("initiator").value(connection.initiator->queue_pair->number);
-    json.key("responder").value(connection.responder->queue_pair->number);
+    json.key("type").value(name_of(numbers->service));
+    json.key("initiator").value(numbers->initiator);
+    json.key("responder").value(numbers->responder);
   });
 }
 
 void write_states(JsonWriter& json, const End* end) {
   if (end == nullptr || !end->shows_protocol()) return json.value(nullptr);
   json.array([&] {
-    for (const Visit& visit : end->visits) json.value(visit.state);
+    for (const Visit& visit : end->visits) json.value(visit.state.name());
   });
 }
 
@@ -86,6 +106,8 @@ void write_notes(JsonWriter& json, std::span<const ProgramNote> notes) {
         json.key("kind").value(note.kind);
         json.key("text").value(note.text);
         json.key("failed").value(note.failed);
+        json.key("allowed").value(note.allowed);
+        write_unless(json.key("cause"), note.failed ? note.cause : "", "");
       });
     }
   });
@@ -106,6 +128,7 @@ void write_entry(JsonWriter& json, const Entry& entry) {
     json.key("responder").value(connection.address_of(Role::responder));
     write_unless(json.key("outcome"), diagnosis.outcome, kUnknown);
     json.key("failed").value(diagnosis.failed);
+    json.key("allowed").value(diagnosis.allowed);
     write_unless(json.key("cause"), diagnosis.cause, kUnknown);
     json.key("summary").value(diagnosis.summary);
     write_unless(json.key("advice"), diagnosis.advice, "");
@@ -135,6 +158,7 @@ void write_json(std::ostream& out, const Listing& listing) {
     json.key("unrelated_tcp").value(gaps.unrelated_tcp);
     json.key("flaws").value(gaps.flaws);
     json.key("damage").value(gaps.damage);
+    write_unless(json.key("no_verdict"), listing.report->no_verdict, "");
     write_notes(json.key("notes"), listing.notes);
     write_rds(json.key("rds"), listing);
     json.key("connections").array([&] {

@@ -30,6 +30,19 @@ std::vector<ListedRdsNode> rds_nodes_in(const Listing& listing) {
   return nodes;
 }
 
+// A call that failed before there was a connection is about the end's own address.
+std::string failures_at(const End& end) {
+  std::string text;
+  for (const ProgramEvent& event : end.application.events) {
+    if (event.is_completion()) text += ' ' + event.name;
+  }
+  for (const FailedCall& call : end.application.failed_calls) {
+    if (end.connected_at || end.shows_protocol()) break;
+    text += fmt::format(" {} {} {}", call.call, call.error, end.local.value_or(""));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string particulars_of(const Connection& connection) {
@@ -42,10 +55,12 @@ std::string particulars_of(const Connection& connection) {
     text += ' ' + quoted(reply->private_data);
   }
   const End* witness = connection.witness();
-  if (connection.diagnosis.failed && witness != nullptr) text += ' ' + witness->fate->state;
+  if (connection.diagnosis.failed && witness != nullptr)
+    (text += ' ') += witness->fate->state.name();
   for (const End* end : connection.ends()) {
     if (!end->faults.empty()) text += ' ' + end->faults.front().spec;
     if (end->refusal) text += ' ' + end->refusal->kind;
+    if (connection.diagnosis.failed) text += failures_at(*end);
   }
   for (const End* end : connection.ends()) {
     if (!end->cm || !end->cm->reject_reason) continue;
@@ -59,9 +74,10 @@ std::string responder_of_group(const Connection& connection) {
 }
 
 bool Listing::has_failure() const {
-  return std::ranges::any_of(notes, &ProgramNote::failed) ||
-         std::ranges::any_of(entries,
-                             [](const Entry& entry) { return entry.connection->diagnosis.failed; });
+  return std::ranges::any_of(notes, &ProgramNote::fails_the_job) ||
+         std::ranges::any_of(entries, [](const Entry& entry) {
+           return entry.connection->diagnosis.fails_the_job();
+         });
 }
 
 Listing list(const Report& report, const Filter& filter) {
@@ -76,8 +92,8 @@ Listing list(const Report& report, const Filter& filter) {
 }
 
 std::vector<Group> groups_of(const Listing& listing) {
-  using Likeness = std::tuple<bool, std::string_view, std::string_view, std::string>;
-  std::map<Likeness, std::size_t> places;
+  using Key = std::tuple<bool, std::string_view, std::string_view, std::string>;
+  std::map<Key, std::size_t> places;
   std::vector<Group> groups;
   for (const Entry& entry : listing.entries) {
     const Diagnosis& diagnosis = entry.connection->diagnosis;

@@ -23,11 +23,12 @@ using Failures = std::vector<const RdsFailure*>;
 const Connection* failed_connection_of(const RdsFailure& failure, const Report& report) {
   if (!failure.connection) return nullptr;
   const Connection& connection = report.connections[*failure.connection - 1];
-  return connection.diagnosis.failed ? &connection : nullptr;
+  const Diagnosis& diagnosis = connection.diagnosis;
+  return diagnosis.failed || is_failure(diagnosis.outcome) ? &connection : nullptr;
 }
 
 // Those with one cause. Breaks come before attempts, and then the larger groups.
-std::vector<Failures> alike_failures(const RdsPeer& peer, const Report& report) {
+std::vector<Failures> failures_by_cause(const RdsPeer& peer, const Report& report) {
   std::map<std::tuple<bool, std::string_view, std::string>, Failures> by_cause;
   for (const RdsFailure& failure : peer.failures) {
     const Connection* connection = failed_connection_of(failure, report);
@@ -65,8 +66,8 @@ RdsSection::Line line_for(const Failures& group, const Report& report) {
   const bool was_up = group[0]->was_up();
   line.text = counted(group.size(), was_up ? "break" : "failed attempt");
   if (was_up && longest) {
-    line.text +=
-        fmt::format(", mended {} {}", group.size() == 1 ? "in" : "within", duration_text(*longest));
+    line.text += fmt::format(", reconnected {} {}", group.size() == 1 ? "in" : "within",
+                             duration_text(*longest));
     if (!group.back()->outage) line.text += " but for the last";
   }
   line.text += fmt::format(": {}.", fmt::join(seen, ", or "));
@@ -82,13 +83,19 @@ RdsSection section_for(const std::string& node, const RdsPeer& peer, const Repor
   if (peer.resent > 0)
     section.title += fmt::format(", {} sent again", counted(peer.resent, "message"));
   section.title += fmt::format(", {} at the end", peer.state);
-  for (const Failures& group : alike_failures(peer, report)) {
+  for (const Failures& group : failures_by_cause(peer, report)) {
     section.lines.push_back(line_for(group, report));
   }
   if (peer.restarts > 0) {
     section.lines.push_back(
         {fmt::format("{} of the peer left {} in doubt.", counted(peer.restarts, "restart"),
                      counted(peer.in_doubt, "message"))});
+  }
+  if (peer.abandoned > 0) {
+    section.lines.push_back(
+        {fmt::format("It gave up {} that the peer had not acknowledged, when a socket or the node "
+                     "was closed.",
+                     counted(peer.abandoned, "message"))});
   }
   if (peer.lost_races > 0) {
     section.lines.push_back({fmt::format("{} gave way to the peer's own, which is no failure.",
@@ -120,6 +127,7 @@ void write_rds_peer(JsonWriter& json, const RdsPeer& peer) {
     json.key("lost_races").value(peer.lost_races);
     json.key("restarts").value(peer.restarts);
     json.key("in_doubt").value(peer.in_doubt);
+    json.key("abandoned").value(peer.abandoned);
     json.key("failures").array([&] {
       for (const RdsFailure& failure : peer.failures) write_rds_failure(json, failure);
     });

@@ -48,6 +48,9 @@ std::string totals_sentence(const Listing& listing) {
       listing.entries, [](const Entry& entry) { return entry.connection->diagnosis.failed; });
   std::string items;
   if (failures > 0) items = fmt::format("{} failed ({})", failures, outcome_counts(listing, true));
+  const auto allowed = std::ranges::count_if(
+      listing.entries, [](const Entry& entry) { return entry.connection->diagnosis.allowed; });
+  if (allowed > 0) items += fmt::format(" of which {} allowed", allowed);
   if (const std::string others = outcome_counts(listing, false); !others.empty()) {
     append_item(items, others);
   }
@@ -60,18 +63,20 @@ Style style_of(const Diagnosis& diagnosis) {
   return diagnosis.outcome == kUnknown ? Style::plain : Style::good;
 }
 
-std::string headline(const Entry& entry, std::size_t alike, std::size_t width) {
+std::string headline(const Entry& entry, std::size_t similar, std::size_t width) {
   const Diagnosis& diagnosis = entry.connection->diagnosis;
   const auto address = [&](Role role) {
     return escaped(entry.connection->address_of(role).value_or(std::string{kUnknown}));
   };
   const std::string number = fmt::format("#{}", entry.number);
   std::string outcome = escaped(diagnosis.outcome);
-  if (diagnosis.failed != is_failure(outcome)) {
+  if (diagnosis.allowed) {
+    outcome += ", but allowed";
+  } else if (diagnosis.failed != is_failure(outcome)) {
     outcome += diagnosis.failed ? ", but failed" : ", but harmless";
   }
   std::string who = address(Role::initiator) + " -> " + address(Role::responder);
-  if (alike > 0) who += fmt::format("  and {} alike", alike);
+  if (similar > 0) who += fmt::format("  and {} similar", similar);
 
   const std::string lead = styled(Style::bold, number) + ' ' + styled(style_of(diagnosis), outcome);
   if (fmt::format("{} {}  {}", number, outcome, who).size() <= width) {
@@ -105,17 +110,17 @@ std::string further_notes(const Group& group, std::size_t width) {
 }
 
 std::string group_text(const Group& group, std::size_t width) {
-  const std::size_t alike = group.size() - 1;
+  const std::size_t similar = group.size() - 1;
   std::string text =
-      headline(group.front(), alike, width) + diagnosis_lines(*group.front().connection, width);
-  if (alike == 0) return text;
+      headline(group.front(), similar, width) + diagnosis_lines(*group.front().connection, width);
+  if (similar == 0) return text;
 
   std::string numbers;
-  for (std::size_t place = 1; place <= std::min(alike, kNumbersShown); ++place) {
+  for (std::size_t place = 1; place <= std::min(similar, kNumbersShown); ++place) {
     append_item(numbers, fmt::format("#{}", group[place].number));
   }
-  if (alike > kNumbersShown) numbers += fmt::format(" and {} more", alike - kNumbersShown);
-  return text + further_notes(group, width) + paragraph("   Alike: ", numbers, width);
+  if (similar > kNumbersShown) numbers += fmt::format(" and {} more", similar - kNumbersShown);
+  return text + further_notes(group, width) + paragraph("   Similar: ", numbers, width);
 }
 
 std::string stays_text(const End& end) {
@@ -126,7 +131,7 @@ std::string stays_text(const End& end) {
     if (visits > 1) items += fmt::format(" in {} visits", visits);
   }
   const Duration silence = end.observed_until - end.visits.back().entered;
-  if (end.last_state() != "CLOSED" && silence.count() > 0) {
+  if (end.last_state() != State::closed && silence.count() > 0) {
     items += fmt::format(" (the input ends {} later)", duration_text(silence));
   }
   return items;

@@ -8,7 +8,7 @@
 
 namespace iwarp::tools {
 
-// The totals, the gaps and each group of alike connections. A single connection is shown in full.
+// The totals, the gaps and each group of similar connections. A single connection is shown in full.
 std::string listing_as_text(const Listing& listing, std::size_t width);
 
 // Its outcome, its sentence, what to try, and its notes.

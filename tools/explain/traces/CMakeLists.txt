@@ -13,6 +13,8 @@ iwarp_add_layer(iwarp_explain_traces
   omissions.cpp
   outline_json.cpp
   outline_tsdl.cpp
+  process_events.cpp
+  queue_pair_table.cpp
   rds_events.cpp
   scratch_directory.cpp
   stream_file.cpp

@@ -46,7 +46,8 @@ std::set<fs::path> files_below(const fs::path& path) {
   std::set<fs::path> files;
   try {
     std::set<fs::path> seen{fs::canonical(path)};
-    if (fs::is_empty(path)) throw unusable(path, "the directory is empty");
+    if (fs::is_empty(path))
+      throw unusable(path, "the directory is empty, as after a run in which no process used RDMA");
     const auto options = fs::directory_options::follow_directory_symlink;
     for (fs::recursive_directory_iterator entry{path, options}; entry != end(entry); ++entry) {
       if (entry->is_directory()) {

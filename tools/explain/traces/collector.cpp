@@ -17,32 +17,22 @@ namespace {
 // How long a live session remembers a closed listener, RDS events, and ids that led to no
 // connection.
 constexpr std::chrono::minutes kLiveMemory{1};
+// For the last events of a queue pair's peer, and for its connection to be handed over first.
+constexpr std::chrono::seconds kQueuePairDelay{5};
 
 void learn_address(std::optional<std::string>& address, std::string_view text) {
   if (!text.empty() && text != trace::kNone && address != text) address = text;
 }
 
-void follow_process(Process& process, const Event& event) {
-  const std::string_view name = event.name();
-  // A process is renamed by exec, after which it must open a device.
-  if (process.name.empty() || event.number("node") == 0) {
-    if (std::string own = event.process_name(); !own.empty()) process.name = std::move(own);
-  }
-  if (name == "iwarp_rdma:exit") process.exited_at = event.time();
-  if (name == "iwarp_rdma:async_event" && event.number("node") == 0) {
-    const std::string_view what = event.text("event");
-    if (what == "IBV_EVENT_PORT_ERR" || what == "IBV_EVENT_DEVICE_FATAL") {
-      process.device_failures.push_back({event.time(), std::string{what}});
-    }
-  }
-  const auto thread = event.thread_id();
-  if (!thread) return;
-  if (name == "iwarp_rdma:wait_begin") {
-    process.waits[*thread].push_back({event.time(), std::string{event.text("call")},
-                                      static_cast<std::uint64_t>(event.number("node"))});
-  } else if (name == "iwarp_rdma:wait_end") {
-    if (std::vector<Wait>& waits = process.waits[*thread]; !waits.empty()) waits.pop_back();
-  }
+bool is_troubled(const Process& process) {
+  return !process.failed_verbs.empty() || !process.device_failures.empty();
+}
+
+// When it failed or was closed.
+std::optional<Timestamp> over_since(const TracedQueuePair& queue_pair) {
+  if (const auto closing = queue_pair.closing()) return closing->time;
+  if (queue_pair.failures.empty()) return std::nullopt;
+  return queue_pair.failures.front().time;
 }
 
 void pause(Listener& listener, Timestamp time, int error) {
@@ -57,10 +47,12 @@ bool is_successful_call(const Event& event, std::string_view call) {
 
 // For an end whose first events are missing, as in a snapshot.
 std::optional<Role> role_shown_by_states(const End& end) {
-  for (const char* state : {"SYN_SENT", "ONE_SIDE_ESTABLISHED", "MPAREQ_SENT", "MPAREJ_RCVD"}) {
+  for (const State state :
+       {State::syn_sent, State::one_side_established, State::mpareq_sent, State::mparej_rcvd}) {
     if (end.entered(state)) return Role::initiator;
   }
-  for (const char* state : {"SYN_RCVD", "ESTABLISHED", "MPAREQ_RCVD", "ACCEPTING"}) {
+  for (const State state :
+       {State::syn_rcvd, State::established, State::mpareq_rcvd, State::accepting}) {
     if (end.entered(state)) return Role::responder;
   }
   return std::nullopt;
@@ -81,7 +73,11 @@ void Collector::add(const Event& event) {
   Nodes& nodes = nodes_of(event);
   nodes.process->last_seen = event.time();
   if (event.is_per_message()) return;
-  follow_process(*nodes.process, event);
+  const bool had_exited = nodes.process->exited_at.has_value();
+  nodes.follower.add(*nodes.process, event);
+  if (!had_exited && nodes.process->exited_at && is_troubled(*nodes.process))
+    troubled_.push_back(nodes.process);
+  follow_usage(event);
   follow_listener(nodes, event);
   if (auto rds = read_rds_event(event, nodes.process)) rds_.push_back(std::move(*rds));
 
@@ -103,6 +99,7 @@ void Collector::add(const Event& event) {
     handle(*end, event);
     if (!end->role) end->role = role_shown_by_states(*end);
   }
+  follow_queue_pair(nodes, event);
   if (event.name() == "iwarp_cm:node_released") release(nodes, event.number("node"));
 }
 
@@ -114,6 +111,7 @@ Collector::Nodes& Collector::nodes_of(const Event& event) {
   if (entry == processes_.end()) {
     entry = processes_.try_emplace(ProcessKey{key}).first;
     Process& process = *entry->second.process;
+    if (usage_.processes++ == 0) usage_.first_process = entry->second.process;
     process.id = id;
     process.fully_traced = process.id && event.session_records("iwarp_rdma:exit") &&
                            event.session_records("iwarp_rdma:ack") &&
@@ -139,6 +137,23 @@ End* Collector::end_of(Nodes& nodes, const Event& event) {
     nodes.released.erase(node);
   }
   return end;
+}
+
+void Collector::follow_queue_pair(Nodes& nodes, const Event& event) {
+  auto queue_pair = nodes.queue_pairs.add(event, nodes.process, queue_pairs_);
+  if (!queue_pair || event.number("node") == 0) return;
+  const auto end = nodes.ends.find(event.number("node"));
+  if (end != nodes.ends.end() && end->second != nullptr && !end->second->own_queue_pair)
+    end->second->own_queue_pair = std::move(queue_pair);
+}
+
+void Collector::follow_usage(const Event& event) {
+  const std::string_view name = event.name();
+  usage_.listened |= is_successful_call(event, "rdma_listen");
+  usage_.made_queue_pair |= name == "iwarp_rdma:qp_create";
+  usage_.used_datagrams |=
+      name == "iwarp_rdma:first_datagram" ||
+      (name == "iwarp_rdma:cm_event" && event.text("event") == "RDMA_CM_EVENT_MULTICAST_JOIN");
 }
 
 void Collector::follow_listener(Nodes& nodes, const Event& event) {
@@ -193,6 +208,17 @@ void Collector::finish(Evidence& evidence, Timestamp until) && {
   std::ranges::move(listeners_, std::back_inserter(evidence.listeners));
   std::ranges::move(rds_, std::back_inserter(evidence.rds));
   std::ranges::move(notes_, std::back_inserter(evidence.notes));
+  for (auto& queue_pair : queue_pairs_) {
+    queue_pair->observed_until = std::max(until, queue_pair->process->last_seen);
+    queue_pair->is_due = true;
+    evidence.queue_pairs.push_back(std::move(queue_pair));
+  }
+  std::ranges::move(troubled_, std::back_inserter(evidence.troubled));
+  for (const auto& [key, nodes] : processes_) {
+    if (!nodes.process->exited_at && is_troubled(*nodes.process))
+      evidence.troubled.push_back(nodes.process);
+  }
+  evidence.usage.add(usage_);
 }
 
 std::vector<const End*> Collector::ends() const {
@@ -217,7 +243,21 @@ void Collector::hand_over(const std::unordered_set<const End*>& chosen, Evidence
   std::ranges::copy(listeners_, std::back_inserter(evidence.listeners));
   if (!chosen.empty()) evidence.rds = rds_;
   evidence.notes = std::exchange(notes_, {});
+  evidence.troubled = std::exchange(troubled_, {});
+  hand_over_queue_pairs(evidence, now);
   forget_before(now - kLiveMemory);
+}
+
+// Each may be the peer of one that is due, so all go along.
+void Collector::hand_over_queue_pairs(Evidence& evidence, Timestamp now) {
+  bool is_any_due = !evidence.ends.empty();
+  for (const auto& queue_pair : queue_pairs_) {
+    queue_pair->observed_until = now;
+    if (queue_pair->is_due || now - over_since(*queue_pair).value_or(now) < kQueuePairDelay)
+      continue;
+    is_any_due = queue_pair->is_due = true;
+  }
+  if (is_any_due) evidence.queue_pairs = queue_pairs_;
 }
 
 void Collector::release(Nodes& nodes, std::int64_t node) {
@@ -258,12 +298,17 @@ void Collector::forget_before(Timestamp time) {
   const auto is_over = [&](const Listener& listener) {
     return listener.closed_at.value_or(listener.process->exited_at.value_or(time)) < time;
   };
+  const auto is_long_over = [&](const TracedQueuePair& queue_pair) {
+    return queue_pair.is_due && over_since(queue_pair) < time;
+  };
+  std::erase_if(queue_pairs_, [&](const auto& queue_pair) { return is_long_over(*queue_pair); });
   for (auto entry = processes_.begin(); entry != processes_.end();) {
     Nodes& nodes = entry->second;
+    nodes.queue_pairs.forget_if(is_long_over);
     std::erase_if(nodes.listeners, [&](const auto& link) { return is_over(*link.second); });
-    const bool is_idle = !in_use.contains(&nodes) && nodes.listeners.empty() &&
-                         nodes.process->last_seen < time &&
-                         (nodes.process->exited_at || nodes.ends.empty());
+    const bool is_idle =
+        !in_use.contains(&nodes) && nodes.listeners.empty() && nodes.process->last_seen < time &&
+        (nodes.process->exited_at || (nodes.ends.empty() && nodes.queue_pairs.empty()));
     entry = is_idle ? processes_.erase(entry) : std::next(entry);
   }
   std::erase_if(listeners_, is_over);

@@ -13,6 +13,8 @@
 
 #include "tools/explain/evidence/evidence.hpp"
 #include "tools/explain/traces/event.hpp"
+#include "tools/explain/traces/process_events.hpp"
+#include "tools/explain/traces/queue_pair_table.hpp"
 
 namespace iwarp::tools {
 
@@ -41,6 +43,8 @@ class Collector {
     std::unordered_map<std::int64_t, Listener*> listeners;
     std::unordered_set<std::int64_t> released;  // of `ends`, those that the process has freed
     std::unordered_set<std::string> kinds_noted;
+    ProcessFollower follower;
+    QueuePairTable queue_pairs;
   };
   struct Entry {
     End end;
@@ -52,6 +56,9 @@ class Collector {
 
   Nodes& nodes_of(const Event& event);
   End* end_of(Nodes& nodes, const Event& event);
+  void follow_queue_pair(Nodes& nodes, const Event& event);
+  void follow_usage(const Event& event);
+  void hand_over_queue_pairs(Evidence& evidence, Timestamp now);
   void follow_listener(Nodes& nodes, const Event& event);
   static void release(Nodes& nodes, std::int64_t node);
   static void unlink(const Entry& entry);
@@ -61,6 +68,9 @@ class Collector {
   std::list<Listener> listeners_;
   std::vector<RdsEvent> rds_;
   std::vector<ProgramNote> notes_;
+  std::vector<QueuePairTable::Entry> queue_pairs_;
+  std::vector<std::shared_ptr<const Process>> troubled_;  // that have exited
+  Usage usage_;
   std::map<ProcessKey, Nodes, std::less<>> processes_;
 };
 

@@ -39,11 +39,12 @@ std::vector<std::byte> bytes_in(const Event& event, const char* field) {
 bool was_sent(const Event& event) { return event.text("direction") == "sent"; }
 
 void on_transition(End& end, const Event& event) {
-  const std::string_view input = event.text("input");
-  if (input == "BIND") end.role = Role::initiator;
-  if (input == "LISTEN") end.role = Role::responder;
+  const Named<Input> input{event.text("input")};
+  if (input == Input::bind) end.role = Role::initiator;
+  if (input == Input::listen) end.role = Role::responder;
   record_transition(end, event.time(),
-                    {event.text("from"), event.text("to"), input, event.flag("inferred")});
+                    {Named<State>{event.text("from")}, Named<State>{event.text("to")}, input,
+                     event.flag("inferred")});
 }
 
 void on_refused_input(End& end, const Event& event) {
@@ -54,10 +55,10 @@ void on_refused_input(End& end, const Event& event) {
 void on_outcome(End& end, const Event& event) {
   end.role = event.text("role") == "initiator" ? Role::initiator : Role::responder;
   record_fate(end, {.time = event.time(),
-                    .outcome = std::string{event.text("outcome")},
+                    .outcome = Named<Outcome>{event.text("outcome")},
                     .reason = std::string{event.text("reason")},
-                    .state = std::string{event.text("state")},
-                    .input = end.visits.empty() ? "" : end.visits.back().input,
+                    .state = Named<State>{event.text("state")},
+                    .input = end.visits.empty() ? Named<Input>{} : end.visits.back().input,
                     .error = number_in(event, "error")});
 }
 
@@ -143,8 +144,7 @@ void on_fault(End& end, const Event& event) {
   if (!end.role && action == "fail" && event.number("node") == 0) end.role = Role::initiator;
   show(end, event, Kind::trouble, "fault", std::string{spec});
   if (std::ranges::find(end.faults, spec, &InjectedFault::spec) == end.faults.end()) {
-    end.faults.push_back(
-        {event.time(), std::string{spec}, std::string{action}, std::string{end.last_state()}});
+    end.faults.push_back({event.time(), std::string{spec}, std::string{action}, end.last_state()});
   }
 }
 
@@ -189,17 +189,13 @@ void on_call(End& end, const Event& event) {
   }
 }
 
-void keep_program_event(End& end, const Event& event, std::string_view name) {
-  if (end.event(name) != nullptr) return;
-  end.application.events.push_back({event.time(), std::string{name}, number_in(event, "status"),
-                                    bytes_in(event, "private_data")});
-}
-
 void on_program_event(End& end, const Event& event) {
   const std::string_view name = event.text("event");
   const int status = number_in(event, "status");
   show(end, event, Kind::detail, name, status != 0 ? fmt::format("status {}", status) : "");
-  keep_program_event(end, event, name);
+  if (end.event(name) != nullptr) return;
+  end.application.events.push_back(
+      {event.time(), std::string{name}, status, bytes_in(event, "private_data")});
 }
 
 void on_cm_event(End& end, const Event& event) {
@@ -230,12 +226,37 @@ void on_failed_completion(End& end, const Event& event) {
   const bool flushed = status == "IBV_WC_WR_FLUSH_ERR";
   show(end, event, flushed ? Kind::detail : Kind::trouble, status,
        std::string{opcode == "unknown" ? "" : opcode});
-  if (!flushed) keep_program_event(end, event, status);
+  if (auto failure = read_queue_pair_failure(event); failure && end.event(status) == nullptr)
+    end.application.events.push_back(std::move(*failure));
+  Leftovers& leftovers = end.leftovers;
   if (opcode == "unknown") {
-    ++end.leftovers.unknown;
+    ++leftovers.unknown;
+  } else if (opcode.starts_with("receive")) {
+    ++leftovers.receives;
   } else {
-    ++(opcode.starts_with("receive") ? end.leftovers.receives : end.leftovers.requests);
+    ++(leftovers.is_draining ? leftovers.markers : leftovers.requests);
   }
+}
+
+void on_posted_in_error(End& end, const Event& /*event*/) { end.leftovers.is_draining = true; }
+
+void on_stall(End& end, const Event& event) {
+  end.held_request = read_held_request(event);
+  if (!end.held_request) return show(end, event, Kind::detail, "the request goes on");
+  show(end, event, Kind::trouble, "a request waits",
+       fmt::format("for the {}", event.text("waits_for")));
+}
+
+void on_tcp_timeout(End& end, const Event& event) {
+  end.stuck_segment = {std::min(number_in<std::uint64_t>(event, "unacknowledged"),
+                                number_in<std::uint64_t>(event, "mss")),
+                       event.flag("sacked")};
+}
+
+void on_by_hand(End& end, const Event& /*event*/) { end.purpose = Purpose::by_hand; }
+
+void on_purpose(End& end, const Event& event) {
+  end.purpose = event.text("purpose") == "inquiry" ? Purpose::inquiry : Purpose::by_hand;
 }
 
 void on_message_counts(End& end, const Event& event) {
@@ -263,6 +284,9 @@ constexpr NamedEndHandler kEndHandlers[] = {
     {"iwarp_cm:note", on_note},
     {"iwarp_cm:fault", on_fault},
     {"iwarp_cm:socket_error", on_failed_call},
+    {"iwarp_cm:tcp_timeout", on_tcp_timeout},
+    {"iwarp_cm:by_hand", on_by_hand},
+    {"iwarp_cm:queue_pair", on_purpose},
     {"iwarp_rdma:cm_call", on_call},
     {"iwarp_rdma:cm_event", on_cm_event},
     {"iwarp_rdma:ack", on_ack},
@@ -270,6 +294,8 @@ constexpr NamedEndHandler kEndHandlers[] = {
     {"iwarp_rdma:channel", on_channel},
     {"iwarp_rdma:completion_error", on_failed_completion},
     {"iwarp_rdma:message_counts", on_message_counts},
+    {"iwarp_rdma:posted_in_error", on_posted_in_error},
+    {"iwarp_rdma:stall", on_stall},
 };
 
 }  // namespace
@@ -284,6 +310,25 @@ ProgramNote read_note(const Event& note, std::shared_ptr<const Process> process)
           std::string{note.text("text")}, note.flag("failed")};
 }
 
-bool starts_a_node(const Event& transition) { return transition.text("from") == "UNKNOWN"; }
+std::optional<ProgramEvent> read_queue_pair_failure(const Event& event) {
+  ProgramEvent failure{.time = event.time()};
+  if (event.name() == "iwarp_rdma:async_event") failure.name = event.text("event");
+  if (event.name() == "iwarp_rdma:completion_error") {
+    failure.name = event.text("status");
+    if (event.text("opcode") != "unknown") failure.opcode = event.text("opcode");
+  }
+  if (!failure.is_queue_pair_failure()) return std::nullopt;
+  return failure;
+}
+
+std::optional<HeldRequest> read_held_request(const Event& stall) {
+  if (stall.text("change") != "begins") return std::nullopt;
+  using enum HeldRequest::For;
+  return HeldRequest{stall.text("waits_for") == "receive" ? receive : initiator, stall.time()};
+}
+
+bool starts_a_node(const Event& transition) {
+  return Named<State>{transition.text("from")} == State::unknown;
+}
 
 }  // namespace iwarp::tools

@@ -17,5 +17,9 @@ EndHandler end_handler_for(std::string_view event_name);
 bool starts_a_node(const Event& transition);
 
 ProgramNote read_note(const Event& note, std::shared_ptr<const Process> process);
+// Of a completion that failed other than by a flush, or an asynchronous error of a queue pair.
+std::optional<ProgramEvent> read_queue_pair_failure(const Event& event);
+// Empty if the stall ends.
+std::optional<HeldRequest> read_held_request(const Event& stall);
 
 }  // namespace iwarp::tools

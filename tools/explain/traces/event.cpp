@@ -2,6 +2,8 @@
 
 #include <babeltrace2/babeltrace.h>
 
+#include "trace/format.hpp"
+
 namespace iwarp::tools {
 namespace {
 
@@ -41,8 +43,16 @@ std::string_view Event::text(std::string_view field) const {
 }
 
 std::int64_t Event::number(std::string_view field) const {
-  return number_in(bt_event_borrow_payload_field_const(event_), type_.payload_field(field))
-      .value_or(0);
+  return number_if_any(field).value_or(0);
+}
+
+std::string_view Event::text_if_any(std::string_view field) const {
+  const std::string_view value = text(field);
+  return value == trace::kNone ? std::string_view{} : value;
+}
+
+std::optional<std::int64_t> Event::number_if_any(std::string_view field) const {
+  return number_in(bt_event_borrow_payload_field_const(event_), type_.payload_field(field));
 }
 
 std::optional<std::int64_t> Event::process_id() const {
@@ -53,8 +63,12 @@ std::optional<std::int64_t> Event::thread_id() const {
   return number_in(bt_event_borrow_common_context_field_const(event_), type_.thread_id);
 }
 
-std::string Event::process_name() const {
-  if (const auto thread = thread_id(); thread && thread != process_id()) return {};
+bool Event::is_of_first_thread() const {
+  const auto thread = thread_id();
+  return !thread || thread == process_id();
+}
+
+std::string Event::thread_name() const {
   const bt_field* context = bt_event_borrow_common_context_field_const(event_);
   std::string name{text_in(context, type_.process_name)};
   for (const EventType::Field& half : type_.process_name_halves) {

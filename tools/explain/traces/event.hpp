@@ -31,13 +31,17 @@ class Event {
   // A field that is missing or of another type reads as empty or 0.
   std::string_view text(std::string_view field) const;
   std::int64_t number(std::string_view field) const;
+  // Empty also for "none", which stands for empty text.
+  std::string_view text_if_any(std::string_view field) const;
+  std::optional<std::int64_t> number_if_any(std::string_view field) const;
   bool flag(std::string_view field) const { return number(field) != 0; }
 
   // These are there only if the session added the vpid, vtid and procname contexts.
   std::optional<std::int64_t> process_id() const;
   std::optional<std::int64_t> thread_id() const;
-  // Empty, too, in a thread other than the first: the trace has the thread's name.
-  std::string process_name() const;
+  std::string thread_name() const;
+  // True if the trace does not show the thread.
+  bool is_of_first_thread() const;
 
  private:
   const bt_event* event_;

@@ -20,7 +20,7 @@ namespace {
 // The live protocol has no way to wait for data.
 constexpr std::chrono::milliseconds kRetryGap{50};
 // By the session's clock.
-constexpr std::chrono::milliseconds kHarvestGap{100};
+constexpr std::chrono::milliseconds kDeliveryGap{100};
 // How often a session is joined again while nothing comes of it. The pauses double, to 13 s in all.
 constexpr int kRejoinLimit = 8;
 
@@ -81,8 +81,8 @@ void pause_for(std::chrono::milliseconds time) { poll(nullptr, 0, static_cast<in
 
 class Watch {
  public:
-  Watch(const RipenessTest& ripe, const std::function<void(Evidence)>& deliver)
-      : ripe_{ripe}, deliver_{deliver} {}
+  Watch(const FinishedEnds& finished, const std::function<void(Evidence)>& deliver)
+      : finished_{finished}, deliver_{deliver} {}
 
   void run(Port& port, const Interruption& interruption) {
     Dispatcher dispatcher{[this](const Event& event) { collector_.add(event); }, news_.gaps};
@@ -92,7 +92,7 @@ class Watch {
       if (const Message message = port.next()) {
         now_ = std::max(now_, time_of(message.get()).value_or(now_));
         dispatcher.take(message.get(), now_);
-        if (now_ - harvested_at_ >= kHarvestGap) harvest();
+        if (now_ - collected_at_ >= kDeliveryGap) collect_finished();
       } else if (!port.ended()) {
         pause_for(kRetryGap);
       }
@@ -103,7 +103,7 @@ class Watch {
 
   void report_flaw(std::string flaw) {
     news_.gaps.flaws.push_back(std::move(flaw));
-    harvest();
+    collect_finished();
   }
 
   void note_damage(std::string damage) { news_.gaps.damage.push_back(std::move(damage)); }
@@ -121,20 +121,22 @@ class Watch {
            !gaps.damage.empty();
   }
 
-  void harvest() {
-    harvested_at_ = now_;
+  void collect_finished() {
+    collected_at_ = now_;
     if (has_gaps()) collector_.distrust();
-    collector_.hand_over(ripe_(collector_.ends(), now_), news_, now_);
-    if (!news_.ends.empty() || !news_.notes.empty() || has_gaps()) deliver_(std::move(news_));
+    collector_.hand_over(finished_(collector_.ends(), now_), news_, now_);
+    if (!news_.ends.empty() || !news_.notes.empty() || !news_.queue_pairs.empty() ||
+        !news_.troubled.empty() || has_gaps())
+      deliver_(std::move(news_));
     news_ = {};
   }
 
-  const RipenessTest& ripe_;
+  const FinishedEnds& finished_;
   const std::function<void(Evidence)>& deliver_;
   Collector collector_;
   Evidence news_;
   Timestamp now_{};
-  Timestamp harvested_at_{};
+  Timestamp collected_at_{};
 };
 
 // libbabeltrace2 gives up on a session for faults that pass: a packet that the relay has before its
@@ -174,10 +176,10 @@ std::optional<std::string> watch_to_the_end(const std::string& url, Watch& watch
 
 }  // namespace
 
-void read_live(const std::string& url, const RipenessTest& ripe,
+void read_live(const std::string& url, const FinishedEnds& finished,
                const std::function<void(Evidence)>& deliver) {
   check_form(url);
-  Watch watch{ripe, deliver};
+  Watch watch{finished, deliver};
   if (const auto cause = watch_to_the_end(url, watch)) {
     watch.note_damage(fmt::format("{} broke off: {}", url, *cause));
   }

@@ -23,6 +23,7 @@ std::optional<RdsEvent::What> what_happened_in(const Event& event) {
   }
   if (name == "reject") return RdsEvent::Reject{text("reason")};
   if (name == "peer_restarted") return RdsEvent::Restart{count("in_doubt")};
+  if (name == "abandoned") return RdsEvent::Abandoned{count("messages")};
   if (name == "clamp") {
     return RdsEvent::Clamp{text("device"), text("tunable"), count("wanted"), count("granted")};
   }

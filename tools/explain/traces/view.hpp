@@ -1,5 +1,5 @@
 // A trace as libbabeltrace2 is shown it: one temporary directory, with links to the sound stream
-// files of all its chunks and snapshots, and mended copies of the others. The library puts each
+// files of all its chunks and snapshots, and repaired copies of the others. The library puts each
 // stream's packets in order, and reads a packet that several snapshots hold once.
 #pragma once
 

@@ -1,4 +1,4 @@
-#include "tools/explain/joining/ripeness.hpp"
+#include "tools/explain/joining/finished.hpp"
 
 #include <algorithm>
 #include <chrono>
@@ -41,7 +41,7 @@ struct Group {
   std::vector<const End*> ends;
   std::vector<const End*> first_attempts;
 
-  bool is_ripe(Timestamp now) const {
+  bool can_be_reported(Timestamp now) const {
     std::optional<Timestamp> quiet_since;
     // A responder may take the connection from its backlog after the initiator has given up.
     bool is_settled = ends.size() > 1 || !ends.front()->connected_at;
@@ -65,7 +65,7 @@ bool begins_a_connection(const End& end, const Group& last) {
 
 }  // namespace
 
-std::unordered_set<const End*> ripe_ends(std::span<const End* const> ends, Timestamp now) {
+std::unordered_set<const End*> finished_ends(std::span<const End* const> ends, Timestamp now) {
   std::unordered_map<const End*, const End*> first_attempt_of;
   std::unordered_set<const End*> first_attempts;
   for (const auto [first, second] : find_fallbacks(ends)) {
@@ -84,13 +84,13 @@ std::unordered_set<const End*> ripe_ends(std::span<const End* const> ends, Times
     if (first_attempt_of.contains(end)) group->first_attempts.push_back(first_attempt_of[end]);
   }
 
-  std::unordered_set<const End*> ripe;
+  std::unordered_set<const End*> finished;
   for (const Group& group : groups) {
-    if (!group.is_ripe(now)) continue;
-    ripe.insert(group.ends.begin(), group.ends.end());
-    ripe.insert(group.first_attempts.begin(), group.first_attempts.end());
+    if (!group.can_be_reported(now)) continue;
+    finished.insert(group.ends.begin(), group.ends.end());
+    finished.insert(group.first_attempts.begin(), group.first_attempts.end());
   }
-  return ripe;
+  return finished;
 }
 
 }  // namespace iwarp::tools

@@ -10,6 +10,6 @@ namespace iwarp::tools {
 
 // Of ends in the order they began, those whose connections are over.
 // All that happened up to `now` is known.
-std::unordered_set<const End*> ripe_ends(std::span<const End* const> ends, Timestamp now);
+std::unordered_set<const End*> finished_ends(std::span<const End* const> ends, Timestamp now);
 
 }  // namespace iwarp::tools
