@@ -103,7 +103,7 @@ NoteText text_of(Note note) {
     case Note::unknown_peer:
       return {"unknown_peer",
               "No queue pair can be reached at the GID and the queue pair number that "
-              "ibv_modify_qp was given. Requests to it fail with IBV_WC_RETRY_EXC_ERR."};
+              "ibv_modify_qp was given, so that call or the first request fails."};
     case Note::unreliable_without_receive:
       return {
           "unreliable_without_receive",

@@ -23,10 +23,10 @@ Recorded::Recorded(const Arguments& options, const Arguments& command, const Arg
 }
 
 // explain passes over the events of a provider that it does not know.
-Recorded::Recorded(WithTracer /*tag*/, const Arguments& options, const Arguments& command) {
+Recorded::Recorded(WithTracer traced) {
   expect_to_end(
       Arguments{iwarp_command(), "trace", "--output", trace_.path(), "--", iwarp_command(), "run"} +
-      options + Arguments{"--"} + command);
+      traced.options + Arguments{"--"} + traced.command);
   const Result renamed = run({{"sh", "-ec", R"(for file in $(find "$0" -name metadata); do
       text=$(babeltrace2 --output-format=ctf-metadata "${file%/*}")
       printf '%s\n' "$text" | sed -E 's/iwarp_(cm:|rdma:(stall|posted_in_error|unsupported))/other_\1/' >"$file"
@@ -36,7 +36,7 @@ Recorded::Recorded(WithTracer /*tag*/, const Arguments& options, const Arguments
 }
 
 Recorded Recorded::as_on_an_adapter(const Arguments& options, const Arguments& command) {
-  return {WithTracer{}, options, command};
+  return Recorded{WithTracer{options, command}};
 }
 
 Result Recorded::explain(const Arguments& options) const {

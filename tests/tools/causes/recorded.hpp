@@ -22,8 +22,11 @@ class Recorded {
   nlohmann::json report() const;
 
  private:
-  struct WithTracer {};
-  Recorded(WithTracer, const Arguments& options, const Arguments& command);
+  struct WithTracer {
+    const Arguments& options;
+    const Arguments& command;
+  };
+  explicit Recorded(WithTracer traced);
 
   TemporaryDirectory trace_;
 };

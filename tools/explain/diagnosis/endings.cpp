@@ -7,8 +7,7 @@
 namespace iwarp::tools::rules {
 namespace {
 
-constexpr const char* kNoRequestFailed =
-    "the queue pairs were connected by hand, and no request failed";
+constexpr const char* kNoRequestFailed = "no request of its queue pairs failed";
 
 bool saw_its_peer_leave(const End& end) {
   return end.fate && (end.fate->input == Input::fin || end.fate->input == Input::rst);

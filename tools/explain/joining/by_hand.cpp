@@ -102,10 +102,12 @@ void complete(Connection& connection, const QueuePairPeers& peers) {
   if (connection.responder) complete(*connection.responder, peers);
 }
 
-bool wants_connection(const TracedQueuePair& queue_pair) {
+bool wants_connection(const TracedQueuePair& queue_pair, const QueuePairPeers& peers) {
   if (!queue_pair.is_due) return false;
   if (queue_pair.has_failed()) return !queue_pair.is_listed_as_failed;
-  return queue_pair.dest_qp_num && !queue_pair.is_listed;
+  if (!queue_pair.dest_qp_num || queue_pair.is_listed) return false;
+  const QueuePairPtr peer = peers.of(queue_pair);
+  return !peer || !peer->is_listed_as_failed;
 }
 
 Connection connection_for(const QueuePairPtr& queue_pair, const QueuePairPeers& peers) {
@@ -139,7 +141,8 @@ void join_queue_pairs(std::vector<Connection>& connections,
   });
   const std::size_t before = connections.size();
   for (const QueuePairPtr& queue_pair : in_order) {
-    if (wants_connection(*queue_pair)) connections.push_back(connection_for(queue_pair, peers));
+    if (wants_connection(*queue_pair, peers))
+      connections.push_back(connection_for(queue_pair, peers));
   }
   if (connections.size() != before) sort_by_start(connections);
 }

@@ -79,6 +79,9 @@ void ProcessFollower::follow_verbs(Process& process, const Event& event) {
   std::vector<FailedVerb>& failed = process.failed_verbs;
   std::optional<Refusal> before;
   if (refusal_ && refusal_->thread == event.thread_id()) before = std::exchange(refusal_, {});
+  // Some verbs are refused with no verb_error, so this may be the next one's.
+  if (before && before->is_unsupported && event.number_if_any("error") != EOPNOTSUPP)
+    before.reset();
 
   if (name == "iwarp_rdma:unsupported") {
     failed.push_back({event.time(), "", EOPNOTSUPP, std::string{event.text("what")}});
