@@ -158,9 +158,11 @@ void socket_error(const Subject& subject, const char* call, int error) {
   lttng_ust_tracepoint(iwarp_cm, socket_error, Label{subject}, call, error);
 }
 
-void tcp_timeout(const Subject& subject, std::uint32_t unacknowledged_bytes, std::uint32_t mss,
+void tcp_timeout(const Subject& subject, std::size_t unacknowledged_bytes, std::size_t mss,
                  std::uint32_t sacked) {
-  lttng_ust_tracepoint(iwarp_cm, tcp_timeout, Label{subject}, unacknowledged_bytes, mss, sacked);
+  lttng_ust_tracepoint(iwarp_cm, tcp_timeout, Label{subject},
+                       static_cast<std::uint32_t>(unacknowledged_bytes),
+                       static_cast<std::uint32_t>(mss), sacked);
 }
 
 void by_hand(const Subject& subject) { lttng_ust_tracepoint(iwarp_cm, by_hand, Label{subject}); }

@@ -35,7 +35,7 @@ void addr_resolve(const Subject& subject, int error);
 void tos(const Subject& subject, std::uint8_t tos);
 void socket_error(const Subject& subject, const char* call, int error);
 // `sacked` counts the later segments that the peer has acknowledged selectively.
-void tcp_timeout(const Subject& subject, std::uint32_t unacknowledged_bytes, std::uint32_t mss,
+void tcp_timeout(const Subject& subject, std::size_t unacknowledged_bytes, std::size_t mss,
                  std::uint32_t sacked);
 
 // The device has made the connection itself, for queue pairs that no rdma_cm id connects.

@@ -22,9 +22,11 @@ void qp_state(const Subject& subject, std::uint32_t qp, std::uint32_t state) {
   lttng_ust_tracepoint(iwarp_rdma, qp_state, Label{subject}, qp, parse_qp_state(state));
 }
 
-void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event, const char* device) {
+void async_event(const Subject& subject, std::uint32_t qp, std::uint32_t event,
+                 const char* device) {
   if (leaves_calls_to_tracer) return;
-  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event), device);
+  lttng_ust_tracepoint(iwarp_rdma, async_event, Label{subject}, qp, parse_async_event(event),
+                       device);
 }
 
 void stall(const Subject& subject, std::uint32_t qp, Awaited awaited, bool begins) {
@@ -48,6 +50,11 @@ void unsupported(const Subject& subject, const char* what) {
 void message_counts(const Subject& subject, const MessageCounts& counts) {
   lttng_ust_tracepoint(iwarp_rdma, message_counts, Label{subject}, counts.send, counts.write,
                        counts.read_request, counts.read_response);
+}
+
+bool records_messages() {
+  return lttng_ust_tracepoint_enabled(iwarp_rdma, post) ||
+         lttng_ust_tracepoint_enabled(iwarp_rdma, completion);
 }
 
 void post(const Subject& subject, const Work& work) {

@@ -37,6 +37,8 @@ void unsupported(const Subject& subject, const char* what);
 void channel(const Subject& subject, const char* name, const char* reason = "none");
 void message_counts(const Subject& subject, const MessageCounts& counts);
 
+// Whether either of the next two would record a success.
+bool records_messages();
 void post(const Subject& subject, const Work& work);
 // A success is a debug event; a failure is always recorded.
 void completion(const Subject& subject, const Work& work, std::uint32_t status);

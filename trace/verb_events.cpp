@@ -29,7 +29,7 @@ const char* name_of(ibv_qp_type type) {
 
 void print_gid(const ibv_gid& gid, QpChange::GidText& text) {
   if (std::ranges::any_of(gid.raw, [](std::uint8_t byte) { return byte != 0; }))
-    ::inet_ntop(AF_INET6, gid.raw, text.data(), text.size());
+    ::inet_ntop(AF_INET6, gid.raw, text.data(), static_cast<socklen_t>(text.size()));
 }
 
 // Programs leave the rest of the structure uninitialised.

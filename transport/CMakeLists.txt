@@ -11,3 +11,8 @@ add_subdirectory(connect)
 add_subdirectory(api)
 add_subdirectory(dropin)
 add_subdirectory(rds)
+
+# Packing fields into vector registers loads across recent stores: see copy_slices().
+foreach(target iwarp_core iwarp_channels iwarp-dropin)
+  target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
+endforeach()

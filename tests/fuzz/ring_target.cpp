@@ -66,8 +66,7 @@ class RingPeer {
   }
 
   void take_request(Choices& choices) {
-    const auto header =
-        std::bit_cast<shm::Header>(layout_.requests[0].slots[taken_ % shm::kSlots].header);
+    const shm::Header header = layout_.requests[0].slots[taken_ % shm::kSlots].header;
     if (header.stamp != shm::stamp_of(taken_) && !choices.one_in(kRarely)) return;
     if (core::awaits_response(header.operation) != choices.one_in(kRarely))
       write(layout_.responses[1], responses_, choices,
@@ -82,7 +81,10 @@ class RingPeer {
   // Also where only the other end should.
   void scribble(Choices& choices) {
     shm::Ring& ring = (choices.flag() ? layout_.requests : layout_.responses).at(choices.up_to(1));
-    ring.slots.at(choices.up_to(15)).header.at(choices.up_to(4)) = choices.any<std::uint64_t>();
+    shm::Header& header = ring.slots.at(choices.up_to(15)).header;
+    auto words = std::bit_cast<std::array<std::uint64_t, 5>>(header);
+    words.at(choices.up_to(4)) = choices.any<std::uint64_t>();
+    header = std::bit_cast<shm::Header>(words);
     layout_.counters[0].requests_taken = choices.any<std::uint32_t>();
   }
 
@@ -92,7 +94,7 @@ class RingPeer {
     header.stamp = shm::stamp_of(position);
     header.size = choices.usually(header.size, kRarely);
     header.bulk_offset = choices.usually(shm::kBulkSize - shm::kPartSize, kRarely);
-    ring.slots.at(position++ % shm::kSlots).header = std::bit_cast<shm::HeaderWords>(header);
+    ring.slots.at(position++ % shm::kSlots).header = header;
   }
 
   shm::Layout& layout_;

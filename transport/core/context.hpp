@@ -7,10 +7,12 @@
 #include <memory>
 #include <optional>
 
+#include "trace/rdma_events.hpp"
 #include "trace/subject.hpp"
 #include "transport/core/channel.hpp"
 #include "transport/core/device.hpp"
 #include "transport/core/queues/completion_queue.hpp"
+#include "transport/core/queues/verbs_values.hpp"
 #include "transport/wire/violation.hpp"
 
 namespace iwarp::core {
@@ -55,7 +57,24 @@ struct Context : ContextState {
   void fail(Stop why) { failure = failure.value_or(why); }
   void raise(ibv_event_type event) const;
   // False if there was no room, for which the queue pair fails.
-  bool complete(CompletionSource& source, WorkCompletion completion, std::uint64_t retires = 0);
+  template <typename AddDetails>
+  bool complete(CompletionSource& source, std::uint64_t id, Operation operation, Status status,
+                std::uint32_t length, std::uint64_t retires, AddDetails add_details) {
+    if (status != Status::success || trace::records_messages()) [[unlikely]] {
+      trace::completion(subject, {number, id, name_of(operation), length}, to_verbs(status));
+    }
+    const bool had_room = source.push(retires, [&](WorkCompletion& completion) {
+      completion.id = id;
+      completion.status = status;
+      completion.operation = operation;
+      completion.length = length;
+      completion.queue_pair = number;
+      completion.context = user_context;
+      add_details(completion);
+    });
+    if (!had_room) fail(Stop::overflow);
+    return had_room;
+  }
 };
 
 }  // namespace iwarp::core

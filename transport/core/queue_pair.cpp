@@ -187,21 +187,27 @@ void QueuePair::check_habits(const SendRequest& request) {
   }
 }
 
-void QueuePair::post(const SendRequest& request, Requester::LocalAction action) {
-  if (!action) check_can_be_posted(request.operation);
+[[gnu::flatten]] void QueuePair::post(const SendRequest& request) {
+  check_can_be_posted(request.operation);
   const std::scoped_lock lock{mutex_};
   check_habits(request);
-  bytes_posted_ += requester_.post(request, std::move(action));
+  bytes_posted_ += requester_.post(request);
+}
+
+void QueuePair::post(const SendRequest& request, Requester::LocalAction action) {
+  const std::scoped_lock lock{mutex_};
+  check_habits(request);
+  bytes_posted_ += requester_.post(request, &action);
 }
 
 void QueuePair::post(const SendRequest& request, const Destination& destination) {
   const std::scoped_lock lock{mutex_};
   check_habits(request);
-  bytes_posted_ += requester_.post(request, {});
+  bytes_posted_ += requester_.post(request);
   requester_.address_last(destination);
 }
 
-void QueuePair::post(const ReceiveRequest& request) {
+[[gnu::flatten]] void QueuePair::post(const ReceiveRequest& request) {
   const std::scoped_lock lock{mutex_};
   if (context_.state() == IBV_QPS_RESET) [[unlikely]] {
     // Devices differ. rdma-core's tests want a refusal of UD, and Google's want none of RC.
@@ -221,7 +227,7 @@ void QueuePair::post_all(std::span<const SendRequest> requests) {
   }
   if (requests.size() > requester_.room())
     throw_error(ENOMEM, "the send queue has no room for the whole batch");
-  for (const SendRequest& request : requests) bytes_posted_ += requester_.post(request, {});
+  for (const SendRequest& request : requests) bytes_posted_ += requester_.post(request);
 }
 
 void QueuePair::post_all(std::span<const ReceiveRequest> requests) {
@@ -236,7 +242,7 @@ void QueuePair::check(const SendRequest& request) {
   requester_.check(request);
 }
 
-void QueuePair::transmit() {
+[[gnu::flatten]] void QueuePair::transmit() {
   const std::scoped_lock lock{mutex_};
   if (context_.state() >= IBV_QPS_SQE) {
     if (!requester_.is_empty()) trace::posted_in_error(context_.subject, number());
@@ -296,7 +302,7 @@ void QueuePair::report_disconnected() {
   }
 }
 
-void QueuePair::settle() {
+[[gnu::noinline]] void QueuePair::settle_changes() {
   if (context_.state() == IBV_QPS_ERR) return;
   if (context_.failure == Stop::local_error && type() == IBV_QPT_UD) enter_send_queue_error();
   if (context_.failure) return enter_error();

@@ -67,7 +67,8 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
 
   // These throw if the request cannot be queued. Sends wait for transmit(), so that a list of them
   // leaves in one system call. `action` is for a request that changes a memory window.
-  void post(const SendRequest& request, Requester::LocalAction action = {});
+  void post(const SendRequest& request);
+  void post(const SendRequest& request, Requester::LocalAction action);
   void post(const SendRequest& request, const Destination& destination);  // for UD alone
   void post(const ReceiveRequest& request);
   // These two queue all of the requests, or throw and queue none.
@@ -101,7 +102,10 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void report_peer_path(const PathAttributes& peer);
   void report_disconnected();
   // Gives effect to what has been reported, which may stop the channel.
-  void settle();
+  void settle() {
+    if (context_.failure || reports_drained_ || requester_.deadline() || responder_.deadline())
+      settle_changes();
+  }
 
  private:
   void change(const ibv_qp_attr& given, int mask);
@@ -112,6 +116,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   void require(Habit habit, const char* what);
   void check_habits(const SendRequest& request);
   void start_requests();
+  void settle_changes();
   void set_alarm(progress::Time time);
   void enter_error();
   void enter_send_queue_error();

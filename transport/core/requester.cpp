@@ -26,19 +26,21 @@ std::size_t Requester::room() const {
   return queue_.depth() - std::min(occupied(), queue_.depth());
 }
 
-std::uint32_t Requester::post(const SendRequest& request, LocalAction action) {
+std::uint32_t Requester::post(const SendRequest& request, LocalAction* action) {
   const std::uint32_t length = queue_.check(request);
   if (unretired() >= queue_.depth()) [[unlikely]] {
     if (last_signaled_ <= completions_.retired()) context_.allows(Habit::send_queue_never_signaled);
     if (room() == 0) throw_error(ENOMEM, "the send queue is full");
   }
-  if (action) actions_.push_back(std::move(action));
+  if (action != nullptr) actions_.push_back(std::move(*action));
   queue_.push(request, length);
   if (const Status chosen = context_.device().chosen_status(context_, false);
       chosen != Status::success)
     at(queue_.tail() - 1).status = chosen;
   if (request.signaled) last_signaled_ = queue_.tail();
-  trace::post(context_.subject, {context_.number, request.id, name_of(request.operation), length});
+  if (trace::records_messages())
+    trace::post(context_.subject,
+                {context_.number, request.id, name_of(request.operation), length});
   return length;
 }
 
@@ -53,7 +55,7 @@ void Requester::expect_psn(std::uint32_t psn) {
 }
 
 // Nothing has been sent yet. An adapter's retries would each be answered at once, with a NAK.
-void Requester::check_psn() {
+[[gnu::noinline]] void Requester::check_psn() {
   constexpr std::uint32_t kPsnMask = 0xFFFFFF;
   if (is_drained()) return;
   const std::uint32_t difference = *std::exchange(expected_psn_, {}) ^ context_.attributes.sq_psn;
@@ -63,10 +65,10 @@ void Requester::check_psn() {
 }
 
 void Requester::advance() {
-  retire();
+  if (has_oldest_ended()) retire();
   if (released_ != queue_.tail()) {
     release();
-    retire();
+    if (has_oldest_ended()) retire();
     if (expected_psn_) [[unlikely]] {
       check_psn();
     }
@@ -90,8 +92,7 @@ bool Requester::begin(PostedSend& posted) {
     if (posted.status != Status::success) return false;
   }
   if (is_local(operation)) {
-    if (!actions_.front()(context_.accessor())) posted.status = Status::window_bind_error;
-    actions_.pop_front();
+    if (!run_local_action()) posted.status = Status::window_bind_error;
   } else if (is_atomic(operation) && posted.length != sizeof(std::uint64_t)) {
     posted.status = Status::local_length_error;
   } else if (operation == Operation::read && !sink_is_acceptable(posted)) {
@@ -103,6 +104,12 @@ bool Requester::begin(PostedSend& posted) {
     ++silent_in_flight_;
   }
   return posted.status == Status::success;
+}
+
+[[gnu::noinline]] bool Requester::run_local_action() {
+  const bool has_worked = actions_.front()(context_.accessor());
+  actions_.pop_front();
+  return has_worked;
 }
 
 Status Requester::check_for_type(const PostedSend& posted) const {
@@ -123,7 +130,7 @@ Status Requester::check_for_type(const PostedSend& posted) const {
 }
 
 // A sink that cannot be written at all shows when the response comes, as on an adapter.
-bool Requester::sink_is_acceptable(const PostedSend& read) {
+[[gnu::noinline]] bool Requester::sink_is_acceptable(const PostedSend& read) {
   ResolvedList parts;
   resolve_slices(context_.device().stags(), context_.accessor(), read.request.local, 0, read.length,
                  Use::local_write, parts);
@@ -134,19 +141,23 @@ bool Requester::sink_is_acceptable(const PostedSend& read) {
          context_.allows(Habit::read_sink_not_remote_writable);
 }
 
+bool Requester::has_oldest_ended() {
+  if (is_empty()) return false;
+  const PostedSend& posted = at(oldest());
+  const Operation operation = posted.request.operation;
+  const std::uint64_t done = is_local(operation)          ? released_
+                             : awaits_response(operation) ? responded_
+                                                          : delivered_;
+  return oldest() < done || posted.status != Status::success;
+}
+
 // In order: a faulty request fails the queue pair only when those before it are done.
-void Requester::retire() {
-  while (oldest() != queue_.tail()) {
-    const PostedSend& posted = at(oldest());
-    if (posted.status != Status::success) {
-      if (!holds_local_errors_) fail(oldest(), posted.status, Stop::local_error);
+[[gnu::flatten, gnu::noinline]] void Requester::retire() {
+  while (has_oldest_ended()) {
+    if (const Status status = at(oldest()).status; status != Status::success) {
+      if (!holds_local_errors_) fail(oldest(), status, Stop::local_error);
       return;
     }
-    const Operation operation = posted.request.operation;
-    const std::uint64_t done = is_local(operation)          ? released_
-                               : awaits_response(operation) ? responded_
-                                                            : delivered_;
-    if (oldest() >= done) return;
     complete_oldest();
   }
 }
@@ -159,13 +170,9 @@ void Requester::complete_oldest() {
   const bool is_surplus = posted.status == Status::flushed &&
                           queue_.tail() - oldest() + completions_.unpolled() > queue_.depth();
   if (posted.request.signaled || (posted.status != Status::success && !is_surplus)) {
-    context_.complete(
-        completions_,
-        {{.id = posted.request.id,
-          .status = posted.status,
-          .operation = posted.is_atomic_write ? Operation::atomic_write : posted.request.operation,
-          .length = posted.length}},
-        oldest() + 1);
+    context_.complete(completions_, posted.request.id,
+                      posted.is_atomic_write ? Operation::atomic_write : posted.request.operation,
+                      posted.status, posted.length, oldest() + 1, [](const WorkCompletion&) {});
   }
   queue_.pop();
   if (!destinations_.empty()) destinations_.pop_front();
@@ -196,7 +203,7 @@ void Requester::fail(std::uint64_t position, Status status, Stop why) {
   context_.fail(why);
 }
 
-void Requester::flush() {
+[[gnu::noinline]] void Requester::flush() {
   while (oldest() != queue_.tail()) {
     if (oldest() != cause_) at(oldest()).status = Status::flushed;
     complete_oldest();
@@ -231,11 +238,11 @@ SendActivity Requester::activity() {
   return activity;
 }
 
-bool Requester::gather(std::uint64_t position, std::size_t offset, std::size_t size,
-                       ResolvedList& parts) {
+[[gnu::flatten]] bool Requester::gather(std::uint64_t position, std::size_t offset,
+                                        std::size_t size, ResolvedList& parts) {
   PostedSend& posted = at(position);
   if (posted.request.inlined) {
-    parts.push_back({.memory = posted.inlined.subspan(offset, size)});
+    parts.emplace_back().memory = posted.inlined.subspan(offset, size);
     return true;
   }
   if (resolve_slices(context_.device().stags(), context_.accessor(), posted.request.local, offset,
@@ -248,7 +255,7 @@ bool Requester::gather(std::uint64_t position, std::size_t offset, std::size_t s
   return false;
 }
 
-void Requester::report_delivered(std::uint64_t position) {
+[[gnu::flatten]] void Requester::report_delivered(std::uint64_t position) {
   delivered_ = std::max(delivered_, position);
   advance();
 }
@@ -263,7 +270,7 @@ PostedSend* Requester::awaited() {
   return nullptr;
 }
 
-bool Requester::place_response(std::size_t offset, Bytes bytes) {
+[[gnu::flatten]] bool Requester::place_response(std::size_t offset, Bytes bytes) {
   const PostedSend& posted = at(oldest());
   if (scatter(context_.device().stags(), context_.accessor(), posted.request.local, offset, bytes))
     return true;

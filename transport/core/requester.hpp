@@ -38,7 +38,7 @@ class Requester {
   void check(const SendRequest& request) const { queue_.check(request); }
   std::size_t room() const;
   // Also throws if the queue is full. Returns its length.
-  std::uint32_t post(const SendRequest& request, LocalAction action);
+  std::uint32_t post(const SendRequest& request, LocalAction* action = nullptr);
   // For the request that was just posted, and for each of a UD queue pair.
   void address_last(const Destination& destination);
   // The first request that is sent must have this PSN.
@@ -48,7 +48,7 @@ class Requester {
   bool is_empty() const { return oldest() == queue_.tail(); }
   bool is_drained() const { return oldest() == released_; }
   // When expire() fails the oldest request, unless the peer answers first.
-  std::optional<progress::Time> deadline() const { return deadline_; }
+  const std::optional<progress::Time>& deadline() const { return deadline_; }
   void expire(progress::Time now);
   void flush();
   // Drops everything that is posted or completed.
@@ -104,6 +104,8 @@ class Requester {
   Status check_for_type(const PostedSend& posted) const;
   void check_psn();
   bool sink_is_acceptable(const PostedSend& read);
+  bool run_local_action();
+  bool has_oldest_ended();
   void retire();
   void complete_oldest();
   void fail(std::uint64_t position, Status status, Stop why);

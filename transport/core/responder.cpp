@@ -48,6 +48,7 @@ Status Verdict::status() const {
 void Responder::post(const ReceiveRequest& request) {
   if (is_shared_) throw_error(EINVAL, "the queue pair takes its receives from a shared queue");
   const std::uint32_t capacity = receives_->post(request);
+  if (!trace::records_messages()) return;
   trace::post(context_.subject,
               {context_.number, request.id, name_of(Operation::receive), capacity});
 }
@@ -58,10 +59,10 @@ void Responder::post_all(std::span<const ReceiveRequest> requests) {
   for (const ReceiveRequest& request : requests) post(request);
 }
 
-void Responder::flush() {
+[[gnu::noinline]] void Responder::flush() {
   stop_waiting();
-  while (receiving_ || (!is_shared_ && take_next())) {
-    complete({.status = Status::flushed, .operation = Operation::receive});
+  while (is_receiving_ || (!is_shared_ && take_next())) {
+    complete(Operation::receive, Status::flushed, 0, {});
   }
 }
 
@@ -69,14 +70,14 @@ void Responder::clear() {
   stop_waiting();
   while (!is_shared_ && take_next()) {
   }
-  receiving_.reset();
+  is_receiving_ = false;
   placed_ = 0;
   has_seen_request_ = has_waited_in_vain_ = is_dropping_ = false;
   completions_.discard();
 }
 
 ReceiveActivity Responder::activity() const {
-  return {receives_->size() + (receiving_ ? 1 : 0), completions_.unpolled(), waits_since_};
+  return {receives_->size() + (is_receiving_ ? 1 : 0), completions_.unpolled(), waits_since_};
 }
 
 void Responder::stop_waiting() {
@@ -99,8 +100,8 @@ void Responder::expire(progress::Time now) {
 }
 
 bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
-  if (!receives_->take(receiving_.emplace(), waiter)) receiving_.reset();
-  if (!receiving_) return false;
+  is_receiving_ = receives_->take(receive_, waiter);
+  if (!is_receiving_) return false;
   if (waits_since_ && std::exchange(is_stalled_, false))
     trace::stall(context_.subject, context_.number, trace::Awaited::receive, false);
   waits_since_.reset();
@@ -114,11 +115,14 @@ void Responder::see_request() {
     context_.raise(IBV_EVENT_COMM_EST);
 }
 
-Verdict Responder::take_receive(Channel& channel) {
-  if (receiving_ || is_dropping_) return {};
+[[gnu::flatten]] Verdict Responder::take_receive(Channel& channel) {
+  if (is_receiving_ || is_dropping_) return {};
   see_request();
   waiter_.channel = &channel;
-  if (take_next(&waiter_)) return {};
+  return take_next(&waiter_) ? Verdict{} : wait_for_receive();
+}
+
+[[gnu::noinline]] Verdict Responder::wait_for_receive() {
   if (!context_.is_reliable()) {
     is_dropping_ = !waits_for_unreliable_receive(true);
     return {is_dropping_ ? Verdict::accepted : Verdict::not_ready};
@@ -157,21 +161,18 @@ bool Responder::take_datagram(const wire::Datagram& datagram, Channel* channel) 
     return drop(Habit::datagram_undeliverable);
   if (header.qkey != context_.attributes.qkey) return drop(Habit::datagram_wrong_qkey);
   if (channel != nullptr) waiter_.channel = channel;
-  if (!receiving_ && !take_next(channel != nullptr ? &waiter_ : nullptr))
+  if (!is_receiving_ && !take_next(channel != nullptr ? &waiter_ : nullptr))
     return !waits_for_unreliable_receive(channel != nullptr);
 
   const wire::GlobalRoute::Grh grh = header.route.to_grh(datagram.payload.size());
-  if (grh.size() + datagram.payload.size() > receiving_->capacity)
+  if (grh.size() + datagram.payload.size() > receive_.capacity)
     return drop(Habit::datagram_too_long);
   if (place_send(grh).kind != Verdict::accepted ||
       place_send(datagram.payload).kind != Verdict::accepted) {
     context_.fail(Stop::refusal);
     return true;
   }
-  complete({.operation = Operation::receive,
-            .solicited = header.solicited,
-            .length = placed_,
-            .immediate = header.immediate},
+  complete(Operation::receive, Status::success, placed_, {header.solicited, header.immediate},
            &header);
   return true;
 }
@@ -182,46 +183,45 @@ bool Responder::exceeds_mtu(std::size_t size) {
          !context_.allows(Habit::mtu_mismatch);
 }
 
-Verdict Responder::place_send(Bytes bytes) {
+[[gnu::flatten]] Verdict Responder::place_send(Bytes bytes) {
   if (exceeds_mtu(placed_ + bytes.size())) [[unlikely]] {
     if (context_.is_reliable()) return refuse({Verdict::wrong_mtu});
     is_dropping_ = true;
   }
   if (is_dropping_) return {};
-  if (bytes.size() > receiving_->capacity - placed_)
+  if (bytes.size() > receive_.capacity - placed_)
     return fail_receive(Status::local_length_error, {Verdict::too_long});
-  const SliceList& slices = receiving_->slices;
   if (!scatter(context_.device().stags(), {&receives_->domain(), context_.number},
-               {slices.data(), slices.size()}, placed_, bytes)) {
+               std::span{receive_.slices}.first(receive_.slice_count), placed_, bytes)) {
     return fail_receive(Status::local_protection_error, {Verdict::local_failure});
   }
   placed_ += static_cast<std::uint32_t>(bytes.size());
   return {};
 }
 
-Verdict Responder::finish_send(const Trailer& trailer) {
+[[gnu::flatten]] Verdict Responder::finish_send(const Trailer& trailer) {
   if (std::exchange(is_dropping_, false)) [[unlikely]] {
     placed_ = 0;
     return {};
   }
   if (trailer.invalidate) {
-    const Denial denial =
-        context_.device().stags().invalidate(context_.accessor(), *trailer.invalidate);
-    if (denial != Denial::none) {
-      const bool answers = !context_.profile().hides_failed_invalidation;
-      if (!answers) context_.fail(Stop::local_error);
-      return fail_receive(Status::window_bind_error,
-                          {answers ? Verdict::not_invalidated : Verdict::unanswered, denial});
-    }
+    if (const Verdict verdict = invalidate(*trailer.invalidate); verdict.kind != Verdict::accepted)
+      return verdict;
   }
-  return complete({.operation = Operation::receive,
-                   .solicited = trailer.solicited,
-                   .length = placed_,
-                   .invalidated = trailer.invalidate.value_or(Stag{}),
-                   .immediate = trailer.immediate});
+  return complete(Operation::receive, Status::success, placed_, trailer);
 }
 
-Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes, bool has_immediate) {
+[[gnu::noinline]] Verdict Responder::invalidate(Stag stag) {
+  const Denial denial = context_.device().stags().invalidate(context_.accessor(), stag);
+  if (denial == Denial::none) return {};
+  const bool answers = !context_.profile().hides_failed_invalidation;
+  if (!answers) context_.fail(Stop::local_error);
+  return fail_receive(Status::window_bind_error,
+                      {answers ? Verdict::not_invalidated : Verdict::unanswered, denial});
+}
+
+[[gnu::flatten]] Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes,
+                                                bool has_immediate) {
   Resolved sink;
   const Verdict verdict = resolve(target, bytes.size(), Use::remote_write, sink);
   if (verdict.kind == Verdict::accepted) {
@@ -234,21 +234,19 @@ Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes, bool ha
     is_dropping_ |= has_immediate;
     return {};
   }
-  return has_immediate && (receiving_ || take_next())
+  return has_immediate && (is_receiving_ || take_next())
              ? fail_receive(Status::local_access_error, verdict)
              : refuse(verdict);
 }
 
 Verdict Responder::finish_write_with_immediate(std::uint32_t length, const Trailer& trailer) {
   if (std::exchange(is_dropping_, false)) return {};
-  return complete({.operation = Operation::receive_after_write,
-                   .solicited = trailer.solicited,
-                   .length = length,
-                   .immediate = trailer.immediate});
+  return complete(Operation::receive_after_write, Status::success, length,
+                  {trailer.solicited, trailer.immediate});
 }
 
-Verdict Responder::open_read(const RemoteAddress& source, std::uint32_t size, std::uint32_t part,
-                             Resolved& bytes) {
+[[gnu::flatten]] Verdict Responder::open_read(const RemoteAddress& source, std::uint32_t size,
+                                              std::uint32_t part, Resolved& bytes) {
   const Verdict verdict = resolve(source, size, Use::remote_read, bytes, part);
   return verdict.kind == Verdict::accepted ? verdict : refuse(verdict);
 }
@@ -278,8 +276,7 @@ Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use
   if (exceeds_mtu(size)) return {Verdict::wrong_mtu};
   if (!context_.is_reliable() && use != Use::remote_write)
     return {Verdict::denied, Denial::no_right};
-  bytes =
-      context_.device().stags().admit(context_.accessor(), place.stag, place.address, size, use);
+  context_.device().stags().admit(context_.accessor(), place.stag, place.address, size, use, bytes);
   if (bytes.pin) {
     bytes.memory = bytes.memory.first(std::min(size, part));
     StagTable::locate(bytes, use);
@@ -288,7 +285,7 @@ Verdict Responder::resolve(const RemoteAddress& place, std::size_t size, Use use
 }
 
 // An error that no completion reports is an asynchronous event.
-Verdict Responder::refuse(Verdict verdict) {
+[[gnu::noinline]] Verdict Responder::refuse(Verdict verdict) {
   const bool is_invalid = verdict.kind == Verdict::misaligned || verdict.kind == Verdict::wrong_mtu;
   context_.raise(verdict.kind == Verdict::no_receive ? IBV_EVENT_QP_FATAL
                  : is_invalid                        ? IBV_EVENT_QP_REQ_ERR
@@ -296,30 +293,38 @@ Verdict Responder::refuse(Verdict verdict) {
   return verdict;
 }
 
-Verdict Responder::fail_receive(Status status, Verdict verdict) {
+[[gnu::noinline]] Verdict Responder::fail_receive(Status status, Verdict verdict) {
   context_.failed_with = status;
-  complete({.status = status, .operation = Operation::receive});
+  complete(Operation::receive, status, 0, {});
   return verdict;
 }
 
 // A message whose completion is lost has not been delivered.
-Verdict Responder::complete(Completion completion, const wire::DatagramHeader* datagram) {
-  if (completion.status == Status::success) {
-    if (const Status chosen = context_.device().chosen_status(context_, true);
-        chosen != Status::success) {
+Verdict Responder::complete(Operation operation, Status status, std::uint32_t length,
+                            const Trailer& trailer, const wire::DatagramHeader* datagram) {
+  if (status == Status::success) {
+    status = context_.device().chosen_status(context_, true);
+    if (status != Status::success) {
       if (context_.type == IBV_QPT_UD) context_.fail(Stop::refusal);
-      context_.failed_with = completion.status = chosen;
+      context_.failed_with = status;
     }
   }
-  count_request(context_.counters, completion.operation, completion.status, completion.length);
-  WorkCompletion whole{completion};
-  if (datagram != nullptr) whole = {completion, datagram->source, datagram->route.packet_type()};
-  whole.id = receiving_->id;
-  receiving_.reset();
+  count_request(context_.counters, operation, status, length);
+  const std::uint64_t id = receive_.id;
+  is_receiving_ = false;
   placed_ = 0;
-  const bool is_delivered =
-      context_.complete(completions_, whole) && whole.status == Status::success;
-  return {is_delivered ? Verdict::accepted : Verdict::local_failure};
+  const bool had_room = context_.complete(completions_, id, operation, status, length, 0,
+                                          [&](WorkCompletion& completion) {
+                                            completion.solicited = trailer.solicited;
+                                            if (trailer.invalidate)
+                                              completion.invalidated = *trailer.invalidate;
+                                            if (trailer.immediate)
+                                              completion.immediate.emplace(*trailer.immediate);
+                                            if (datagram == nullptr) return;
+                                            completion.source = datagram->source;
+                                            completion.packet_type = datagram->route.packet_type();
+                                          });
+  return {had_room && status == Status::success ? Verdict::accepted : Verdict::local_failure};
 }
 
 }  // namespace iwarp::core

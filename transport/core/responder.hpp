@@ -62,7 +62,7 @@ class Responder {
   // Drops everything that is posted or completed.
   void clear();
   // When an unreliable message stops waiting for a receive, or a reliable one counts as stalled.
-  std::optional<progress::Time> deadline() const { return deadline_; }
+  const std::optional<progress::Time>& deadline() const { return deadline_; }
   void expire(progress::Time now);
   CompletionQueue& completion_queue() const { return completions_.queue(); }
   ReceiveActivity activity() const;
@@ -98,7 +98,10 @@ class Responder {
   bool exceeds_mtu(std::size_t size);
   Verdict refuse(Verdict verdict);
   Verdict fail_receive(Status status, Verdict verdict);
-  Verdict complete(Completion completion, const wire::DatagramHeader* datagram = nullptr);
+  Verdict complete(Operation operation, Status status, std::uint32_t length, const Trailer& trailer,
+                   const wire::DatagramHeader* datagram = nullptr);
+  Verdict wait_for_receive();
+  Verdict invalidate(Stag stag);
   bool take_next(ReceiveQueue::Waiter* waiter = nullptr);
 
   Context& context_;
@@ -107,8 +110,9 @@ class Responder {
   CompletionSource completions_;
 
   ReceiveQueue::Waiter waiter_;
-  std::optional<Receive> receiving_;  // for the message that is arriving
-  std::uint32_t placed_ = 0;          // of that message
+  bool is_receiving_ = false;
+  Receive receive_;           // for the message that is arriving
+  std::uint32_t placed_ = 0;  // of that message
   bool has_seen_request_ = false;
   std::optional<progress::Time> waits_since_;  // a request, for a receive
   std::optional<progress::Time> deadline_;

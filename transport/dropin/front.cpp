@@ -62,12 +62,12 @@ const core::Profile& the_profile() {
 }
 
 // what() ends with the words for the error number.
-void trace_failure(const char* verb, const std::system_error& failure) {
+[[gnu::noinline]] void trace_failure(const char* verb, const std::system_error& failure) {
   const std::string_view what = failure.what();
   trace::verb_error(verb, failure.code().value(), what.substr(0, what.rfind(": ")));
 }
 
-void unsupported(const char* what, const trace::Subject& subject) {
+[[gnu::noinline]] void unsupported(const char* what, const trace::Subject& subject) {
   trace::unsupported(subject, what);
   throw_error(EOPNOTSUPP, what);
 }

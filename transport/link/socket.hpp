@@ -77,7 +77,7 @@ class Socket {
   void probe_every(std::chrono::seconds interval) const;
   struct Silence {
     std::chrono::milliseconds length;
-    unsigned tries;  // probes or retransmissions that have had no answer
+    unsigned tries;   // probes or retransmissions that have had no answer
     unsigned sacked;  // later segments that have arrived meanwhile
   };
   Silence silence() const;

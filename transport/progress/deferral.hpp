@@ -31,7 +31,6 @@ class Deferral {
   }
 
   Slot* take() {
-    if (slot_ == nullptr) return nullptr;
     const std::scoped_lock lock{mutex_};
     return slot_.exchange(nullptr);
   }

@@ -45,8 +45,10 @@ struct Focus {
   unsigned idle_polls = 0;  // of memory, in a row
   unsigned finds = 0;
 };
-constinit thread_local Focus focus;
-constinit thread_local const Engine* engine_of_this_thread = nullptr;
+// Each poll reads these, and the usual model would call the loader for them.
+[[gnu::tls_model("initial-exec")]] constinit thread_local Focus focus;
+[[gnu::tls_model("initial-exec")]] constinit thread_local const Engine* engine_of_this_thread =
+    nullptr;
 
 bool try_add_to_epoll(const Descriptor& epoll, int fd, std::uint32_t events, void* source) {
   epoll_event event{.events = events | EPOLLET, .data = {.ptr = source}};
@@ -153,6 +155,10 @@ bool Engine::defer(Slot& slot) {
 }
 
 void Engine::service_deferred() {
+  if (deferral_.peek() != nullptr) take_deferred();
+}
+
+[[gnu::noinline]] void Engine::take_deferred() {
   if (Slot* slot = deferral_.take()) slot->service(false);
 }
 
@@ -214,7 +220,7 @@ bool Engine::poll(bool spinning) {
   return has_found_work;
 }
 
-void Engine::poll_sockets(bool spinning) {
+[[gnu::noinline]] void Engine::poll_sockets(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
                           aside_.load(std::memory_order_relaxed);
   // Polls that each read a lot are few, and the thread would take the spinner to have gone.
@@ -334,7 +340,7 @@ void Engine::step_aside() {
   aside_ = false;
 }
 
-void Engine::dispatch(int timeout_ms) {
+[[gnu::noinline]] void Engine::dispatch(int timeout_ms) {
   std::array<epoll_event, 32> events;
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);
   count_turn();
@@ -356,7 +362,7 @@ void Engine::dispatch(int timeout_ms) {
   count_turn();
 }
 
-bool Engine::service_some_of(std::vector<Slot*>& slots) {
+[[gnu::noinline]] bool Engine::service_some_of(std::vector<Slot*>& slots) {
   std::array<Slot*, 32> taken;
   std::unique_lock lock{mutex_};
   const auto count = std::min(std::ssize(taken), std::ssize(slots));

@@ -59,6 +59,7 @@ class Engine {
   void catch_up();
   void count_turn();
   void service_deferred();
+  void take_deferred();
   void service_deferred_if_old();
   void unlist(Slot& slot);
   void relist();

@@ -20,8 +20,7 @@ bool PollList::add(std::shared_ptr<Pollable> pollable) {
   return true;
 }
 
-void PollList::take_added() {
-  if (!has_added_.load(std::memory_order_relaxed)) return;
+[[gnu::noinline]] void PollList::take_added() {
   const std::scoped_lock lock{added_mutex_};
   std::ranges::move(added_, std::back_inserter(entries_));
   added_.clear();
@@ -31,7 +30,7 @@ void PollList::take_added() {
 bool PollList::poll() {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (!lock) return false;
-  take_added();
+  if (has_added_.load(std::memory_order_relaxed)) take_added();
   bool has_found_work = false;
   for (Entry& entry : entries_) {
     if (entry.pollable->poll()) has_found_work = entry.has_had_work = true;
@@ -39,7 +38,7 @@ bool PollList::poll() {
   return has_found_work;
 }
 
-void PollList::drop_idle() {
+[[gnu::noinline]] void PollList::drop_idle() {
   const std::unique_lock lock{mutex_, std::try_to_lock};
   if (lock) drop_if_idle();
 }

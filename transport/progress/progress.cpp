@@ -20,7 +20,8 @@ constexpr std::chrono::milliseconds kExitLinger{1000};
 constexpr unsigned kPollsPerYield = 32;
 // A poll of memory is far quicker than one of a socket.
 constexpr unsigned kPollsOfMemoryPerYield = 256;
-constinit thread_local unsigned polls_until_yield = kPollsPerYield;
+[[gnu::tls_model("initial-exec")]] constinit thread_local unsigned polls_until_yield =
+    kPollsPerYield;
 
 std::mutex creation_mutex;
 std::array<Engine*, kMaxEngines> engines{};
@@ -160,13 +161,13 @@ void Watch::set_deadline(std::optional<Time> deadline) {
   slot->engine.move_deadline(*slot, std::exchange(deadline_, deadline), deadline);
 }
 
-void poll(EngineSet among, bool spinning) {
+[[gnu::flatten]] void poll(EngineSet among, bool spinning) {
   for_each_engine(among, [spinning](Engine& engine) {
     if (engine.poll(spinning) && polls_until_yield != 1) polls_until_yield = kPollsOfMemoryPerYield;
   });
 }
 
-bool catch_up(EngineSet among) {
+[[gnu::flatten]] bool catch_up(EngineSet among) {
   bool had_any = false;
   for_each_engine(among, [&](Engine& engine) { had_any |= engine.stand_in(); });
   return had_any;

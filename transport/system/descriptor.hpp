@@ -28,6 +28,11 @@ inline void tell_sanitizer_of_close([[maybe_unused]] int fd) {
   throw std::system_error{error, std::generic_category(), what};
 }
 
+// So that a caller on the data path has no string to build.
+[[noreturn, gnu::cold, gnu::noinline]] inline void throw_error(int error, const char* what) {
+  throw std::system_error{error, std::generic_category(), what};
+}
+
 // Passes on a system call's result unless it is a failure.
 inline int checked(int result, const char* call) {
   if (result < 0) throw_error(errno, call);

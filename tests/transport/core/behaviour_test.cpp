@@ -325,10 +325,10 @@ TEST_P(OverEveryChannel, AFencedBindWaitsForTheReadsBeforeIt) {
   core::Window window{a.domain, true};
   const auto is_bound = [&] {
     const core::Accessor peer{a.domain.get(), a.queue_pair->number()};
-    return a.domain->device()
-               .stags()
-               .resolve(peer, window.stag(0), a.remote().address, 8, core::Use::remote_read)
-               .pin != nullptr;
+    core::Resolved resolved;
+    a.domain->device().stags().admit(peer, window.stag(0), a.remote().address, 8,
+                                     core::Use::remote_read, resolved);
+    return resolved.pin != nullptr;
   };
   b.is_stopped = true;
   a.post({.id = 1, .operation = Operation::read, .remote = b.remote()}, 0, 8);

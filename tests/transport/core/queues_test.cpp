@@ -49,16 +49,20 @@ TEST(SharedReceives, WakeOneWaiterEachInTurn) {
   EXPECT_EQ(wakes(), (std::array{1, 1, 0, 1}));
 }
 
+bool push(core::CompletionSource& source, std::uint64_t id, std::uint64_t retires) {
+  return source.push(retires, [id](Completion& completion) { completion.id = id; });
+}
+
 TEST(SharedCompletions, OfASourceThatHasGoneTakeNoRoomAndAreNotSeen) {
   const auto queue = std::make_shared<core::CompletionQueue>(4);
   core::CompletionSource kept{queue};
-  ASSERT_TRUE(kept.push({{.id = 1}}, 0));
+  ASSERT_TRUE(push(kept, 1, 0));
   for (int round = 0; round < 20; ++round) {
     core::CompletionSource brief{queue};
-    for (int count = 0; count < 3; ++count) ASSERT_TRUE(brief.push({{.id = 9}}, 0));
+    for (int count = 0; count < 3; ++count) ASSERT_TRUE(push(brief, 9, 0));
   }
-  for (const std::uint64_t id : {2, 3, 4}) ASSERT_TRUE(kept.push({{.id = id}}, id));
-  EXPECT_FALSE(kept.push({{.id = 5}}, 0));
+  for (const std::uint64_t id : {2, 3, 4}) ASSERT_TRUE(push(kept, id, id));
+  EXPECT_FALSE(push(kept, 5, 0));
   std::vector<std::uint64_t> ids;
   for (const Completion& completion : Side::take(*queue)) ids.push_back(completion.id);
   EXPECT_THAT(ids, testing::ElementsAre(1, 2, 3, 4));

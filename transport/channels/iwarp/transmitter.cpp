@@ -129,7 +129,8 @@ bool Transmitter::may_send() {
   if (may_speak_) return true;
   core::Context& context = state_.context;
   if (state_.peer_has_sent) {
-    if (is_stalled_) trace::stall(context.subject, context.number, trace::Awaited::initiator, false);
+    if (is_stalled_)
+      trace::stall(context.subject, context.number, trace::Awaited::initiator, false);
     return may_speak_ = true;
   }
   const auto until = holding_until();

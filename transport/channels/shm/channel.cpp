@@ -34,7 +34,7 @@ Channel::Channel(Layout& layout, std::size_t end, core::QueuePair& queue_pair, c
       requests_out_{layout.requests.at(end)},
       responses_out_{layout.responses.at(end)} {}
 
-void Channel::send_requests() {
+[[gnu::flatten]] void Channel::send_requests() {
   while (may_go_on() && requester_.sent() < requester_.released()) {
     const std::uint64_t position = requester_.sent();
     core::PostedSend& posted = requester_.at(position);
@@ -56,7 +56,7 @@ bool Channel::send_part(std::uint64_t position, core::PostedSend& posted) {
                                  : std::min(posted.length - request_out_offset_, kPartSize);
   const std::optional<MutableBytes> room = requests_out_.reserve(size);
   if (!room) return false;
-  // Unpinning waits for the slot's cache lines, so it comes after the header too has been stored.
+  // Unpinning may wait for the slot's cache lines, so it comes after the header too is stored.
   core::ResolvedList parts;
   if (awaits_response) {
     const Operands operands{request.operand, request.compare};
@@ -82,13 +82,13 @@ bool Channel::send_part(std::uint64_t position, core::PostedSend& posted) {
   return true;
 }
 
-void Channel::publish(RingWriter& ring, Header header) {
+void Channel::publish(RingWriter& ring, const Header& header) {
   bytes_written_ += sizeof(Slot) + header.size;
   ring.publish(header);
   has_news_for_peer_.store(true, kRelaxed);
 }
 
-void Channel::take_answers() {
+[[gnu::flatten]] void Channel::take_answers() {
   const std::uint32_t responses_taken = load(peers_.responses_taken);
   seen_responses_taken_.store(responses_taken, kRelaxed);
   responses_out_.note_taken(responses_taken);
@@ -137,7 +137,7 @@ void Channel::take_responses() {
   }
 }
 
-bool Channel::take_requests() {
+[[gnu::flatten]] bool Channel::take_requests() {
   const std::uint32_t before = requests_in_.taken();
   bool is_held_up = waits_for_receive_ = false;
   while (requests_in_.taken() - before < kSlots && may_go_on() && requests_in_.has_next()) {
@@ -168,22 +168,24 @@ std::optional<Verdict> Channel::carry_out(const Header& header, Bytes payload) {
   if (request_in_offset_ == 0) {
     if (header.operation == Operation::read) return answer_read(header);
     if (core::is_atomic(header.operation)) return answer_atomic(header, payload);
+    if (header.size == header.length) return carry_out_part(header, payload);
     request_in_ = header;
   }
-  const RequestPart part{request_in_.operation,
-                         request_in_.solicited != 0,
-                         request_in_.immediate,
-                         {request_in_.address, request_in_.stag},
-                         request_in_.length,
-                         request_in_offset_,
-                         payload};
+  return carry_out_part(request_in_, payload);
+}
+
+std::optional<Verdict> Channel::carry_out_part(const Header& first, Bytes payload) {
+  const RequestPart part{
+      first.operation, first.solicited != 0, first.immediate, {first.address, first.stag},
+      first.length,    request_in_offset_,   payload};
   if (payload.size() > part.length - part.offset || (payload.empty() && part.length != 0)) {
     is_malformed_ = true;
     return std::nullopt;
   }
   const Verdict verdict = channels::carry_out(part, responder_, owner_);
   if (verdict.kind != Verdict::accepted) return verdict;
-  request_in_offset_ = part.is_last() ? 0 : request_in_offset_ + header.size;
+  request_in_offset_ =
+      part.is_last() ? 0 : request_in_offset_ + static_cast<std::uint32_t>(payload.size());
   if (part.is_last()) count_message(counts_, part.operation);
   return verdict;
 }
@@ -213,7 +215,8 @@ std::optional<Verdict> Channel::answer_read(const Header& header) {
   return Verdict{};
 }
 
-std::optional<Verdict> Channel::answer_atomic(const Header& header, Bytes payload) {
+[[gnu::noinline]] std::optional<Verdict> Channel::answer_atomic(const Header& header,
+                                                                Bytes payload) {
   Operands operands{};
   is_malformed_ = payload.size() != sizeof operands;
   std::uint64_t original = 0;

@@ -59,11 +59,12 @@ class Channel {
  private:
   bool may_go_on() const { return !refusal_ && !is_malformed_ && !context_.failure; }
   bool send_part(std::uint64_t position, core::PostedSend& posted);
-  void publish(RingWriter& ring, Header header);
+  void publish(RingWriter& ring, const Header& header);
   void note_acknowledgement(std::uint32_t count);
   void take_responses();
   // Empty if it must wait for room.
   std::optional<core::Verdict> carry_out(const Header& header, Bytes payload);
+  std::optional<core::Verdict> carry_out_part(const Header& first, Bytes payload);
   std::optional<core::Verdict> answer_read(const Header& header);
   std::optional<core::Verdict> answer_atomic(const Header& header, Bytes payload);
 

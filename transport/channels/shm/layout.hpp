@@ -7,6 +7,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "iwarp/work.hpp"
+
 #ifdef __SANITIZE_THREAD__
 #include <sanitizer/tsan_interface.h>
 #endif
@@ -19,9 +21,24 @@ inline constexpr std::uint32_t kBulkSize = 1U << 19;
 // Of a long message. The peer copies one out while the next is copied in.
 inline constexpr std::uint32_t kPartSize = 1U << 15;
 
+// Of a request, or of a part of a request or a response.
+struct Header {
+  std::uint32_t stamp = 0;           // tells this lap of the ring from the last
+  std::uint32_t requests_taken = 0;  // the sender's, so that an answer needs no other cache line
+  std::uint64_t address = 0;
+  Stag stag{};
+  std::uint32_t immediate = 0;
+  std::uint32_t length = 0;  // of the whole message
+  std::uint32_t size = 0;    // of this part
+  std::uint32_t bulk_offset = 0;
+  Operation operation = Operation::send;
+  std::uint8_t solicited = 0;
+  std::uint16_t unused = 0;
+};
+
 // Two cache lines, of which a message of up to 24 bytes needs one.
 struct alignas(128) Slot {
-  std::array<std::uint64_t, 5> header;  // the first word is stored last
+  Header header;  // the stamp is stored last
   std::array<std::byte, 88> payload;
 };
 

@@ -1,7 +1,6 @@
 // The two ends of a ring. Neither believes anything that it reads back from it.
 #pragma once
 
-#include <bit>
 #include <optional>
 
 #include "cm/bytes.hpp"
@@ -9,22 +8,6 @@
 #include "transport/channels/shm/layout.hpp"
 
 namespace iwarp::channels::shm {
-
-// Of a request, or of a part of a request or a response.
-struct Header {
-  std::uint32_t stamp = 0;           // tells this lap of the ring from the last
-  std::uint32_t requests_taken = 0;  // the sender's, so that an answer needs no other cache line
-  std::uint64_t address = 0;
-  Stag stag{};
-  std::uint32_t immediate = 0;
-  std::uint32_t length = 0;  // of the whole message
-  std::uint32_t size = 0;    // of this part
-  std::uint32_t bulk_offset = 0;
-  Operation operation = Operation::send;
-  std::uint8_t solicited = 0;
-  std::uint16_t unused = 0;
-};
-using HeaderWords = decltype(Slot::header);
 
 inline constexpr std::uint32_t kSlotPayload = sizeof(Slot::payload);
 
@@ -41,6 +24,18 @@ inline void prefetch_for_writing(const void* address) {
 
 // Never 0.
 constexpr std::uint32_t stamp_of(std::uint32_t position) { return position << 1 | 1; }
+
+// All but those that the ring sets.
+void for_each_field(auto visit) {
+  visit(&Header::requests_taken);
+  visit(&Header::address);
+  visit(&Header::stag);
+  visit(&Header::immediate);
+  visit(&Header::length);
+  visit(&Header::size);
+  visit(&Header::operation);
+  visit(&Header::solicited);
+}
 
 class RingWriter {
  public:
@@ -63,18 +58,16 @@ class RingWriter {
     return std::span{ring_.bulk}.subspan(start % kBulkSize, size);
   }
 
-  void publish(Header header) {
+  void publish(const Header& header) {
     constexpr std::uint32_t kLine = 64;
     if (header.size > kSlotPayload)
       bulk_head_ = bulk_start_ + (header.size + kLine - 1) / kLine * kLine;
     bulk_ends_[written_ % kSlots] = bulk_head_;
-    header.bulk_offset = bulk_start_ % kBulkSize;
-    header.stamp = stamp_of(written_);
-    const auto words = std::bit_cast<HeaderWords>(header);
-    HeaderWords& out = slot().header;
-    for (std::size_t word = 1; word < words.size(); ++word)
-      store(out[word], words[word], std::memory_order_relaxed);
-    store(out[0], words[0]);
+    Header& out = slot().header;
+    for_each_field(
+        [&](auto field) { store(out.*field, header.*field, std::memory_order_relaxed); });
+    store(out.bulk_offset, bulk_start_ % kBulkSize, std::memory_order_relaxed);
+    store(out.stamp, stamp_of(written_));
     ++written_;
     // The reader has this slot in its cache from the last lap, and is not near it yet.
     if (written_ + kAhead - taken_ < kSlots) {
@@ -119,8 +112,7 @@ class RingReader {
     const std::uint32_t position = taken();
     Slot& next = ring_.slots[position % kSlots];
     __builtin_prefetch(&next.payload.back());  // so that both lines travel at once
-    const std::uint64_t first = load(next.header[0]);
-    return std::bit_cast<std::array<std::uint32_t, 2>>(first)[0] == stamp_of(position);
+    return load(next.header.stamp) == stamp_of(position);
   }
 
   // For a reader that is behind.
@@ -132,10 +124,10 @@ class RingReader {
 
   // A copy, which the peer cannot change once it has been checked.
   Header header() const {
-    HeaderWords words;
-    for (std::size_t word = 0; word < words.size(); ++word)
-      words[word] = load(slot().header[word], std::memory_order_relaxed);
-    return std::bit_cast<Header>(words);
+    Header& in = slot().header;
+    Header header{.bulk_offset = load(in.bulk_offset, std::memory_order_relaxed)};
+    for_each_field([&](auto field) { header.*field = load(in.*field, std::memory_order_relaxed); });
+    return header;
   }
 
   // Empty if the header points outside the ring.

@@ -15,7 +15,7 @@ Backing::~Backing() {
   if (flaws_ != nullptr) ::munmap(flaws_, page_count());
 }
 
-void Backing::redirect(Resolved& resolved, Use use) const {
+[[gnu::noinline]] void Backing::redirect(Resolved& resolved, Use use) const {
   const Extent wanted =
       Extent::of(resolved.memory.data(), resolved.memory.size()).moved_by(moved_by_);
   resolved.memory = {static_cast<std::byte*>(wanted.data()), wanted.size()};

@@ -117,9 +117,10 @@ bool Window::bind(const Accessor& accessor, const Binding& binding) {
     StagTable::revoke(entry_);
     return true;
   }
-  const Resolved region = domain_->device().stags().admit(
+  Resolved region;
+  domain_->device().stags().admit(
       accessor, binding.region, binding.address, binding.length,
-      lets_peer_modify(binding.access) ? Use::local_write : Use::local_read);
+      lets_peer_modify(binding.access) ? Use::local_write : Use::local_read, region);
   if (!region.pin || !region.pin->grant.allows_windows) return false;
 
   Grant grant{.domain = domain_.get(),

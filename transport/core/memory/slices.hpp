@@ -12,6 +12,18 @@ namespace iwarp::core {
 using SliceList = boost::container::static_vector<Slice, kMaxSlices>;
 using ResolvedList = boost::container::static_vector<Resolved, kMaxSlices>;
 
+// Field by field, as everything that has just been built is copied on the data path: a load that
+// spans several stores must wait for them, and so for any cache line that an earlier store awaits.
+inline void copy_slices(std::span<const Slice> from, Slice* to) {
+  for (const Slice& slice : from) {
+    to->address = slice.address;
+    to->length = slice.length;
+    to->stag = slice.stag;
+    ++to;
+    std::atomic_signal_fence(std::memory_order_seq_cst);  // or the loop becomes a memmove()
+  }
+}
+
 // Throws if the list is longer than `max_slices` or than a message may be.
 std::uint32_t checked_length(std::span<const Slice> slices, std::size_t max_slices);
 

@@ -49,7 +49,7 @@ bool revoke_pinned(StagEntry& entry, Stag stag) {
 
 }  // namespace
 
-void Unpin::release_the_rest() const {
+[[gnu::noinline]] void Unpin::release_the_rest() const {
   if (const std::unique_ptr<Bounce> owned{bounce}) owned->write_back();
   if (region != nullptr) region->pins.release();
 }
@@ -125,30 +125,27 @@ void StagTable::locate(Resolved& admitted, Use use) {
     region->changed->redirect(admitted, use);
 }
 
-Resolved StagTable::resolve(const Accessor& accessor, Stag stag, std::uint64_t address,
-                            std::uint64_t size, Use use) const {
-  Resolved resolved = admit(accessor, stag, address, size, use);
-  if (resolved.pin) locate(resolved, use);
-  return resolved;
-}
-
-Resolved StagTable::admit(const Accessor& accessor, Stag stag, std::uint64_t address,
-                          std::uint64_t size, Use use) const {
-  Resolved resolved = pin(accessor, stag);
-  if (!resolved.pin) return resolved;
-  if (!is_local(use) && accessor.peer_rights && !allows(*accessor.peer_rights, use))
-    return {Denial::no_right};
+void StagTable::admit(const Accessor& accessor, Stag stag, std::uint64_t address,
+                      std::uint64_t size, Use use, Resolved& resolved) const {
+  Denial denial = pin(accessor, stag, resolved.pin);
+  if (denial == Denial::none) {
+    const bool lacks_right =
+        !is_local(use) && accessor.peer_rights && !allows(*accessor.peer_rights, use);
+    denial = lacks_right ? Denial::no_right : check(resolved.pin->grant, address, size, use);
+  }
+  if (denial != Denial::none) [[unlikely]] {
+    resolved.denial = denial;
+    resolved.pin.reset();
+    return;
+  }
   const Grant& grant = resolved.pin->grant;
-  if (const Denial denial = check(grant, address, size, use); denial != Denial::none)
-    return {denial};
   resolved.memory = grant.memory.subspan(address - grant.address, size);
-  return resolved;
 }
 
 Denial StagTable::invalidate(const Accessor& accessor, Stag stag) {
-  Resolved resolved = pin(accessor, stag);
-  if (!resolved.pin) return resolved.denial;
-  StagEntry& entry = *resolved.pin;
+  Pin pinned;
+  if (const Denial denial = pin(accessor, stag, pinned); denial != Denial::none) return denial;
+  StagEntry& entry = *pinned;
   if (!entry.grant.access.remote_invalidate) return Denial::no_right;
   return revoke_pinned(entry, stag) ? Denial::none : Denial::invalid_stag;
 }
@@ -157,20 +154,17 @@ std::atomic_ref<StagEntry*> StagTable::slot(std::uint32_t index) const {
   return std::atomic_ref{slots_[index % kSlotCount]};
 }
 
-Resolved StagTable::pin(const Accessor& accessor, Stag stag) const {
+Denial StagTable::pin(const Accessor& accessor, Stag stag, Pin& pin) const {
   StagEntry* entry = slot(index_of(stag)).load(std::memory_order_acquire);
   // Looking first keeps a stream of bad STags from holding up a revocation.
-  if (entry == nullptr || stag == Stag{} || entry->stag.load() != stag)
-    return {Denial::invalid_stag};
+  if (entry == nullptr || stag == Stag{} || entry->stag.load() != stag) return Denial::invalid_stag;
   entry->pins.add();
-  Pin pin{entry};
-  if (entry->stag.load() != stag) return {Denial::invalid_stag};
+  pin.reset(entry);
+  if (entry->stag.load() != stag) return Denial::invalid_stag;
   const Grant& grant = entry->grant;
-  if (grant.domain != accessor.domain ||
-      (grant.queue_pair != 0 && grant.queue_pair != accessor.queue_pair)) {
-    return {Denial::foreign};
-  }
-  return {.pin = std::move(pin)};
+  const bool is_foreign = grant.domain != accessor.domain ||
+                          (grant.queue_pair != 0 && grant.queue_pair != accessor.queue_pair);
+  return is_foreign ? Denial::foreign : Denial::none;
 }
 
 }  // namespace iwarp::core

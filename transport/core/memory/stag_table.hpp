@@ -89,12 +89,10 @@ class StagTable {
   // `region` must be revoked. If it has windows, this searches the whole table.
   void revoke_windows_on(const StagEntry& region);
 
-  Resolved resolve(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
-                   Use use) const;
-  // The two halves of resolve(). The first checks, and gives the memory as it was registered. The
-  // second makes that, or a part of it, safe to use.
-  Resolved admit(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
-                 Use use) const;
+  // An access takes two steps. The first checks, and gives the memory as it was registered, in
+  // `resolved`, which must be empty. The second makes that, or a part of it, safe to use.
+  void admit(const Accessor& accessor, Stag stag, std::uint64_t address, std::uint64_t size,
+             Use use, Resolved& resolved) const;
   static void locate(Resolved& admitted, Use use);
   // Revokes an STag that allows it, for a Send with Invalidate or a local request.
   Denial invalidate(const Accessor& accessor, Stag stag);
@@ -106,7 +104,7 @@ class StagTable {
   };
 
   std::atomic_ref<StagEntry*> slot(std::uint32_t index) const;
-  Resolved pin(const Accessor& accessor, Stag stag) const;
+  Denial pin(const Accessor& accessor, Stag stag, Pin& pin) const;
 
   std::unique_ptr<StagEntry*[], Free> slots_;
   // Entries are reused but never destroyed, since a look-up may be about to pin one.

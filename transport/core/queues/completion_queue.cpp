@@ -24,7 +24,9 @@ std::size_t checked_depth(std::size_t depth) {
 CompletionQueue::CompletionQueue(std::size_t depth, Callbacks callbacks)
     : callbacks_{std::move(callbacks)}, depth_{checked_depth(depth)}, entries_{depth} {}
 
-CompletionQueue::~CompletionQueue() { std::ranges::for_each(entries_, drop_if_discarded); }
+CompletionQueue::~CompletionQueue() {
+  for (; !entries_.empty(); entries_.pop_front()) drop_if_discarded(entries_.front());
+}
 
 void CompletionQueue::look_for_more() {
   const std::uint32_t empty_polls =
@@ -60,13 +62,14 @@ void CompletionQueue::resize(std::size_t depth) {
 }
 
 void CompletionQueue::set_capacity(std::size_t capacity) {
-  entries_.erase(std::ranges::remove_if(entries_, drop_if_discarded).begin(), entries_.end());
-  entries_.set_capacity(capacity);
+  Fifo<Entry> kept{capacity};
+  for (; !entries_.empty(); entries_.pop_front()) {
+    if (!drop_if_discarded(entries_.front())) kept.push_back() = entries_.front();
+  }
+  entries_ = std::move(kept);
 }
 
-bool CompletionQueue::push(const Entry& entry) {
-  const Completion& completion = entry.completion;
-  const std::scoped_lock lock{mutex_};
+[[gnu::noinline]] bool CompletionQueue::make_room() {
   if (overflowed_) return false;
   if (waiting_ == depth_) {
     overflowed_ = true;
@@ -74,18 +77,17 @@ bool CompletionQueue::push(const Entry& entry) {
     return false;
   }
   // With the spare room, at least half are discarded ones when it is next full.
-  if (entries_.full()) set_capacity(2 * depth_);
-  count_unpolled(*entry.account, 1);
-  entries_.push_back(entry);
-  set_waiting(waiting_ + 1);
-  if (sleepers_ != 0) ready_.notify_all();
+  set_capacity(2 * depth_);
+  return true;
+}
 
+[[gnu::noinline]] void CompletionQueue::announce(const Completion& completion) {
+  if (sleepers_ != 0) ready_.notify_all();
   const bool urgent = completion.solicited || completion.status != Status::success;
   if (armed_ == Armed::for_any || (armed_ == Armed::for_solicited && urgent)) {
     armed_ = Armed::no;
     if (callbacks_.notified) callbacks_.notified();
   }
-  return true;
 }
 
 void CompletionQueue::discard(std::unique_ptr<Account>& account) {

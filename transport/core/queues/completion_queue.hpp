@@ -2,13 +2,13 @@
 #pragma once
 
 #include <atomic>
-#include <boost/circular_buffer.hpp>
 #include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
 
 #include "iwarp/work.hpp"
+#include "transport/core/queues/fifo.hpp"
 #include "transport/progress/progress.hpp"
 #include "transport/system/mutex.hpp"
 #include "transport/wire/datagram.hpp"
@@ -107,7 +107,22 @@ class CompletionQueue {
     waiting_ = count;
     empty_.store(count == 0, std::memory_order_release);
   }
-  bool push(const Entry& entry);
+  template <typename Fill>
+  bool push(Account& account, std::uint64_t retires, Fill fill) {
+    const std::scoped_lock lock{mutex_};
+    if ((overflowed_ || waiting_ == depth_ || entries_.full()) && !make_room()) return false;
+    Entry& entry = entries_.push_back();
+    entry.completion = {};
+    entry.account = &account;
+    entry.retires = retires;
+    fill(entry.completion);
+    count_unpolled(account, 1);
+    set_waiting(waiting_ + 1);
+    if (sleepers_ != 0 || armed_ != Armed::no) announce(entry.completion);
+    return true;
+  }
+  bool make_room();
+  void announce(const Completion& completion);
   // Takes the account if it has entries.
   void discard(std::unique_ptr<Account>& account);
   void set_capacity(std::size_t capacity);
@@ -119,7 +134,7 @@ class CompletionQueue {
   std::condition_variable_any ready_;
   unsigned sleepers_ = 0;
   std::size_t depth_;
-  boost::circular_buffer<Entry> entries_;
+  Fifo<Entry> entries_;
   std::size_t waiting_ = 0;        // entries that are not discarded
   std::atomic<bool> empty_{true};  // spares a busy poller the lock
   Armed armed_ = Armed::no;
@@ -138,8 +153,10 @@ class CompletionSource {
 
   CompletionQueue& queue() const { return *queue_; }
   // False if there is no room, now or earlier. Polling the completion sets retired() to `retires`.
-  bool push(const WorkCompletion& completion, std::uint64_t retires) {
-    return queue_->push({completion, account_.get(), retires});
+  // `fill` sets the fields of an empty one, in its place.
+  template <typename Fill>
+  bool push(std::uint64_t retires, Fill fill) {
+    return queue_->push(*account_, retires, fill);
   }
   std::uint32_t unpolled() const { return account_->unpolled.load(std::memory_order_relaxed); }
   std::uint64_t retired() const { return account_->retired.load(std::memory_order_relaxed); }

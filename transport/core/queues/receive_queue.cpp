@@ -30,7 +30,7 @@ std::uint32_t ReceiveQueue::post(const ReceiveRequest& request) {
   std::size_t index = oldest_ + count_++;
   if (index >= entries_.size()) index -= entries_.size();
   entries_[index] = {request.id, capacity, static_cast<std::uint32_t>(request.local.size())};
-  std::ranges::copy(request.local, slices_.data() + index * max_slices_);
+  copy_slices(request.local, slices_.data() + index * max_slices_);
   wake_next();
   return capacity;
 }
@@ -66,7 +66,8 @@ bool ReceiveQueue::take(Receive& receive, Waiter* waiter) {
   const Slice* slices = slices_.data() + oldest_ * max_slices_;
   receive.id = entry.id;
   receive.capacity = entry.capacity;
-  receive.slices.assign(slices, slices + entry.slice_count);
+  receive.slice_count = entry.slice_count;
+  copy_slices({slices, entry.slice_count}, receive.slices.data());
   if (++oldest_ == entries_.size()) oldest_ = 0;
   if (--count_ < limit_) {
     limit_ = 0;

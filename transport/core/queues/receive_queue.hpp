@@ -15,11 +15,10 @@
 namespace iwarp::core {
 
 struct Receive {
-  Receive() {}  // NOLINT(modernize-use-equals-default): that would have the whole list zeroed
-
   std::uint64_t id = 0;
   std::uint32_t capacity = 0;
-  SliceList slices;
+  std::uint32_t slice_count = 0;
+  std::array<Slice, kMaxSlices> slices;
 };
 
 class ReceiveQueue {

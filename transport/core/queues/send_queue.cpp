@@ -5,6 +5,15 @@
 #include "transport/core/queues/receive_queue.hpp"
 
 namespace iwarp::core {
+namespace {
+
+[[noreturn, gnu::cold, gnu::noinline]] void refuse_inline_length(std::size_t length,
+                                                                 std::size_t most) {
+  throw_error(EINVAL, "the request inlines " + std::to_string(length) +
+                          " bytes, and its queue was made for " + std::to_string(most));
+}
+
+}  // namespace
 
 SendQueue::SendQueue(const QueueSizes& sizes)
     : depth_{sizes.sends}, max_slices_{sizes.send_slices}, max_inline_{sizes.inline_bytes} {
@@ -15,7 +24,7 @@ SendQueue::SendQueue(const QueueSizes& sizes)
   resize(depth_);
 }
 
-void SendQueue::resize(std::size_t capacity) {
+[[gnu::noinline]] void SendQueue::resize(std::size_t capacity) {
   const auto move_head_to_front = [&](auto& all, std::size_t each) {
     std::ranges::rotate(all, all.begin() + static_cast<std::ptrdiff_t>(head_index_ * each));
     all.resize(capacity * each);
@@ -43,10 +52,7 @@ bool SendQueue::is_inlined(const SendRequest& request) {
 std::uint32_t SendQueue::check(const SendRequest& request) const {
   const bool inlined = is_inlined(request);
   const std::uint32_t length = checked_length(request.local, inlined ? kMaxSlices : max_slices_);
-  if (inlined && length > max_inline_) {
-    throw_error(EINVAL, "the request inlines " + std::to_string(length) +
-                            " bytes, and its queue was made for " + std::to_string(max_inline_));
-  }
+  if (inlined && length > max_inline_) refuse_inline_length(length, max_inline_);
   return length;
 }
 
@@ -57,21 +63,37 @@ void SendQueue::push(const SendRequest& request, std::uint32_t length) {
   const bool inlined = is_inlined(request);
   const std::size_t index = index_of(tail_++);
   PostedSend& entry = entries_[index];
-  entry = {.request = request, .length = length};
-  entry.request.inlined = inlined;
+  // See copy_slices().
+  SendRequest& copy = entry.request;
+  copy.id = request.id;
+  copy.operation = request.operation;
+  copy.remote.address = request.remote.address;
+  copy.remote.stag = request.remote.stag;
+  copy.immediate = request.immediate;
+  copy.operand = request.operand;
+  copy.compare = request.compare;
+  copy.signaled = request.signaled;
+  copy.inlined = inlined;
+  entry.length = length;
+  entry.status = Status::success;
+  entry.has_given_up_place = entry.is_atomic_write = false;
+  copy.solicited = request.solicited;
+  entry.sequence = entry.response_sequence = 0;
+  entry.stream_end = 0;
+  copy.fenced = request.fenced;
   if (request.operation == Operation::atomic_write) [[unlikely]] {
     entry.is_atomic_write = true;
     entry.request.operation = Operation::write;
   }
   if (inlined) {
     link(index, 0, length);
-    std::byte* copy = entry.inlined.data();
+    std::byte* out = entry.inlined.data();
     for (const Slice& slice : request.local) {
-      copy = std::copy_n(reinterpret_cast<const std::byte*>(slice.address), slice.length, copy);
+      out = std::copy_n(reinterpret_cast<const std::byte*>(slice.address), slice.length, out);
     }
   } else {
     link(index, request.local.size(), 0);
-    std::ranges::copy(request.local, slices_.data() + index * max_slices_);
+    copy_slices(request.local, slices_.data() + index * max_slices_);
   }
 }
 

@@ -7,14 +7,15 @@
 namespace iwarp::dropin {
 namespace {
 
-ibv_wc to_wc(const core::WorkCompletion& completion) {
-  ibv_wc wc{.wr_id = completion.id,
-            .status = core::to_verbs(completion.status),
-            .opcode = core::to_verbs(completion.operation),
-            .byte_len = completion.length,
-            .qp_num = completion.queue_pair,
-            .src_qp = completion.source,
-            .sl = static_cast<std::uint8_t>(completion.packet_type)};
+void fill(ibv_wc& wc, const core::WorkCompletion& completion) {
+  wc = {};
+  wc.wr_id = completion.id;
+  wc.status = core::to_verbs(completion.status);
+  wc.opcode = core::to_verbs(completion.operation);
+  wc.byte_len = completion.length;
+  wc.qp_num = completion.queue_pair;
+  wc.src_qp = completion.source;
+  wc.sl = static_cast<std::uint8_t>(completion.packet_type);
   if (completion.immediate) {
     wc.wc_flags = IBV_WC_WITH_IMM;
     wc.imm_data = htobe32(*completion.immediate);
@@ -23,14 +24,13 @@ ibv_wc to_wc(const core::WorkCompletion& completion) {
     wc.invalidated_rkey = static_cast<std::uint32_t>(completion.invalidated);
   }
   if (completion.source != 0) wc.wc_flags |= IBV_WC_GRH;
-  return wc;
 }
 
-int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
+[[gnu::flatten]] int poll_cq(ibv_cq* cq, int wanted, ibv_wc* out) {
   std::size_t count = 0;
-  const int error = error_of<DataPathCancellationOff>([&] {
+  const int error = error_of<DataPathCancellationOff>(nullptr, [&] {
     count = self(cq).core->poll(std::max(wanted, 0), [&](const core::WorkCompletion& completion) {
-      *out++ = to_wc(completion);
+      fill(*out++, completion);
     });
   });
   return error != 0 ? -error : static_cast<int>(count);
@@ -130,7 +130,9 @@ void add_completion_operations(verbs_context& context) {
 
 IWARP_EXPORT ibv_cq* ibv_create_cq(ibv_context* context, int depth, void* cq_context,
                                    ibv_comp_channel* channel, int vector) {
-  return null_on_error(__func__, [&] { return ibv_cq_ex_to_cq(make_cq(context, depth, cq_context, channel, vector)); });
+  return null_on_error(__func__, [&] {
+    return ibv_cq_ex_to_cq(make_cq(context, depth, cq_context, channel, vector));
+  });
 }
 
 IWARP_EXPORT int ibv_resize_cq(ibv_cq* cq, int depth) {

@@ -52,7 +52,8 @@ IWARP_EXPORT ibv_ah* ibv_create_ah(ibv_pd* pd, ibv_ah_attr* address) {
 
 IWARP_EXPORT ibv_ah* ibv_create_ah_from_wc(ibv_pd* pd, ibv_wc* completion, ibv_grh* grh,
                                            std::uint8_t port) {
-  return null_on_error(__func__, [&] { return make_ah(pd, address_of_sender(port, *completion, grh)); });
+  return null_on_error(__func__,
+                       [&] { return make_ah(pd, address_of_sender(port, *completion, grh)); });
 }
 
 IWARP_EXPORT int ibv_init_ah_from_wc(ibv_context* /*context*/, std::uint8_t port,

@@ -6,8 +6,8 @@
 namespace iwarp::dropin {
 namespace {
 
-void bind_window(Qp& qp, const SendRequest& request, ibv_mw* mw, std::uint32_t key,
-                 const ibv_mw_bind_info& info) {
+[[gnu::noinline]] void bind_window(Qp& qp, const SendRequest& request, ibv_mw* mw,
+                                   std::uint32_t key, const ibv_mw_bind_info& info) {
   const core::Window::Binding binding{
       .region = Stag{info.mr == nullptr ? 0 : info.mr->lkey},
       .address = info.addr,
@@ -24,18 +24,16 @@ void bind_window(Qp& qp, const SendRequest& request, ibv_mw* mw, std::uint32_t k
   if (mw->type == IBV_MW_TYPE_1 || key != whole) mw->rkey = whole;
 }
 
-void invalidate_window(Qp& qp, const SendRequest& request, std::uint32_t key) {
+[[gnu::noinline]] void invalidate_window(Qp& qp, const SendRequest& request, std::uint32_t key) {
   qp.core->post(request, [key](const core::Accessor& by) {
     return the_adapter()->stags().invalidate(by, Stag{key}) == core::Denial::none;
   });
 }
 
-// The result points into `slices`.
-SendRequest translate(const Qp& qp, const ibv_send_wr& request, core::SliceList& slices) {
+SendRequest translate(const Qp& qp, const ibv_send_wr& request) {
   const bool is_local = request.opcode == IBV_WR_BIND_MW || request.opcode == IBV_WR_LOCAL_INV;
-  slices = to_slices(request.sg_list, is_local ? 0 : request.num_sge);
   SendRequest send{.id = request.wr_id,
-                   .local = {slices.data(), slices.size()},
+                   .local = as_slices(request.sg_list, is_local ? 0 : request.num_sge),
                    .remote = {request.wr.rdma.remote_addr, Stag{request.wr.rdma.rkey}},
                    .immediate = be32toh(request.imm_data),
                    .signaled = qp.signals_all || (request.send_flags & IBV_SEND_SIGNALED) != 0,
@@ -86,7 +84,7 @@ core::Destination destination_of(const ibv_send_wr& request) {
   return {self(ud.ah).route, ud.remote_qpn & core::Device::kHighestNumber, ud.remote_qkey};
 }
 
-int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
+[[gnu::flatten]] int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
   Qp& qp = self(handle);
   const int error = post_list("ibv_post_send", list, bad, [&](const ibv_send_wr& request) {
     post(qp, request);
@@ -98,7 +96,7 @@ int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
   return errno = error;
 }
 
-int post_recv(ibv_qp* qp, ibv_recv_wr* list, ibv_recv_wr** bad) {
+[[gnu::flatten]] int post_recv(ibv_qp* qp, ibv_recv_wr* list, ibv_recv_wr** bad) {
   return post_receives("ibv_post_recv", *self(qp).core, list, bad);
 }
 
@@ -112,24 +110,10 @@ int bind_mw(ibv_qp* qp, ibv_mw* mw, ibv_mw_bind* bind) {
 
 }  // namespace
 
-core::SliceList to_slices(const ibv_sge* list, int count) {
-  if (count < 0 || std::cmp_greater(count, core::kMaxSlices))
-    throw_error(EINVAL, "too many scatter/gather entries");
-  core::SliceList slices;
-  for (const ibv_sge& entry : std::span{list, static_cast<std::size_t>(count)}) {
-    slices.push_back({entry.addr, entry.length, Stag{entry.lkey}});
-  }
-  return slices;
-}
-
-void check(Qp& qp, const ibv_send_wr& request) {
-  core::SliceList slices;
-  qp.core->check(translate(qp, request, slices));
-}
+void check(Qp& qp, const ibv_send_wr& request) { qp.core->check(translate(qp, request)); }
 
 void post(Qp& qp, const ibv_send_wr& request) {
-  core::SliceList slices;
-  const SendRequest send = translate(qp, request, slices);
+  const SendRequest send = translate(qp, request);
   if (qp.qp_base.qp_type == IBV_QPT_UD) {
     qp.core->post(send, destination_of(request));
     trace::datagram(qp.qp_base);
