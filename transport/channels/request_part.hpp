@@ -22,7 +22,8 @@ inline core::Verdict carry_out(const RequestPart& part, core::Responder& respond
                                core::Channel& channel) {
   using core::Verdict;
   const Operation operation = part.operation;
-  core::Responder::Trailer trailer{.solicited = part.solicited};
+  core::Responder::Trailer trailer;
+  trailer.solicited = part.solicited;
   if (operation == Operation::send_with_invalidate) trailer.invalidate = part.remote.stag;
   if (operation == Operation::send_with_immediate || operation == Operation::write_with_immediate)
     trailer.immediate = part.immediate;

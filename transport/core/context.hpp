@@ -44,8 +44,10 @@ struct Context : ContextState {
   void* user_context = nullptr;  // goes into each completion
   QueuePairCounters counters;
 
+  Device* its_device = &domain->device();
+
   void reset() { static_cast<ContextState&>(*this) = {}; }
-  Device& device() const { return domain->device(); }
+  Device& device() const { return *its_device; }
   const Profile& profile() const { return device().profile(); }
   ibv_qp_state state() const { return attributes.qp_state; }
   bool is_reliable() const { return type == IBV_QPT_RC; }

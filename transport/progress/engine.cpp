@@ -150,8 +150,9 @@ void Engine::wake_all() {
 
 // The engine's thread keeps the time, unless it is asleep with no time limit.
 bool Engine::defer(Slot& slot) {
-  return !disowned_ &&
-         deferral_.start(slot, [this] { return aside_ || engine_of_this_thread == this; });
+  return !disowned_ && deferral_.start(slot, [this] {
+    return aside_ || !polled_.is_empty() || engine_of_this_thread == this;
+  });
 }
 
 void Engine::service_deferred() {
@@ -183,7 +184,7 @@ void Engine::wait_for_deferred_work() const {
 
 bool Engine::runs_this_thread() { return engine_of_this_thread != nullptr; }
 
-// The thread must know of the list before it sleeps, so it is aside or does this itself.
+// The thread must not sleep for long while the list has entries.
 bool Engine::start_polling(std::shared_ptr<Pollable> pollable) {
   if (engine_of_this_thread == this && !aside_) {
     if (chances_until_spin_ == 0 || spun_) return polled_.add(std::move(pollable));
@@ -192,9 +193,9 @@ bool Engine::start_polling(std::shared_ptr<Pollable> pollable) {
   }
   if (disowned_ || (!aside_ && !spun_)) return false;
   const std::scoped_lock lock{mutex_};
-  if (aside_) return polled_.add(std::move(pollable));
-  if (!postponed_lately_.exchange(true)) ring();
-  return false;
+  if (!polled_.add(std::move(pollable))) return false;
+  if (!aside_) ring();
+  return true;
 }
 
 bool Engine::poll(bool spinning) {
@@ -234,6 +235,10 @@ bool Engine::poll(bool spinning) {
   if (owes_a_look) spun_ = true;
   if (!is_focused) relist();
   dispatch(0);
+}
+
+void Engine::take_over() {
+  if (!spun_.load(std::memory_order_relaxed)) poll_sockets(true);
 }
 
 void Engine::unlist(Slot& slot) {
@@ -346,8 +351,9 @@ void Engine::step_aside() {
   count_turn();
   for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
     if (event.data.ptr == &doorbell_) {
-      // A poller must pass on a call for the engine's thread to step aside.
-      const bool is_for_the_thread = timeout_ms == 0 && postponed_lately_ && !aside_;
+      // A poller must pass on a call that is meant for the engine's thread.
+      const bool is_for_the_thread =
+          engine_of_this_thread != this && !aside_ && (postponed_lately_ || !polled_.is_empty());
       if (service_some_of(woken_) || is_for_the_thread) ring();
     } else if (event.data.ptr == &timers_) {
       service_due();

@@ -35,9 +35,10 @@ class Engine {
   void resume_thread();
   static bool runs_this_thread();
 
-  // As the free functions poll(), catch_up(), stop_spinning() and wait_for_deferred_work().
-  // poll() is true if it found work in memory.
+  // As the free functions poll(), take_over(), catch_up(), stop_spinning() and
+  // wait_for_deferred_work(). poll() is true if it found work in memory.
   bool poll(bool spinning);
+  void take_over();
   bool stand_in();
   void stop_spinning();
   void wait_for_deferred_work() const;

@@ -167,6 +167,8 @@ void Watch::set_deadline(std::optional<Time> deadline) {
   });
 }
 
+void take_over(EngineSet among) { for_each_engine(among, std::mem_fn(&Engine::take_over)); }
+
 [[gnu::flatten]] bool catch_up(EngineSet among) {
   bool had_any = false;
   for_each_engine(among, [&](Engine& engine) { had_any |= engine.stand_in(); });

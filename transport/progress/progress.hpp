@@ -93,6 +93,8 @@ class Watch {
 
 // Services what is ready now. `spinning`: the caller will be back at once.
 void poll(EngineSet among, bool spinning);
+// The caller will poll soon and often, so the engines' threads can rest.
+void take_over(EngineSet among);
 // Services those that asked to be woken later. False if there were none.
 bool catch_up(EngineSet among);
 // For a spinner that has found nothing: it may be waiting for a process that needs its core.

@@ -11,17 +11,19 @@ namespace iwarp::channels {
 
 class AnswerPredictor {
  public:
-  bool expects_answer() const { return answered_in_a_row_ >= needed_; }
+  bool expects_answer() const { return score_ >= needed_; }
 
   void received(progress::Time now) {
-    if (std::exchange(is_unanswered_, true)) answered_in_a_row_ = 0;
+    if (std::exchange(is_unanswered_, true)) score_ = 0;
     received_at_ = now;
   }
 
   void posted(progress::Time now) {
     if (!std::exchange(is_unanswered_, false)) return;
     const bool is_prompt = now - received_at_ < kPrompt;
-    answered_in_a_row_ = is_prompt ? std::min(answered_in_a_row_ + 1, kMostNeeded) : 0;
+    // A late one may be the scheduler's doing, so it does not undo all those before it.
+    score_ = is_prompt ? std::min(score_ + 1, kMostNeeded)
+                       : std::max(std::min(score_, needed_), kLatePenalty) - kLatePenalty;
     if (is_prompt && expects_answer()) needed_ = std::max(needed_ - 1, kLeastNeeded);
   }
 
@@ -33,11 +35,12 @@ class AnswerPredictor {
  private:
   static constexpr std::chrono::microseconds kPrompt{100};
   static constexpr unsigned kLeastNeeded = 2;
+  static constexpr unsigned kLatePenalty = 4;
   static constexpr unsigned kMostNeeded = 256;
 
   progress::Time received_at_{};
   bool is_unanswered_ = false;
-  unsigned answered_in_a_row_ = 0;
+  unsigned score_ = 0;  // in prompt answers
   unsigned needed_ = kLeastNeeded;
 };
 

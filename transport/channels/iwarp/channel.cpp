@@ -110,6 +110,7 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   // A program that has polled for its last completion may next watch its memory for a Write.
   if (state.last_was_write && !has_news && state.requester.oldest() != oldest &&
       state.requester.is_drained()) {
+    state.requester.completion_queue().hand_over_after_next();
     waker_.resume_thread();
   }
 

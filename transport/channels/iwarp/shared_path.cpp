@@ -115,6 +115,7 @@ void SharedPath::exchange() {
   // A program that has polled for its last completion may next watch its memory for a Write.
   if (channel_->last_was_write() && !has_news && requester.oldest() != oldest &&
       requester.is_drained()) {
+    requester.completion_queue().hand_over_after_next();
     owner_.waker.resume_thread();
   }
 }

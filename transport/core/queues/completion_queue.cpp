@@ -10,6 +10,8 @@ namespace {
 
 // A program that drains its queue sees one empty poll, and one that spins sees many.
 constexpr std::uint32_t kEmptyPollsOfASpinner = 4;
+// The longest that a busy thread takes from one check to the next.
+constexpr std::chrono::microseconds kBusyFinds{800};
 
 std::size_t checked_depth(std::size_t depth) {
   if (depth < 1 || depth > kMaxCompletions) {
@@ -37,7 +39,22 @@ void CompletionQueue::look_for_more() {
   if (is_spinning && empty_.load(std::memory_order_relaxed)) progress::share_core();
 }
 
+// A thread whose polls all succeed is as busy as a spinner. The engine's thread would only compete
+// with it for the locks, and with the peer for a core.
+void CompletionQueue::after_finding() {
+  if (hands_over_.load(std::memory_order_relaxed)) {
+    hands_over_.store(false, std::memory_order_relaxed);
+    finds_.store(0, std::memory_order_relaxed);
+    return progress::stop_spinning();
+  }
+  const progress::Time time = progress::now();
+  if (time - checked_at_.load(std::memory_order_relaxed) < kBusyFinds)
+    progress::take_over(engines());
+  checked_at_.store(time, std::memory_order_relaxed);
+}
+
 bool CompletionQueue::wait(progress::Time deadline) {
+  finds_.store(0, std::memory_order_relaxed);
   progress::stop_spinning();
   std::unique_lock lock{mutex_};
   ++sleepers_;
@@ -48,6 +65,7 @@ bool CompletionQueue::wait(progress::Time deadline) {
 
 void CompletionQueue::arm(bool solicited_only) {
   empty_polls_.store(0, std::memory_order_relaxed);
+  finds_.store(0, std::memory_order_relaxed);
   const std::scoped_lock lock{mutex_};
   armed_ = std::max(armed_, solicited_only ? Armed::for_solicited : Armed::for_any);
 }

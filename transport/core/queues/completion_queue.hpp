@@ -43,7 +43,11 @@ class CompletionQueue {
       look_for_more();
       count = take(wanted, use);
     }
-    if (count != 0) empty_polls_.store(0, std::memory_order_relaxed);
+    if (count == 0) return 0;
+    empty_polls_.store(0, std::memory_order_relaxed);
+    const std::uint32_t finds = finds_.load(std::memory_order_relaxed) + 1;
+    finds_.store(finds, std::memory_order_relaxed);
+    if (finds % kFindsPerCheck == 0 || hands_over_.load(std::memory_order_relaxed)) after_finding();
     return count;
   }
   bool is_empty() const { return empty_.load(std::memory_order_acquire); }
@@ -55,6 +59,9 @@ class CompletionQueue {
   // Throws if more than `depth` completions are waiting.
   void resize(std::size_t depth);
 
+  // Whoever takes the next completion may then wait without calling a verb.
+  void hand_over_after_next() { hands_over_.store(true, std::memory_order_relaxed); }
+
   // One of its queue pairs has a connection there.
   void depend_on(progress::EngineSet engine) {
     engines_.fetch_or(engine, std::memory_order_relaxed);
@@ -62,6 +69,8 @@ class CompletionQueue {
 
  private:
   friend class CompletionSource;
+
+  static constexpr std::uint32_t kFindsPerCheck = 16;
 
   enum class Armed : std::uint8_t { no, for_solicited, for_any };
   // One for each source. It changes only under the lock.
@@ -112,7 +121,7 @@ class CompletionQueue {
     const std::scoped_lock lock{mutex_};
     if ((overflowed_ || waiting_ == depth_ || entries_.full()) && !make_room()) return false;
     Entry& entry = entries_.push_back();
-    entry.completion = {};
+    new (&entry.completion) WorkCompletion;
     entry.account = &account;
     entry.retires = retires;
     fill(entry.completion);
@@ -127,6 +136,7 @@ class CompletionQueue {
   void discard(std::unique_ptr<Account>& account);
   void set_capacity(std::size_t capacity);
   void look_for_more();
+  void after_finding();
   progress::EngineSet engines() const { return engines_.load(std::memory_order_relaxed); }
 
   Callbacks callbacks_;
@@ -139,6 +149,9 @@ class CompletionQueue {
   std::atomic<bool> empty_{true};  // spares a busy poller the lock
   Armed armed_ = Armed::no;
   std::atomic<std::uint32_t> empty_polls_{0};
+  std::atomic<std::uint32_t> finds_{0};  // polls that were not empty, since it was last armed
+  std::atomic<progress::Time> checked_at_{};
+  std::atomic<bool> hands_over_{false};
   std::atomic<progress::EngineSet> engines_{0};
   bool overflowed_ = false;
 };
