@@ -52,6 +52,11 @@ void message_counts(const Subject& subject, const MessageCounts& counts) {
                        counts.read_request, counts.read_response);
 }
 
+bool records_messages() {
+  return lttng_ust_tracepoint_enabled(iwarp_rdma, post) ||
+         lttng_ust_tracepoint_enabled(iwarp_rdma, completion);
+}
+
 void post(const Subject& subject, const Work& work) {
   if (leaves_calls_to_tracer) return;
   lttng_ust_tracepoint(iwarp_rdma, post, Label{subject}, work.qp, work.id, work.opcode,

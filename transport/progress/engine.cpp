@@ -45,8 +45,10 @@ struct Focus {
   unsigned idle_polls = 0;  // of memory, in a row
   unsigned finds = 0;
 };
-constinit thread_local Focus focus;
-constinit thread_local const Engine* engine_of_this_thread = nullptr;
+// Each poll reads these, and the usual model would call the loader for them.
+[[gnu::tls_model("initial-exec")]] constinit thread_local Focus focus;
+[[gnu::tls_model("initial-exec")]] constinit thread_local const Engine* engine_of_this_thread =
+    nullptr;
 
 bool try_add_to_epoll(const Descriptor& epoll, int fd, std::uint32_t events, void* source) {
   epoll_event event{.events = events | EPOLLET, .data = {.ptr = source}};
@@ -148,11 +150,16 @@ void Engine::wake_all() {
 
 // The engine's thread keeps the time, unless it is asleep with no time limit.
 bool Engine::defer(Slot& slot) {
-  return !disowned_ &&
-         deferral_.start(slot, [this] { return aside_ || engine_of_this_thread == this; });
+  return !disowned_ && deferral_.start(slot, [this] {
+    return aside_ || !polled_.is_empty() || engine_of_this_thread == this;
+  });
 }
 
 void Engine::service_deferred() {
+  if (deferral_.peek() != nullptr) take_deferred();
+}
+
+[[gnu::noinline]] void Engine::take_deferred() {
   if (Slot* slot = deferral_.take()) slot->service(false);
 }
 
@@ -177,7 +184,7 @@ void Engine::wait_for_deferred_work() const {
 
 bool Engine::runs_this_thread() { return engine_of_this_thread != nullptr; }
 
-// The thread must know of the list before it sleeps, so it is aside or does this itself.
+// The thread must not sleep for long while the list has entries.
 bool Engine::start_polling(std::shared_ptr<Pollable> pollable) {
   if (engine_of_this_thread == this && !aside_) {
     if (chances_until_spin_ == 0 || spun_) return polled_.add(std::move(pollable));
@@ -186,9 +193,9 @@ bool Engine::start_polling(std::shared_ptr<Pollable> pollable) {
   }
   if (disowned_ || (!aside_ && !spun_)) return false;
   const std::scoped_lock lock{mutex_};
-  if (aside_) return polled_.add(std::move(pollable));
-  if (!postponed_lately_.exchange(true)) ring();
-  return false;
+  if (!polled_.add(std::move(pollable))) return false;
+  if (!aside_) ring();
+  return true;
 }
 
 bool Engine::poll(bool spinning) {
@@ -214,7 +221,7 @@ bool Engine::poll(bool spinning) {
   return has_found_work;
 }
 
-void Engine::poll_sockets(bool spinning) {
+[[gnu::noinline]] void Engine::poll_sockets(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
                           aside_.load(std::memory_order_relaxed);
   // Polls that each read a lot are few, and the thread would take the spinner to have gone.
@@ -228,6 +235,10 @@ void Engine::poll_sockets(bool spinning) {
   if (owes_a_look) spun_ = true;
   if (!is_focused) relist();
   dispatch(0);
+}
+
+void Engine::take_over() {
+  if (!spun_.load(std::memory_order_relaxed)) poll_sockets(true);
 }
 
 void Engine::unlist(Slot& slot) {
@@ -334,14 +345,15 @@ void Engine::step_aside() {
   aside_ = false;
 }
 
-void Engine::dispatch(int timeout_ms) {
+[[gnu::noinline]] void Engine::dispatch(int timeout_ms) {
   std::array<epoll_event, 32> events;
   const int count = ::epoll_wait(epoll_.get(), events.data(), events.size(), timeout_ms);
   count_turn();
   for (const epoll_event& event : std::span{events}.first(std::max(count, 0))) {
     if (event.data.ptr == &doorbell_) {
-      // A poller must pass on a call for the engine's thread to step aside.
-      const bool is_for_the_thread = timeout_ms == 0 && postponed_lately_ && !aside_;
+      // A poller must pass on a call that is meant for the engine's thread.
+      const bool is_for_the_thread =
+          engine_of_this_thread != this && !aside_ && (postponed_lately_ || !polled_.is_empty());
       if (service_some_of(woken_) || is_for_the_thread) ring();
     } else if (event.data.ptr == &timers_) {
       service_due();
@@ -356,7 +368,7 @@ void Engine::dispatch(int timeout_ms) {
   count_turn();
 }
 
-bool Engine::service_some_of(std::vector<Slot*>& slots) {
+[[gnu::noinline]] bool Engine::service_some_of(std::vector<Slot*>& slots) {
   std::array<Slot*, 32> taken;
   std::unique_lock lock{mutex_};
   const auto count = std::min(std::ssize(taken), std::ssize(slots));

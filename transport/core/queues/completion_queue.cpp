@@ -10,6 +10,8 @@ namespace {
 
 // A program that drains its queue sees one empty poll, and one that spins sees many.
 constexpr std::uint32_t kEmptyPollsOfASpinner = 4;
+// The longest that a busy thread takes from one check to the next.
+constexpr std::chrono::microseconds kBusyFinds{800};
 
 std::size_t checked_depth(std::size_t depth) {
   if (depth < 1 || depth > kMaxCompletions) {
@@ -24,7 +26,9 @@ std::size_t checked_depth(std::size_t depth) {
 CompletionQueue::CompletionQueue(std::size_t depth, Callbacks callbacks)
     : callbacks_{std::move(callbacks)}, depth_{checked_depth(depth)}, entries_{depth} {}
 
-CompletionQueue::~CompletionQueue() { std::ranges::for_each(entries_, drop_if_discarded); }
+CompletionQueue::~CompletionQueue() {
+  for (; !entries_.empty(); entries_.pop_front()) drop_if_discarded(entries_.front());
+}
 
 void CompletionQueue::look_for_more() {
   const std::uint32_t empty_polls =
@@ -35,7 +39,22 @@ void CompletionQueue::look_for_more() {
   if (is_spinning && empty_.load(std::memory_order_relaxed)) progress::share_core();
 }
 
+// A thread whose polls all succeed is as busy as a spinner. The engine's thread would only compete
+// with it for the locks, and with the peer for a core.
+void CompletionQueue::after_finding() {
+  if (hands_over_.load(std::memory_order_relaxed)) {
+    hands_over_.store(false, std::memory_order_relaxed);
+    finds_.store(0, std::memory_order_relaxed);
+    return progress::stop_spinning();
+  }
+  const progress::Time time = progress::now();
+  if (time - checked_at_.load(std::memory_order_relaxed) < kBusyFinds)
+    progress::take_over(engines());
+  checked_at_.store(time, std::memory_order_relaxed);
+}
+
 bool CompletionQueue::wait(progress::Time deadline) {
+  finds_.store(0, std::memory_order_relaxed);
   progress::stop_spinning();
   std::unique_lock lock{mutex_};
   ++sleepers_;
@@ -46,6 +65,7 @@ bool CompletionQueue::wait(progress::Time deadline) {
 
 void CompletionQueue::arm(bool solicited_only) {
   empty_polls_.store(0, std::memory_order_relaxed);
+  finds_.store(0, std::memory_order_relaxed);
   const std::scoped_lock lock{mutex_};
   armed_ = std::max(armed_, solicited_only ? Armed::for_solicited : Armed::for_any);
 }
@@ -60,13 +80,14 @@ void CompletionQueue::resize(std::size_t depth) {
 }
 
 void CompletionQueue::set_capacity(std::size_t capacity) {
-  entries_.erase(std::ranges::remove_if(entries_, drop_if_discarded).begin(), entries_.end());
-  entries_.set_capacity(capacity);
+  Fifo<Entry> kept{capacity};
+  for (; !entries_.empty(); entries_.pop_front()) {
+    if (!drop_if_discarded(entries_.front())) kept.push_back() = entries_.front();
+  }
+  entries_ = std::move(kept);
 }
 
-bool CompletionQueue::push(const Entry& entry) {
-  const Completion& completion = entry.completion;
-  const std::scoped_lock lock{mutex_};
+[[gnu::noinline]] bool CompletionQueue::make_room() {
   if (overflowed_) return false;
   if (waiting_ == depth_) {
     overflowed_ = true;
@@ -74,18 +95,17 @@ bool CompletionQueue::push(const Entry& entry) {
     return false;
   }
   // With the spare room, at least half are discarded ones when it is next full.
-  if (entries_.full()) set_capacity(2 * depth_);
-  count_unpolled(*entry.account, 1);
-  entries_.push_back(entry);
-  set_waiting(waiting_ + 1);
-  if (sleepers_ != 0) ready_.notify_all();
+  set_capacity(2 * depth_);
+  return true;
+}
 
+[[gnu::noinline]] void CompletionQueue::announce(const Completion& completion) {
+  if (sleepers_ != 0) ready_.notify_all();
   const bool urgent = completion.solicited || completion.status != Status::success;
   if (armed_ == Armed::for_any || (armed_ == Armed::for_solicited && urgent)) {
     armed_ = Armed::no;
     if (callbacks_.notified) callbacks_.notified();
   }
-  return true;
 }
 
 void CompletionQueue::discard(std::unique_ptr<Account>& account) {

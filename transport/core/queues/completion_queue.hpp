@@ -2,13 +2,13 @@
 #pragma once
 
 #include <atomic>
-#include <boost/circular_buffer.hpp>
 #include <condition_variable>
 #include <functional>
 #include <memory>
 #include <mutex>
 
 #include "iwarp/work.hpp"
+#include "transport/core/queues/fifo.hpp"
 #include "transport/progress/progress.hpp"
 #include "transport/system/mutex.hpp"
 #include "transport/wire/datagram.hpp"
@@ -43,7 +43,11 @@ class CompletionQueue {
       look_for_more();
       count = take(wanted, use);
     }
-    if (count != 0) empty_polls_.store(0, std::memory_order_relaxed);
+    if (count == 0) return 0;
+    empty_polls_.store(0, std::memory_order_relaxed);
+    const std::uint32_t finds = finds_.load(std::memory_order_relaxed) + 1;
+    finds_.store(finds, std::memory_order_relaxed);
+    if (finds % kFindsPerCheck == 0 || hands_over_.load(std::memory_order_relaxed)) after_finding();
     return count;
   }
   bool is_empty() const { return empty_.load(std::memory_order_acquire); }
@@ -55,6 +59,9 @@ class CompletionQueue {
   // Throws if more than `depth` completions are waiting.
   void resize(std::size_t depth);
 
+  // Whoever takes the next completion may then wait without calling a verb.
+  void hand_over_after_next() { hands_over_.store(true, std::memory_order_relaxed); }
+
   // One of its queue pairs has a connection there.
   void depend_on(progress::EngineSet engine) {
     engines_.fetch_or(engine, std::memory_order_relaxed);
@@ -62,6 +69,8 @@ class CompletionQueue {
 
  private:
   friend class CompletionSource;
+
+  static constexpr std::uint32_t kFindsPerCheck = 16;
 
   enum class Armed : std::uint8_t { no, for_solicited, for_any };
   // One for each source. It changes only under the lock.
@@ -107,11 +116,27 @@ class CompletionQueue {
     waiting_ = count;
     empty_.store(count == 0, std::memory_order_release);
   }
-  bool push(const Entry& entry);
+  template <typename Fill>
+  bool push(Account& account, std::uint64_t retires, Fill fill) {
+    const std::scoped_lock lock{mutex_};
+    if ((overflowed_ || waiting_ == depth_ || entries_.full()) && !make_room()) return false;
+    Entry& entry = entries_.push_back();
+    new (&entry.completion) WorkCompletion;
+    entry.account = &account;
+    entry.retires = retires;
+    fill(entry.completion);
+    count_unpolled(account, 1);
+    set_waiting(waiting_ + 1);
+    if (sleepers_ != 0 || armed_ != Armed::no) announce(entry.completion);
+    return true;
+  }
+  bool make_room();
+  void announce(const Completion& completion);
   // Takes the account if it has entries.
   void discard(std::unique_ptr<Account>& account);
   void set_capacity(std::size_t capacity);
   void look_for_more();
+  void after_finding();
   progress::EngineSet engines() const { return engines_.load(std::memory_order_relaxed); }
 
   Callbacks callbacks_;
@@ -119,11 +144,14 @@ class CompletionQueue {
   std::condition_variable_any ready_;
   unsigned sleepers_ = 0;
   std::size_t depth_;
-  boost::circular_buffer<Entry> entries_;
+  Fifo<Entry> entries_;
   std::size_t waiting_ = 0;        // entries that are not discarded
   std::atomic<bool> empty_{true};  // spares a busy poller the lock
   Armed armed_ = Armed::no;
   std::atomic<std::uint32_t> empty_polls_{0};
+  std::atomic<std::uint32_t> finds_{0};  // polls that were not empty, since it was last armed
+  std::atomic<progress::Time> checked_at_{};
+  std::atomic<bool> hands_over_{false};
   std::atomic<progress::EngineSet> engines_{0};
   bool overflowed_ = false;
 };
@@ -138,8 +166,10 @@ class CompletionSource {
 
   CompletionQueue& queue() const { return *queue_; }
   // False if there is no room, now or earlier. Polling the completion sets retired() to `retires`.
-  bool push(const WorkCompletion& completion, std::uint64_t retires) {
-    return queue_->push({completion, account_.get(), retires});
+  // `fill` sets the fields of an empty one, in its place.
+  template <typename Fill>
+  bool push(std::uint64_t retires, Fill fill) {
+    return queue_->push(*account_, retires, fill);
   }
   std::uint32_t unpolled() const { return account_->unpolled.load(std::memory_order_relaxed); }
   std::uint64_t retired() const { return account_->retired.load(std::memory_order_relaxed); }
