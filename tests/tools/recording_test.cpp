@@ -189,7 +189,7 @@ TEST_F(Recording, LosesNothingOfABurstLargerThanItsBuffers) {
   EXPECT_EQ(record({"--trace-messages", "--", burst, "500000", "fork"}).err, "");
   const Result counted =
       run({{"babeltrace2", trace, "--component", "sink.utils.counter", "--params", "step=+0"}});
-  EXPECT_THAT(counted.out, HasSubstr(" 1000002 Event messages"));
+  EXPECT_THAT(counted.out, HasSubstr(" 1000004 Event messages"));
   EXPECT_THAT(counted.out, HasSubstr(" 0 Discarded event messages"));
 }
 

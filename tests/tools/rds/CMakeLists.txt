@@ -13,4 +13,4 @@ iwarp_add_test(rds_tools_test
   ping_info_test.cpp
   stress_test.cpp
   LIBRARIES iwarp_rds_payload iwarp_rds_request tools_test_helpers nlohmann_json::nlohmann_json)
-add_dependencies(rds_tools_test iwarp_command rds_garbler rds_meddler)
+add_dependencies(rds_tools_test iwarp_command rds_garbler rds_leaver rds_meddler)

@@ -111,21 +111,13 @@ TEST_F(ExplainRds, SaysThatAPeerRestartedAndWhatIsInDoubt) {
 }
 
 TEST_F(ExplainRds, SaysHowManyMessagesAClosingNodeGaveUp) {
-  const PassiveSide node{address};
-  const std::string pinger = loopback_node(free_port());
-  Process ping{
-      {rds({"ping", "-I", pinger, "-i", "10ms", "-W", "60", "--trace", trace.path(), address})}};
-  ASSERT_TRUE(wait_until([&] { return !ping.out().empty(); })) << ping.err();
-  node.send(SIGSTOP);
-  ASSERT_TRUE(wait_until([&] {
-    const json info = json_of(run({rds({"info", "--json", "-t", pinger})}));
-    return info.at("nodes").at(0).at("retransmit_queue").size() >= 2;
-  }));
-  ping.send(SIGINT);
-  ping.wait();
+  const Result left =
+      run({iwarp_run({"--trace", trace.path()}) +
+           Arguments{build_directory() / "tests/bin/rds_leaver", address, "5", "100", "exit"}});
+  ASSERT_TRUE(left.succeeded()) << left;
 
-  EXPECT_GE(explained().at("rds").at(0).at("peers").at(0).at("abandoned"), 2);
-  EXPECT_THAT(explain().out, ContainsRegex("It gave up [0-9]+ messages that the peer had not"));
+  EXPECT_EQ(explained().at("rds").at(0).at("peers").at(0).at("abandoned"), 5);
+  EXPECT_THAT(explain().out, HasSubstr("It gave up 5 messages that the peer had not"));
 }
 
 TEST_F(ExplainRds, NamesBadInputAndClampedTunables) {
