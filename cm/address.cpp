@@ -2,17 +2,12 @@
 
 #include <arpa/inet.h>
 
-#include <charconv>
 #include <stdexcept>
+
+#include "cm/parse_number.hpp"
 
 namespace iwarp {
 namespace {
-
-template <typename Integer>
-bool parse_number(std::string_view text, Integer& value) {
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  return error == std::errc{} && end == text.data() + text.size();
-}
 
 int socket_family(Address::Family family) {
   return family == Address::Family::ipv6 ? AF_INET6 : AF_INET;
@@ -25,18 +20,19 @@ Address Address::parse(std::string_view text) {
     return std::invalid_argument{"'" + std::string{text} + "' is not an address: " + why};
   };
   const std::size_t colon = text.rfind(':');
-  Address address{.family = Family::ipv4};
-  if (colon == std::string_view::npos || !parse_number(text.substr(colon + 1), address.port)) {
+  const auto port = parse_number<std::uint16_t>(text.substr(colon + 1));
+  if (colon == std::string_view::npos || !port) {
     throw wrong("it must end in a colon and a port from 0 to 65535");
   }
+  Address address{.family = Family::ipv4, .port = *port};
   std::string_view host = text.substr(0, colon);
   if (host.starts_with('[') && host.ends_with(']')) {
     address.family = Family::ipv6;
     host = host.substr(1, host.size() - 2);
     if (const std::size_t percent = host.find('%'); percent != std::string_view::npos) {
-      if (!parse_number(host.substr(percent + 1), address.scope)) {
-        throw wrong("the scope must be an interface index");
-      }
+      const auto scope = parse_number<std::uint32_t>(host.substr(percent + 1));
+      if (!scope) throw wrong("the scope must be an interface index");
+      address.scope = *scope;
       host = host.substr(0, percent);
     }
   }

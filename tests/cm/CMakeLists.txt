@@ -6,6 +6,7 @@ iwarp_add_test(cm_tests
   mpa_frame_test.cpp
   mpa_negotiation_test.cpp
   orderly_close_test.cpp
+  parse_number_test.cpp
   passive_open_test.cpp
   row_coverage.cpp
   script.cpp

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <iterator>
 #include <optional>
@@ -11,6 +10,8 @@
 #include <stdexcept>
 #include <string_view>
 #include <vector>
+
+#include "cm/parse_number.hpp"
 
 namespace iwarp::tools::bench {
 namespace {
@@ -23,10 +24,8 @@ Words words_of(const std::string& line) {
 }
 
 std::optional<double> number_in(std::string_view word) {
-  double value = 0;
-  const auto [end, error] = std::from_chars(word.begin(), word.end(), value);
-  if (error != std::errc{} || end != word.end() || !std::isfinite(value)) return std::nullopt;
-  return value;
+  const std::optional<double> value = parse_number<double>(word);
+  return value && std::isfinite(*value) ? value : std::nullopt;
 }
 
 // From the first line below `heading` that starts with a digit. Columns count from 0.

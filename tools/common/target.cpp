@@ -4,22 +4,18 @@
 #include <netdb.h>
 
 #include <array>
-#include <charconv>
 #include <cstdint>
 #include <cstring>
 #include <stdexcept>
 
+#include "cm/parse_number.hpp"
 #include "tools/common/terminal.hpp"
 #include "transport/system/owned.hpp"
 
 namespace iwarp::tools {
 namespace {
 
-bool is_port(std::string_view text) {
-  std::uint16_t port = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), port);
-  return error == std::errc{} && end == text.data() + text.size() && port != 0;
-}
+bool is_port(std::string_view text) { return parse_number<std::uint16_t>(text) > 0; }
 
 const addrinfo* preferred(const addrinfo* first) {
   for (const addrinfo* entry = first; entry != nullptr; entry = entry->ai_next) {

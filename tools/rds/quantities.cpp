@@ -1,10 +1,11 @@
 #include "tools/rds/quantities.hpp"
 
-#include <charconv>
 #include <initializer_list>
 #include <optional>
 #include <stdexcept>
 #include <string>
+
+#include "cm/parse_number.hpp"
 
 namespace iwarp::tools::rds {
 namespace {
@@ -21,11 +22,10 @@ struct Unit {
 template <typename Number>
 std::optional<Number> read_quantity(std::string_view text, Number most,
                                     std::initializer_list<Unit<Number>> units) {
-  Number number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || text.starts_with('-')) return std::nullopt;
+  if (text.starts_with('-')) return std::nullopt;
+  const std::optional<Number> number = take_number<Number>(text);
   for (const auto& [name, worth] : units) {
-    if (name == std::string_view{end, text.end()} && number <= most / worth) return number * worth;
+    if (number && name == text && *number <= most / worth) return *number * worth;
   }
   return std::nullopt;
 }

@@ -2,10 +2,10 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <csignal>
 #include <map>
 
+#include "cm/parse_number.hpp"
 #include "tools/common/terminal.hpp"
 #include "transport/system/user_socket.hpp"
 
@@ -28,8 +28,7 @@ std::vector<Socket> sockets_of(const std::vector<pid_t>& processes) {
   const std::string prefix = user_socket::prefix_for(status::kService);
   std::vector<Socket> sockets;
   for (const std::string& rest : user_socket::names_after(prefix)) {
-    pid_t pid = 0;
-    std::from_chars(rest.data(), rest.data() + rest.size(), pid);
+    const pid_t pid = parse_number<pid_t>(rest.substr(0, rest.find('/'))).value_or(0);
     if (pid > 0 && (processes.empty() || std::ranges::count(processes, pid) != 0))
       sockets.push_back({pid, prefix + rest});
   }

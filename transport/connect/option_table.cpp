@@ -4,12 +4,12 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
 #include <utility>
 
+#include "cm/parse_number.hpp"
 #include "cm/special_addresses.hpp"
 #include "transport/faults/spec.hpp"
 #include "transport/progress/progress.hpp"
@@ -25,10 +25,9 @@ bool parse_switch(std::string_view text) {
   throw std::invalid_argument{"expected 1 or 0"};
 }
 
-int parse_number(std::string_view text, std::int64_t highest) {
-  int value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size() || value < 1 || value > highest) {
+int parse_up_to(std::string_view text, std::int64_t highest) {
+  const int value = parse_number<int>(text).value_or(0);
+  if (value < 1 || value > highest) {
     throw std::invalid_argument{"expected a number from 1 to " + std::to_string(highest)};
   }
   return value;
@@ -89,7 +88,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
      "Who does TCP while connecting: the kernel (default), or iwarp on a raw socket",
      [](Options& options, std::string_view text) { options.handshake = parse_handshake(text); }},
     {"mpa-revision", "IWARP_MPA_REVISION", "1|2", "The highest MPA revision to use (default: 2)",
-     [](Options& options, std::string_view text) { options.mpa_revision = parse_number(text, 2); }},
+     [](Options& options, std::string_view text) { options.mpa_revision = parse_up_to(text, 2); }},
     {"crc", "IWARP_CRC", nullptr, "Ask for CRCs (default: on)",
      [](Options& options, std::string_view text) { options.crc = parse_switch(text); }},
     {"markers", "IWARP_MARKERS", nullptr, "Ask the peer to send markers",
@@ -100,12 +99,12 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"timeout-ms", "IWARP_TIMEOUT_MS", "MS",
      "How long to wait for the peer while opening and closing (default: 10000)",
      [](Options& options, std::string_view text) {
-       options.timeout = std::chrono::milliseconds{parse_number(text, kLongestTimeout.count())};
+       options.timeout = std::chrono::milliseconds{parse_up_to(text, kLongestTimeout.count())};
      }},
     {"silence-ms", "IWARP_SILENCE_MS", "MS",
      "How long an established peer may leave TCP unanswered (default: 30000)",
      [](Options& options, std::string_view text) {
-       options.silence = std::chrono::milliseconds{parse_number(text, kLongestTimeout.count())};
+       options.silence = std::chrono::milliseconds{parse_up_to(text, kLongestTimeout.count())};
      }},
     {"gid-address", "IWARP_GID_ADDRESS", "IPV4",
      "Where peers reach queue pairs that are connected by hand (default: 127.0.0.1; for roce0, "
@@ -116,7 +115,7 @@ constexpr auto kOptions = std::to_array<OptionSpec>({
     {"progress-threads", "IWARP_PROGRESS_THREADS", "N",
      "Over how many threads to spread the connections (default: 1)",
      [](Options& options, std::string_view text) {
-       options.progress_threads = parse_number(text, progress::kMaxEngines);
+       options.progress_threads = parse_up_to(text, progress::kMaxEngines);
      }},
     {"fault", "IWARP_FAULT", "SPEC",
      "Inject a fault, such as 'reset after 100 messages'. May be given several times",

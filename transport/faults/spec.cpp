@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <stdexcept>
 
+#include "cm/parse_number.hpp"
 #include "trace/format.hpp"
 #include "transport/faults/words.hpp"
 
@@ -123,9 +124,10 @@ Trigger read_trigger(Words& words, Action action, Given given) {
 wire::Violation read_violation(Words& words) {
   std::string_view rest = words.take();
   const auto read = [&](std::uint8_t& field, std::string_view separator) {
-    const auto after = read_number(rest, field);
-    if (!after || !after->starts_with(separator)) return false;
-    rest = after->substr(separator.size());
+    const auto number = take_number<std::uint8_t>(rest);
+    if (!number || !rest.starts_with(separator)) return false;
+    field = *number;
+    rest.remove_prefix(separator.size());
     return true;
   };
   std::uint8_t layer = 0;
@@ -152,9 +154,8 @@ unsigned read_status(Words& words) {
 }
 
 std::uint16_t read_port(Words& words) {
-  std::uint16_t port = 0;
-  if (read_number(words.take(), port) != "" || port == 0)
-    words.refuse_last("expected a port from 1 to 65535");
+  const std::uint16_t port = parse_number<std::uint16_t>(words.take()).value_or(0);
+  if (port == 0) words.refuse_last("expected a port from 1 to 65535");
   return port;
 }
 
@@ -174,8 +175,8 @@ std::uint32_t read_queue_pair(Words& words) {
   std::string_view word = words.take();
   const bool is_hex = word.starts_with("0x") || word.starts_with("0X");
   if (is_hex) word.remove_prefix(2);
-  std::uint32_t number = 0;
-  if (read_number(word, number, is_hex ? 16 : 10) != "" || number == 0 || number >= 1U << 24)
+  const std::uint32_t number = parse_number<std::uint32_t>(word, is_hex ? 16 : 10).value_or(0);
+  if (number == 0 || number >= 1U << 24)
     words.refuse_last("expected the number of a queue pair, such as 18 or 0x12");
   return number;
 }

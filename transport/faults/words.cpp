@@ -5,6 +5,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "cm/parse_number.hpp"
+
 namespace iwarp::faults {
 namespace {
 
@@ -48,25 +50,23 @@ std::size_t Words::one_of(std::span<const std::string_view> names, const char* w
 }
 
 std::uint64_t Words::number(std::uint64_t least) {
-  std::uint64_t value = 0;
-  if (read_number(take(), value) != "" || value < least) {
-    refuse_last("expected a whole number from " + std::to_string(least) + " up");
-  }
-  return value;
+  const auto value = parse_number<std::uint64_t>(take());
+  if (value >= least) return *value;
+  refuse_last("expected a whole number from " + std::to_string(least) + " up");
 }
 
 double Words::fraction() {
-  double value = -1;
-  const auto rest = read_number(take(), value);
+  std::string_view rest = take();
+  double value = take_number<double>(rest).value_or(-1);
   if (rest == "%") value /= 100;
-  if ((rest == "" || rest == "%") && value >= 0 && value <= 1) return value;
+  if ((rest.empty() || rest == "%") && value >= 0 && value <= 1) return value;
   refuse_last("expected a probability from 0 to 1, such as 0.25 or 25%");
 }
 
 Duration Words::duration() {
   constexpr std::pair<std::string_view, double> units[] = {{"us", 1}, {"ms", 1e3}, {"s", 1e6}};
-  double value = -1;
-  const std::string_view given = read_number(take(), value).value_or("");
+  std::string_view given = take();
+  const double value = take_number<double>(given).value_or(-1);
   for (const auto& [unit, microseconds] : units) {
     const double total = value * microseconds;
     if (is_same_word(given, unit) && total >= 0 && total <= double{kLongestTime.count()}) {

@@ -1,9 +1,7 @@
 // The words of a fault's spec, read one by one. Letter case does not matter.
 #pragma once
 
-#include <charconv>
 #include <cstdint>
-#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,14 +9,6 @@
 #include "transport/faults/fault.hpp"
 
 namespace iwarp::faults {
-
-// Returns what follows the number, or nothing if there is none.
-template <typename Number>
-std::optional<std::string_view> read_number(std::string_view word, Number& value, auto... base) {
-  const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value, base...);
-  if (error != std::errc{}) return std::nullopt;
-  return word.substr(end - word.data());
-}
 
 // What does not find what it expects throws std::invalid_argument, with the place marked.
 class Words {

@@ -1,11 +1,11 @@
 // iwarp-bench-peer and iwarp-bench-rds, WORK server|client PORT COUNT: one end of a measurement on
 // loopback.
-#include <charconv>
 #include <exception>
 #include <stdexcept>
 #include <string>
 #include <string_view>
 
+#include "cm/parse_number.hpp"
 #include "tools/bench/peer/works.hpp"
 #include "tools/common/errors.hpp"
 
@@ -16,9 +16,8 @@ constexpr const char* kMisuse = "this is a helper of `iwarp bench`";
 
 template <typename Number>
 Number positive(std::string_view text) {
-  Number value = 0;
-  const char* stop = std::from_chars(text.data(), text.data() + text.size(), value).ptr;
-  if (stop != text.data() + text.size() || value <= 0) throw std::invalid_argument{kMisuse};
+  const Number value = parse_number<Number>(text).value_or(0);
+  if (value <= 0) throw std::invalid_argument{kMisuse};
   return value;
 }
 

@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <charconv>
 #include <stdexcept>
 
+#include "cm/parse_number.hpp"
 #include "iwarp/outcome.hpp"
 #include "tools/common/terminal.hpp"
 
@@ -20,10 +20,8 @@ constexpr std::string_view kAnyFailure = "failed";
 
 template <typename Number>
 std::optional<Number> positive_number(std::string_view text) {
-  Number number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || number == 0) return std::nullopt;
-  return number;
+  const std::optional<Number> number = parse_number<Number>(text);
+  return number == Number{0} ? std::nullopt : number;
 }
 
 // In the form on which both ends agree: an interface index means something only on its own host,

@@ -4,8 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <cstdlib>
 
+#include "cm/parse_number.hpp"
 #include "tools/common/environment.hpp"
 #include "tools/common/terminal.hpp"
 
@@ -14,7 +14,7 @@ namespace iwarp::tools {
 std::size_t output_width() {
   constexpr std::size_t narrowest = 40;
   constexpr std::size_t widest = 100;
-  std::size_t columns = std::strtoul(environment_variable("COLUMNS").c_str(), nullptr, 10);
+  std::size_t columns = parse_number<std::size_t>(environment_variable("COLUMNS")).value_or(0);
   if (winsize size{}; columns == 0 && ioctl(STDOUT_FILENO, TIOCGWINSZ, &size) == 0) {
     columns = size.ws_col;
   }

@@ -2,8 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <charconv>
-
+#include "cm/parse_number.hpp"
 #include "tools/inventory/file/format.hpp"
 #include "tools/inventory/file/lines.hpp"
 #include "tools/inventory/file/values.hpp"
@@ -56,14 +55,13 @@ class Scanner : public Words {
   void read(Record& record, const Field& field) {
     const bool is_hex = field.decoder.notation == Notation::hex;
     if (is_hex) accept("0x");
-    const std::string_view text = rest();
-    std::uint64_t value = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), value, is_hex ? 16 : 10);
-    if (error != std::errc{} || value > field.largest()) {
+    std::string_view after = rest();
+    const auto value = take_number<std::uint64_t>(after, is_hex ? 16 : 10);
+    if (!value || *value > field.largest()) {
       refuse(fmt::format("a {} of {} bits", field.name, field.bits));
     }
-    accept({text.begin(), end});
-    record.set(field, value);
+    accept(rest().substr(0, rest().size() - after.size()));
+    record.set(field, *value);
   }
 
   // "S-0008f10400410015"
