@@ -17,10 +17,11 @@ target_link_libraries(iwarp_tools_common PUBLIC fmt::fmt)
 target_compile_definitions(iwarp_tools_common PRIVATE
                            IWARP_SANITIZER_RUNTIME="${IWARP_SANITIZER_RUNTIME}")
 
-iwarp_add_layer(iwarp_tools_output
-  common/columns.cpp common/json_writer.cpp common/output_file.cpp common/words.cpp)
-target_link_libraries(iwarp_tools_output
-  PUBLIC iwarp_format iwarp_tools_common iwarp_wire PRIVATE nlohmann_json::nlohmann_json)
+iwarp_add_layer(iwarp_tools_json common/json_writer.cpp)
+target_link_libraries(iwarp_tools_json PUBLIC fmt::fmt PRIVATE nlohmann_json::nlohmann_json)
+
+iwarp_add_layer(iwarp_tools_output common/columns.cpp common/output_file.cpp common/words.cpp)
+target_link_libraries(iwarp_tools_output PUBLIC iwarp_format iwarp_tools_common iwarp_tools_json iwarp_wire)
 
 iwarp_add_helper(iwarp-recorder
   record/daemon.cpp record/identity.cpp record/omissions.cpp record/recorder_main.cpp record/session.cpp)
@@ -71,4 +72,5 @@ set(text_tools iwarp_command iwarp_bench iwarp_rds_request iwarp_explain iwarp_e
   iwarp_explain_evidence iwarp_explain_joining iwarp_explain_output iwarp_explain_traces
   iwarp_tools_status)
 iwarp_omit_race_checks(${text_tools} iwarp_explain_captures iwarp_probe)
-iwarp_omit_pointer_checks(${text_tools} iwarp_inventory iwarp_tools_output iwarp-rds-command)
+iwarp_omit_pointer_checks(${text_tools} iwarp_inventory iwarp_tools_json iwarp_tools_output
+  iwarp-rds-command)

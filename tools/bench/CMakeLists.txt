@@ -11,7 +11,7 @@ iwarp_add_layer(iwarp_bench
   trials.cpp
   verdict.cpp)
 target_compile_options(iwarp_bench PRIVATE -O0)
-target_link_libraries(iwarp_bench PUBLIC iwarp_tools_common PRIVATE iwarp_tools_output nlohmann_json::nlohmann_json)
+target_link_libraries(iwarp_bench PUBLIC iwarp_tools_common PRIVATE iwarp_tools_output)
 
 iwarp_add_helper(iwarp-bench-peer
   peer/main.cpp peer/rdma.cpp peer/station.cpp peer/tcp.cpp peer/works.cpp)

@@ -1,26 +1,19 @@
-// The table for scripts. The keys are a promise: see docs/speed.md.
-#include <nlohmann/json.hpp>
-
+// The table for scripts. docs/speed.md describes each key.
 #include "tools/bench/verdict.hpp"
+#include "tools/common/json_writer.hpp"
 
 namespace iwarp::tools::bench {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
 constexpr int kSchema = 1;
 
-template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
-}
-
-Json series_json(const std::optional<Series>& series) {
-  if (!series) return nullptr;
-  return {{"median", series->median()},
-          {"lowest", series->lowest()},
-          {"highest", series->highest()},
-          {"rounds", series->values}};
+void write_series(JsonWriter& json, const std::optional<Series>& maybe) {
+  json.object_or_null(maybe, [&](const Series& series) {
+    json.key("median").value(series.median());
+    json.key("lowest").value(series.lowest());
+    json.key("highest").value(series.highest());
+    json.key("rounds").value(series.values);
+  });
 }
 
 const char* name_of(Bound bound) {
@@ -33,38 +26,45 @@ const char* name_of(Bound bound) {
   return "";
 }
 
-Json verdict_json(const Verdict& verdict) {
+void write_verdict(JsonWriter& json, const Verdict& verdict) {
   const Comparison& comparison = *verdict.comparison;
-  return {{"against", comparison.other ? Json(comparison.label) : Json()},
-          {"ours", series_json(verdict.ours)},
-          {"other", series_json(verdict.other)},
-          {"ratio", series_json(verdict.ratio)},
-          {"goal", {{"bound", name_of(comparison.goal.bound)}, {"limit", comparison.goal.limit}}},
-          {"met", or_null(verdict.met)},
-          {"missing", or_null(verdict.missing)}};
+  json.key("against").value(only_if(comparison.other.has_value(), comparison.label));
+  write_series(json.key("ours"), verdict.ours);
+  write_series(json.key("other"), verdict.other);
+  write_series(json.key("ratio"), verdict.ratio);
+  json.key("goal").object([&] {
+    json.key("bound").value(name_of(comparison.goal.bound));
+    json.key("limit").value(comparison.goal.limit);
+  });
+  json.key("met").value(verdict.met);
+  json.key("missing").value(verdict.missing);
+}
+
+void write_row(JsonWriter& json, const RowResult& result) {
+  json.key("name").value(result.row->name);
+  json.key("work").value(result.row->work);
+  json.key("unit").value(result.row->unit);
+  json.key("comparisons").objects(result.verdicts, [&](const Verdict& verdict) {
+    write_verdict(json, verdict);
+  });
 }
 
 }  // namespace
 
 std::string as_json(const Results& results) {
-  Json rows = Json::array();
-  for (const auto& [row, verdicts] : results.rows) {
-    Json comparisons = Json::array();
-    for (const Verdict& verdict : verdicts) comparisons.push_back(verdict_json(verdict));
-    rows.push_back({{"name", row->name},
-                    {"work", row->work},
-                    {"unit", row->unit},
-                    {"comparisons", comparisons}});
-  }
-  const Machine& machine = results.machine;
-  const Json document{
-      {"schema", kSchema},
-      {"machine",
-       {{"cpu", or_null(machine.cpu)}, {"cores", machine.cores}, {"kernel", machine.kernel}}},
-      {"rounds", results.rounds},
-      {"goals_missed", results.count_goals(false)},
-      {"rows", rows}};
-  return document.dump(2, ' ', true, Json::error_handler_t::replace) + '\n';
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(kSchema);
+    json.key("machine").object([&] {
+      json.key("cpu").value(results.machine.cpu);
+      json.key("cores").value(results.machine.cores);
+      json.key("kernel").value(results.machine.kernel);
+    });
+    json.key("rounds").value(results.rounds);
+    json.key("goals_missed").value(results.count_goals(false));
+    json.key("rows").objects(results.rows, [&](const RowResult& row) { write_row(json, row); });
+  });
+  return json.take() + '\n';
 }
 
 }  // namespace iwarp::tools::bench

@@ -24,6 +24,13 @@ JsonWriter& JsonWriter::key(std::string_view name) {
   return *this;
 }
 
+JsonWriter& JsonWriter::escaped_key(std::string_view name) {
+  value(name);
+  text_.push_back(':');
+  after_value_ = false;
+  return *this;
+}
+
 void JsonWriter::value(std::string_view text) {
   separate();
   after_value_ = true;

@@ -3,11 +3,13 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace iwarp::tools {
@@ -22,6 +24,8 @@ class JsonWriter {
 
   // Followed by one value. The name is not escaped.
   JsonWriter& key(std::string_view name);
+  // For a name that comes from the input.
+  JsonWriter& escaped_key(std::string_view name);
 
   void value(std::nullptr_t) { literal("null"); }
   void value(std::same_as<bool> auto truth) { literal(truth ? "true" : "false"); }
@@ -30,6 +34,10 @@ class JsonWriter {
   void value(Number number) {
     const fmt::format_int digits{number};
     literal({digits.data(), digits.size()});
+  }
+  // Infinity and NaN, which JSON lacks, become null.
+  void value(std::floating_point auto number) {
+    literal(std::isfinite(number) ? fmt::to_string(number) : "null");
   }
   void value(std::string_view text);
   template <typename Value>
@@ -40,6 +48,20 @@ class JsonWriter {
   void value(const std::vector<Value>& values) {
     array([&] {
       for (const Value& element : values) value(element);
+    });
+  }
+  // `fill` writes the members of the value, if there is one.
+  template <typename Value>
+  void object_or_null(const std::optional<Value>& maybe, std::invocable<const Value&> auto fill) {
+    maybe ? object([&] { fill(*maybe); }) : value(nullptr);
+  }
+  // An array with an object for each element, on a line of its own. `fill` writes its members.
+  void objects(const auto& elements, auto fill) {
+    array([&] {
+      for (const auto& element : elements) {
+        break_line();
+        object([&] { fill(element); });
+      }
     });
   }
   void values(const auto&... elements) { (value(elements), ...); }
@@ -65,5 +87,11 @@ class JsonWriter {
   fmt::memory_buffer text_;
   bool after_value_ = false;
 };
+
+// For a value that is null unless the condition holds.
+template <typename Value>
+std::optional<Value> only_if(bool condition, Value value) {
+  return condition ? std::optional{std::move(value)} : std::nullopt;
+}
 
 }  // namespace iwarp::tools

@@ -9,5 +9,4 @@ iwarp_add_layer(iwarp_probe
   session.cpp
   stream.cpp
   text.cpp)
-target_link_libraries(iwarp_probe
-  PUBLIC iwarp_tools_output PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(iwarp_probe PUBLIC iwarp_tools_output)

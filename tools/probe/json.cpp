@@ -1,91 +1,104 @@
 // The report for scripts. docs/probe.md describes each key.
-#include <nlohmann/json.hpp>
-
+#include "tools/common/json_writer.hpp"
 #include "tools/probe/report.hpp"
 
 namespace iwarp::tools::probe {
 namespace {
 
-using Json = nlohmann::ordered_json;
-
-Json json_of(bool value) { return value; }
-Json json_of(const std::string& text) { return text; }
-Json json_of(Answer answer) { return name_of(answer); }
-Json json_of(Markers markers) { return name_of(markers); }
-Json json_of(Depths depths) { return {{"ird", depths.ird}, {"ord", depths.ord}}; }
-Json json_of(std::chrono::nanoseconds time) {
-  return std::chrono::round<std::chrono::microseconds>(time).count();
-}
-Json json_of(wire::Violation cause) {
-  return {{"layer", cause.layer}, {"type", cause.type}, {"code", cause.code}};
-}
-Json json_of(const PrivateDataLimit& limit);
-
-template <typename Value>
-Json json_of(const std::optional<Value>& value) {
-  return value ? json_of(*value) : Json(nullptr);
+template <typename Enumeration>
+std::optional<std::string_view> name_or_null(std::optional<Enumeration> value) {
+  return value ? std::optional{name_of(*value)} : std::nullopt;
 }
 
-Json json_of(const PrivateDataLimit& limit) {
-  return {{"limit", limit.bytes}, {"beyond", json_of(limit.beyond)}};
+void write_depths(JsonWriter& json, const std::optional<Depths>& maybe) {
+  json.object_or_null(maybe, [&](Depths depths) {
+    json.key("ird").value(depths.ird);
+    json.key("ord").value(depths.ord);
+  });
 }
 
-Json json_of(const DepthTrial& trial) {
-  return {{"offered", json_of(trial.offered)},
-          {"answer", json_of(trial.answer)},
-          {"answered", json_of(trial.answered)}};
+void write_limit(JsonWriter& json, const std::optional<PrivateDataLimit>& maybe) {
+  json.object_or_null(maybe, [&](const PrivateDataLimit& limit) {
+    json.key("limit").value(limit.bytes);
+    json.key("beyond").value(name_or_null(limit.beyond));
+  });
 }
 
-Json json_of(const MalformedTrial& trial) {
-  return {{"sent", trial.name},
-          {"expected", trial.expected},
-          {"answer", json_of(trial.answer)},
-          {"terminate", json_of(trial.terminate)}};
+void write_features(JsonWriter& json, const Report& report) {
+  const auto group = [&](std::string_view name, auto fill) {
+    json.break_line();
+    json.key(name).object(fill);
+  };
+  group("mpa", [&] {
+    json.key("revision_1").value(report.revision_1);
+    json.key("revision_2").value(report.revision_2);
+    json.key("enhanced").value(report.enhanced);
+    json.key("client_server").value(report.client_server);
+    json.key("peer_to_peer").value(report.peer_to_peer);
+    json.key("split_request").value(report.split_request);
+  });
+  group("rtr", [&] {
+    json.key("send").value(report.send_rtr);
+    json.key("write").value(report.write_rtr);
+    json.key("read").value(report.read_rtr);
+  });
+  group("crc", [&] {
+    json.key("supported").value(report.crc_supported);
+    json.key("demanded").value(report.crc_demanded);
+  });
+  group("markers", [&] {
+    json.key("on_request").value(name_or_null(report.markers_on_request));
+    json.key("demanded").value(report.markers_demanded);
+  });
+  group("private_data", [&] {
+    write_limit(json.key("revision_1"), report.revision_1_private_data);
+    write_limit(json.key("revision_2"), report.revision_2_private_data);
+  });
 }
 
-Json json_of(const Departure& departure) {
-  return {{"rule", departure.rule.name},
-          {"rfc", departure.rule.rfc},
-          {"section", departure.rule.section},
-          {"detail", departure.detail}};
-}
-
-template <typename Value>
-Json json_of(const std::vector<Value>& values) {
-  Json list = Json::array();
-  for (const Value& value : values) list.push_back(json_of(value));
-  return list;
+void write_lists(JsonWriter& json, const Report& report) {
+  json.key("ird_ord").objects(report.depths, [&](const DepthTrial& trial) {
+    write_depths(json.key("offered"), trial.offered);
+    json.key("answer").value(name_or_null(trial.answer));
+    write_depths(json.key("answered"), trial.answered);
+  });
+  json.key("malformed").objects(report.malformed, [&](const MalformedTrial& trial) {
+    json.key("sent").value(trial.name);
+    json.key("expected").value(trial.expected);
+    json.key("answer").value(name_or_null(trial.answer));
+    json.key("terminate").object_or_null(trial.terminate, [&](wire::Violation cause) {
+      json.key("layer").value(cause.layer);
+      json.key("type").value(cause.type);
+      json.key("code").value(cause.code);
+    });
+  });
+  json.key("departures").objects(report.departures, [&](const Departure& departure) {
+    json.key("rule").value(departure.rule.name);
+    json.key("rfc").value(departure.rule.rfc);
+    json.key("section").value(departure.rule.section);
+    json.key("detail").value(departure.detail);
+  });
+  json.key("notes").value(report.notes);
 }
 
 }  // namespace
 
 std::string as_json(const Report& report) {
-  Json json;
-  json["schema"] = 1;
-  json["target"] = report.target;
-  json["connections"] = report.connections;
-  json["stopped"] = json_of(report.stopped);
-  json["mpa"] = {{"revision_1", json_of(report.revision_1)},
-                 {"revision_2", json_of(report.revision_2)},
-                 {"enhanced", json_of(report.enhanced)},
-                 {"client_server", json_of(report.client_server)},
-                 {"peer_to_peer", json_of(report.peer_to_peer)},
-                 {"split_request", json_of(report.split_request)}};
-  json["rtr"] = {{"send", json_of(report.send_rtr)},
-                 {"write", json_of(report.write_rtr)},
-                 {"read", json_of(report.read_rtr)}};
-  json["crc"] = {{"supported", json_of(report.crc_supported)},
-                 {"demanded", json_of(report.crc_demanded)}};
-  json["markers"] = {{"on_request", json_of(report.markers_on_request)},
-                     {"demanded", json_of(report.markers_demanded)}};
-  json["ird_ord"] = json_of(report.depths);
-  json["private_data"] = {{"revision_1", json_of(report.revision_1_private_data)},
-                          {"revision_2", json_of(report.revision_2_private_data)}};
-  json["setup_us"] = json_of(report.setup_time);
-  json["malformed"] = json_of(report.malformed);
-  json["departures"] = json_of(report.departures);
-  json["notes"] = json_of(report.notes);
-  return json.dump(2) + '\n';
+  std::optional<std::int64_t> setup_us;
+  if (report.setup_time) {
+    setup_us = std::chrono::round<std::chrono::microseconds>(*report.setup_time).count();
+  }
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(1);
+    json.key("target").value(report.target);
+    json.key("connections").value(report.connections);
+    json.key("stopped").value(report.stopped);
+    json.key("setup_us").value(setup_us);
+    write_features(json, report);
+    write_lists(json, report);
+  });
+  return json.take() + '\n';
 }
 
 }  // namespace iwarp::tools::probe

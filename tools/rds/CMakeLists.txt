@@ -1,8 +1,7 @@
-# Parsing the command line and printing JSON take no time, but optimising them does.
+# Parsing the command line takes no time, but optimising the parser does.
 iwarp_add_layer(iwarp_rds_request quantities.cpp request.cpp)
 target_compile_options(iwarp_rds_request PRIVATE -O0)
 target_link_libraries(iwarp_rds_request PRIVATE CLI11::CLI11)
-set_source_files_properties(json.cpp PROPERTIES COMPILE_OPTIONS -O0)
 
 iwarp_add_layer(iwarp_rds_payload stress/payload.cpp)
 target_link_libraries(iwarp_rds_payload PUBLIC Boost::headers)
@@ -20,4 +19,4 @@ iwarp_add_helper(iwarp-rds-command
   stress/task.cpp)
 set_target_properties(iwarp-rds-command PROPERTIES OUTPUT_NAME iwarp-rds)
 target_link_libraries(iwarp-rds-command PRIVATE
-  iwarp::rds iwarp_rds_payload iwarp_rds_request iwarp_tools_common nlohmann_json::nlohmann_json)
+  iwarp::rds iwarp_rds_payload iwarp_rds_request iwarp_tools_common iwarp_tools_json)

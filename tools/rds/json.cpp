@@ -1,96 +1,100 @@
 #include "tools/rds/json.hpp"
 
-#include <nlohmann/json.hpp>
+#include "tools/common/json_writer.hpp"
 
 namespace iwarp::tools::rds {
 namespace {
 
 using iwarp::rds::Snapshot;
-using Json = nlohmann::ordered_json;
 
 constexpr int kSchema = 1;
-
-std::string text_of(const Json& document) {
-  return document.dump(-1, ' ', /*ensure_ascii=*/true, Json::error_handler_t::replace) + '\n';
-}
 
 const char* name_of(Snapshot::State state) {
   if (state == Snapshot::State::up) return "up";
   return state == Snapshot::State::connecting ? "connecting" : "down";
 }
 
-Json json_of(const Snapshot::Port& port) {
-  return {{"port", port.port},
-          {"send_buffer", port.send_buffer},
-          {"receive_buffer", port.receive_buffer},
-          {"send_queued", port.send_queued},
-          {"receive_queued", port.receive_queued},
-          {"congested", port.congested}};
+void write_members(JsonWriter& json, const Snapshot::Port& port) {
+  json.key("port").value(port.port);
+  json.key("send_buffer").value(port.send_buffer);
+  json.key("receive_buffer").value(port.receive_buffer);
+  json.key("send_queued").value(port.send_queued);
+  json.key("receive_queued").value(port.receive_queued);
+  json.key("congested").value(port.congested);
 }
 
-Json json_of(const Snapshot::Connection& connection) {
+void write_members(JsonWriter& json, const Snapshot::Connection& connection) {
   const bool is_down = connection.state == Snapshot::State::down;
-  return {{"peer", connection.peer.to_string()},
-          {"state", name_of(connection.state)},
-          {"initiator", is_down ? Json{} : Json(connection.initiator)},
-          {"sending", connection.sending},
-          {"next_tx", connection.next_tx},
-          {"next_rx", connection.next_rx},
-          {"reconnects", connection.reconnects}};
+  json.key("peer").value(connection.peer.to_string());
+  json.key("state").value(name_of(connection.state));
+  json.key("initiator").value(only_if(!is_down, connection.initiator));
+  json.key("sending").value(connection.sending);
+  json.key("next_tx").value(connection.next_tx);
+  json.key("next_rx").value(connection.next_rx);
+  json.key("reconnects").value(connection.reconnects);
 }
 
-Json json_of(const Snapshot::Message& message) {
-  return {{"peer", message.peer.to_string()},
-          {"local_port", message.local_port},
-          {"remote_port", message.remote_port},
-          {"sequence", message.sequence == 0 ? Json{} : Json(message.sequence)},
-          {"bytes", message.size}};
+void write_members(JsonWriter& json, const Snapshot::Message& message) {
+  json.key("peer").value(message.peer.to_string());
+  json.key("local_port").value(message.local_port);
+  json.key("remote_port").value(message.remote_port);
+  json.key("sequence").value(only_if(message.sequence != 0, message.sequence));
+  json.key("bytes").value(message.size);
 }
 
-Json json_of(const Snapshot& node, const InfoRequest& request) {
-  Json json{{"node", node.node.to_string()},
-            {"device", node.device.empty() ? Json{} : Json(node.device)}};
+void write_node(JsonWriter& json, const Snapshot& node, const InfoRequest& request) {
+  json.key("node").value(node.node.to_string());
+  json.key("device").value(only_if(!node.device.empty(), node.device));
+  if (request.wants(Table::counters)) {
+    json.key("counters").object([&] {
+      for (const Snapshot::Counter& counter : node.counters) {
+        json.escaped_key(counter.name).value(counter.value);
+      }
+    });
+  }
   const auto add = [&](Table table, const char* key, const auto& rows) {
     if (!request.wants(table)) return;
-    Json& array = json[key] = Json::array();
-    for (const auto& row : rows) array.push_back(json_of(row));
+    json.key(key).objects(rows, [&](const auto& row) { write_members(json, row); });
   };
-  if (request.wants(Table::counters)) {
-    for (const auto& [name, value] : node.counters) json["counters"][name] = value;
-  }
   add(Table::sockets, "sockets", node.ports);
   add(Table::connections, "connections", node.connections);
   add(Table::send_queue, "send_queue", node.send_queue);
   add(Table::retransmit_queue, "retransmit_queue", node.retransmit_queue);
   add(Table::receive_queue, "receive_queue", node.receive_queue);
-  return json;
 }
 
 }  // namespace
 
 std::string as_json(const std::vector<Snapshot>& nodes, const InfoRequest& request) {
-  Json all = Json::array();
-  for (const Snapshot& node : nodes) all.push_back(json_of(node, request));
-  return text_of({{"schema", kSchema}, {"nodes", all}});
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(kSchema);
+    json.key("nodes").objects(nodes,
+                              [&](const Snapshot& node) { write_node(json, node, request); });
+  });
+  return json.take() + '\n';
 }
 
 std::string as_json(const StressResult& result) {
   const Tally total = result.total();
-  const std::optional<double> round_trip = total.mean_round_trip_us();
-  return text_of({{"schema", kSchema},
-                  {"sent", total.sent},
-                  {"received", total.received},
-                  {"lost", result.lost()},
-                  {"duplicated", total.duplicated},
-                  {"reordered", total.reordered},
-                  {"altered", total.altered},
-                  {"reconnects", result.active.reconnects},
-                  {"finished", result.finished},
-                  {"verified", result.verified},
-                  {"bytes", total.bytes_received},
-                  {"seconds", result.seconds},
-                  {"rtt_us", round_trip ? Json(*round_trip) : Json{}},
-                  {"device", result.device.empty() ? Json{} : Json(result.device)}});
+  JsonWriter json;
+  json.object([&] {
+    json.key("schema").value(kSchema);
+    json.key("sent").value(total.sent);
+    json.key("received").value(total.received);
+    json.key("lost").value(result.lost());
+    json.key("duplicated").value(total.duplicated);
+    json.key("reordered").value(total.reordered);
+    json.key("altered").value(total.altered);
+    json.key("reconnects").value(result.active.reconnects);
+    json.key("finished").value(result.finished);
+    json.key("verified").value(result.verified);
+    json.key("bytes").value(total.bytes_received);
+    json.key("seconds").value(result.seconds);
+    json.key("rtt_us").value(total.mean_round_trip_us());
+    json.key("device").value(only_if(!result.device.empty(), result.device));
+  });
+  return json.take() + '\n';
 }
 
 }  // namespace iwarp::tools::rds

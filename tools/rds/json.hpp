@@ -1,4 +1,4 @@
-// The results for scripts. The keys are a promise: add, never change.
+// The results for scripts. docs/rds-commands.md describes each key.
 #pragma once
 
 #include <string>

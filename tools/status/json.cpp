@@ -6,11 +6,6 @@
 namespace iwarp::tools::live {
 namespace {
 
-template <typename Value>
-std::optional<Value> only_if(bool condition, Value value) {
-  return condition ? std::optional{std::move(value)} : std::nullopt;
-}
-
 std::optional<std::string> if_known(const Address& address) {
   return only_if(address != Address{}, address.to_string());
 }
@@ -79,12 +74,7 @@ void write_members(JsonWriter& json, const status::HeldEvent& event) {
 
 template <typename Record>
 void write_list(JsonWriter& json, const char* name, const std::vector<Record>& records) {
-  json.key(name).array([&] {
-    for (const Record& record : records) {
-      json.break_line();
-      json.object([&] { write_members(json, record); });
-    }
-  });
+  json.key(name).objects(records, [&](const Record& record) { write_members(json, record); });
 }
 
 void write_device(JsonWriter& json, const status::Snapshot& snapshot) {
@@ -112,11 +102,8 @@ std::string as_json(const std::vector<Program>& programs) {
   const Diagnosis diagnosis{programs};
   JsonWriter json;
   json.object([&] {
-    json.key("processes").array([&] {
-      for (const Program& program : programs) {
-        json.break_line();
-        json.object([&] { write_program(json, program, diagnosis); });
-      }
+    json.key("processes").objects(programs, [&](const Program& program) {
+      write_program(json, program, diagnosis);
     });
   });
   return json.take() + '\n';

@@ -1,9 +1,11 @@
 #include <gmock/gmock.h>
 
+#include <limits>
 #include <nlohmann/json.hpp>
 #include <sstream>
 
 #include "tests/tools/output/samples.hpp"
+#include "tools/common/json_writer.hpp"
 #include "tools/explain/evidence/recording.hpp"
 #include "tools/explain/output/json.hpp"
 
@@ -16,6 +18,15 @@ std::string document_for(const Report& report) {
   std::ostringstream out;
   write_json(out, list(report));
   return out.str();
+}
+
+TEST(JsonWriter, WritesOnlyValidJsonForAnyNumberOrKey) {
+  JsonWriter writer;
+  writer.object([&] {
+    writer.key("numbers").value(std::vector{0.1, 1e300, std::numeric_limits<double>::infinity()});
+    writer.escaped_key("a\"b").value(only_if(false, 1));
+  });
+  EXPECT_EQ(writer.take(), R"({"numbers":[0.1,1e+300,null],"a\"b":null})");
 }
 
 TEST(Json, HasEveryKey) {

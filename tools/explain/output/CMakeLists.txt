@@ -27,5 +27,4 @@ iwarp_add_layer(iwarp_explain_output
   rds.cpp
   text.cpp
   ${CMAKE_CURRENT_BINARY_DIR}/page.cpp)
-target_link_libraries(iwarp_explain_output
-  PUBLIC iwarp_explain_evidence PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(iwarp_explain_output PUBLIC iwarp_explain_evidence)
