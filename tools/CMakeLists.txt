@@ -40,7 +40,7 @@ add_subdirectory(status)
 
 add_executable(iwarp_command
   demo/demo.cpp
-  demo/scenes.cpp
+  demo/scenarios.cpp
   main.cpp
   rds/launch.cpp
   record/recording.cpp

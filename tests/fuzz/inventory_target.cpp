@@ -22,12 +22,12 @@ using inventory::Inventory;
 // Nothing if they are refused.
 std::optional<std::vector<std::string>> lines_of(std::string_view text, std::size_t piece_size) {
   std::vector<std::string> lines;
-  inventory::LineCutter cutter{[&lines](std::string_view line) { lines.emplace_back(line); }};
+  inventory::LineSplitter splitter{[&lines](std::string_view line) { lines.emplace_back(line); }};
   try {
     for (std::size_t at = 0; at < text.size(); at += piece_size) {
-      cutter.feed(text.substr(at, piece_size));
+      splitter.feed(text.substr(at, piece_size));
     }
-    cutter.finish();
+    splitter.finish();
   } catch (const inventory::BadLine&) {
     return std::nullopt;
   }

@@ -14,11 +14,11 @@ namespace fs = std::filesystem;
 void add_to_list(const char* variable, const std::string& item, const std::string& ahead_of = {}) {
   std::string list = environment_variable(variable);
   if ((':' + list + ':').find(':' + item + ':') != std::string::npos) return;
-  const std::size_t rival = ahead_of.empty() ? std::string::npos : list.find(ahead_of);
-  if (rival == std::string::npos) {
+  const std::size_t successor = ahead_of.empty() ? std::string::npos : list.find(ahead_of);
+  if (successor == std::string::npos) {
     list += list.empty() ? item : ':' + item;
   } else {
-    const std::size_t separator = list.find_last_of(": ", rival);
+    const std::size_t separator = list.find_last_of(": ", successor);
     list.insert(separator == std::string::npos ? 0 : separator + 1, item + ':');
   }
   setenv(variable, list.c_str(), 1);

@@ -10,7 +10,7 @@
 #include "tools/common/output_file.hpp"
 #include "tools/common/temporary_directory.hpp"
 #include "tools/common/terminal.hpp"
-#include "tools/demo/scenes.hpp"
+#include "tools/demo/scenarios.hpp"
 #include "tools/explain/analysis.hpp"
 #include "tools/explain/output/html.hpp"
 #include "tools/explain/output/prose.hpp"
@@ -25,7 +25,7 @@ namespace {
 namespace fs = std::filesystem;
 
 struct Take {
-  Scene scene;
+  Scenario scenario;
   LoopbackPort port;
 };
 
@@ -33,16 +33,16 @@ void print_heading(std::string_view heading) {
   fmt::print("{}\n{}\n", styled(Style::bold, heading), std::string(heading.size(), '-'));
 }
 
-// The scenes are played in turn, so they have the numbers that explain gives their connections.
+// The scenarios run in turn, so they have the numbers that explain gives their connections.
 fs::path record(const std::vector<Take>& takes, const fs::path& directory) {
   unsetenv(kTraceVariable);  // or each run would make a recording of its own
   const Recording recording{directory, Detail::connections};
   print_heading("Recording one connection that works and three that fail");
   std::size_t number = 0;
-  for (const auto& [scene, port] : takes) {
-    fmt::print("#{} {}\n", ++number, scene.title);
+  for (const auto& [scenario, port] : takes) {
+    fmt::print("#{} {}\n", ++number, scenario.title);
     std::fflush(stdout);
-    scene.play(port);
+    scenario.run(port);
   }
   return recording.trace();
 }
@@ -51,7 +51,7 @@ bool ended_as_intended(const Take& take, const Report& report) {
   const std::string address = fmt::format("{}:{}", LoopbackPort::kHost, take.port.number());
   return std::ranges::any_of(report.connections, [&](const Connection& connection) {
     return connection.address_of(Role::responder) == address &&
-           connection.diagnosis.outcome == take.scene.outcome;
+           connection.diagnosis.outcome == take.scenario.outcome;
   });
 }
 
@@ -71,7 +71,7 @@ void show(const Listing& listing) {
 
 int demo(const fs::path& output) {
   std::vector<Take> takes;
-  for (const Scene& scene : scenes()) takes.push_back({scene});
+  for (const Scenario& scenario : scenarios()) takes.push_back({scenario});
   const fs::path trace =
       record(takes, output.empty() ? make_temporary_directory("iwarp-demo") : output);
 
@@ -95,7 +95,7 @@ int demo(const fs::path& output) {
   for (std::size_t index = 0; index < takes.size(); ++index) {
     if (ended_as_intended(takes[index], report)) continue;
     say(fmt::format("connection {} should have ended as {}", index + 1,
-                    takes[index].scene.outcome));
+                    takes[index].scenario.outcome));
     exit_code = kExitFoundFailure;
   }
   return exit_code;

@@ -41,10 +41,10 @@ Inventory with_warnings_said(Inventory inventory) {
 
 Inventory load(const std::string& file) { return with_warnings_said(load_quietly(file)); }
 
-Entrance entrance_of(const Request& request) { return {request.device, request.port}; }
+ManagementPort management_port_of(const Request& request) { return {request.device, request.port}; }
 
 Survey survey_for(const Request& request) {
-  return request.fabric ? surveyor().fabric(entrance_of(request)) : surveyor().devices();
+  return request.fabric ? surveyor().fabric(management_port_of(request)) : surveyor().devices();
 }
 
 std::vector<Route> all_routes(const Inventory& fabric) {
@@ -121,7 +121,8 @@ int create(const Request& request) {
   const OutputFile file{request.file};
   Survey survey = request.from.empty() ? survey_for(request) : Survey{load(request.from)};
   Inventory& inventory = survey.inventory;
-  if (request.paths) surveyor().add_paths(entrance_of(request), all_routes(inventory), survey);
+  if (request.paths)
+    surveyor().add_paths(management_port_of(request), all_routes(inventory), survey);
   if (!survey.gaps.empty()) {
     for (const std::string& gap : survey.gaps) say(gap);
     throw std::runtime_error{escaped(request.file) + " was not written: it would be incomplete"};
@@ -132,7 +133,7 @@ int create(const Request& request) {
       path.given &= ~fields_with(Kind::path, kOurs);
     }
     // A fabric without a manager has no counters to give, and is still worth recording.
-    for (const std::string& gap : surveyor().add_counters(entrance_of(request), inventory)) {
+    for (const std::string& gap : surveyor().add_counters(management_port_of(request), inventory)) {
       say(gap);
     }
   }
@@ -161,11 +162,12 @@ int validate(const Request& request) {
   }
   Survey survey = survey_for(request);
   if (request.fabric && expected.covers[Kind::path] && !scope.ignored_kinds[Kind::path]) {
-    surveyor().add_paths(entrance_of(request), expected_routes(expected, survey.inventory), survey);
+    surveyor().add_paths(management_port_of(request), expected_routes(expected, survey.inventory),
+                         survey);
   }
   std::vector<std::string> silent;
   if (request.fabric && expects_counters(expected, scope)) {
-    silent = surveyor().add_counters(entrance_of(request), survey.inventory);
+    silent = surveyor().add_counters(management_port_of(request), survey.inventory);
   }
   const Comparison comparison{expected, survey.inventory, scope};
   // A node that never gave its counters leaves nothing unchecked.

@@ -76,7 +76,7 @@ struct BadFpdu {
 // Read behind it is answered only by a listener that carries on.
 void send_bad_fpdu(Session& session, const BadFpdu& bad) {
   MalformedTrial trial{bad.name, "Terminate " + numbers_of(bad.cause)};
-  const auto spoil = [&](Stream& stream) {
+  const auto send_malformed = [&](Stream& stream) {
     const Buffer fpdu = bad.make(stream);
     if (fpdu.empty()) return;
     stream.expect_terminate();
@@ -84,7 +84,7 @@ void send_bad_fpdu(Session& session, const BadFpdu& bad) {
     trial.answer = stream.read() ? Answer::accepted : stream.ending();
     trial.terminate = stream.terminate();
   };
-  if (session.accepts()) session.attempt({.request = session.control(), .then = spoil});
+  if (session.accepts()) session.attempt({.request = session.control(), .then = send_malformed});
   record(session, trial);
 
   Report& report = session.report();

@@ -37,7 +37,7 @@ void Session::find_control() {
        {peer_to_peer_request(true), client_server_request(true), plain_request(true),
         peer_to_peer_request(false), client_server_request(false), plain_request(false)}) {
     const Opening opening = exchange({request}).opening;
-    if (!has_spoken_mpa_) demand_iwarp(opening);
+    if (!has_spoken_mpa_) require_iwarp(opening);
     if (opening.answer == Answer::accepted ||
         (opening.answer == Answer::rejected && !control_answer_)) {
       control_ = request;
@@ -57,7 +57,7 @@ void Session::find_control() {
 }
 
 // A close says nothing yet: it is how a revision 1 listener answers an enhanced request.
-void Session::demand_iwarp(const Opening& opening) const {
+void Session::require_iwarp(const Opening& opening) const {
   if (opening.answer == Answer::closed) return;
   if (opening.bytes.empty()) {
     throw std::runtime_error{fmt::format(
@@ -139,7 +139,7 @@ Exchange Session::exchange(const Plan& plan) {
   observe(plan.request, result.opening);
 
   if (result.opening.answer == Answer::accepted) {
-    converse(channel, plan, result);
+    exchange_fpdus(channel, plan, result);
   } else {
     channel.send_fin();
     channel.discard_until_end(closing_deadline());
@@ -161,7 +161,7 @@ void Session::send_request(const Channel& channel, const Plan& plan) const {
   channel.send(rest);
 }
 
-void Session::converse(Channel& channel, const Plan& plan, Exchange& exchange) {
+void Session::exchange_fpdus(Channel& channel, const Plan& plan, Exchange& exchange) {
   Stream stream{channel, plan.request, *exchange.opening.reply, settings_.timeout, report_};
   // A plain reply tells no IRD, so a Read is risked there only for want of any other connection.
   const bool reads_elsewhere = !plan.request.enhanced && accepts() && control_.enhanced;

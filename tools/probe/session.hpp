@@ -1,4 +1,4 @@
-// Makes the connections, one after another, and keeps the listener's moods out of the findings.
+// Makes the connections, one after another, and keeps transient refusals out of the findings.
 //
 // The control is the first request that the listener accepted. A check changes one thing in it. A
 // refusal counts only if it comes twice and the control is then answered as before; otherwise it
@@ -64,10 +64,10 @@ class Session {
   Channel connect();
   Exchange exchange(const Plan& plan);
   void send_request(const Channel& channel, const Plan& plan) const;
-  void converse(Channel& channel, const Plan& plan, Exchange& exchange);
+  void exchange_fpdus(Channel& channel, const Plan& plan, Exchange& exchange);
   void observe(const cm::MpaFrame& request, const Opening& opening);
   void observe_terms(const cm::MpaFrame& request, const cm::MpaFrame& reply);
-  void demand_iwarp(const Opening& opening) const;
+  void require_iwarp(const Opening& opening) const;
   bool is_refusal(Answer answer) const;
   Clock::time_point closing_deadline() const;
 

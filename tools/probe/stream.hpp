@@ -28,7 +28,7 @@ class Stream {
   // Sends a FIN, and takes what the listener still has to say.
   void finish(Clock::time_point deadline);
 
-  // For the caller to spoil: the next FPDU, which must be passed to send().
+  // For the caller to corrupt: the next FPDU, which must be passed to send().
   Buffer frame(Bytes ulpdu);
   void send(Bytes fpdu);
 

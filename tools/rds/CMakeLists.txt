@@ -13,7 +13,7 @@ iwarp_add_helper(iwarp-rds-command
   json.cpp
   nodes.cpp
   ping.cpp
-  stress/counterpart.cpp
+  stress/peer.cpp
   stress/side.cpp
   stress/stress.cpp
   stress/task.cpp)

@@ -20,7 +20,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::chrono::seconds kPatience{30};
+constexpr std::chrono::seconds kDaemonTimeout{30};
 
 // LTTng needs /dev/shm anyway, and unlike TMPDIR it is always short enough for a socket's path.
 fs::path make_home() { return make_temporary_directory("iwarp", "/dev/shm"); }
@@ -46,7 +46,7 @@ bool wait_until_ready() {
   sigemptyset(&signals);
   sigaddset(&signals, SIGUSR1);
   sigaddset(&signals, SIGCHLD);
-  const timespec limit{.tv_sec = kPatience.count()};
+  const timespec limit{.tv_sec = kDaemonTimeout.count()};
   return TEMP_FAILURE_RETRY(sigtimedwait(&signals, nullptr, &limit)) == SIGUSR1;
 }
 
@@ -101,9 +101,9 @@ void SessionDaemon::stop() {
       return process_->poll().has_value() && waitpid(-1, nullptr, WNOHANG) < 0;
     };
     process_->send(SIGTERM);
-    if (!wait_until(all_have_ended, kPatience)) {
+    if (!wait_until(all_have_ended, kDaemonTimeout)) {
       kill();
-      if (!wait_until(all_have_ended, kPatience)) say("a process of LTTng is still running");
+      if (!wait_until(all_have_ended, kDaemonTimeout)) say("a process of LTTng is still running");
     }
     process_.reset();
   }

@@ -23,7 +23,7 @@ namespace {
 // Debian reserves these ids and gives them to no account. They differ because a daemon leaves a
 // file named after its id in /dev/shm, which the two would create with different owners.
 constexpr uid_t kAliasOfRoot = 65520;
-constexpr uid_t kBorrowedUser = 65521;
+constexpr uid_t kFallbackUser = 65521;
 
 void write_setting(const char* path, const std::string& value) {
   const Descriptor file{checked(open(path, O_WRONLY | O_CLOEXEC), path)};
@@ -65,18 +65,18 @@ void give_directory_to(uid_t user) {
 
 }  // namespace
 
-OrdinaryIdentity::OrdinaryIdentity() {
+UnprivilegedIdentity::UnprivilegedIdentity() {
   hide_groups();
   if (getuid() != 0 || take_alias()) return;
   // Containers often forbid namespaces. The saved id stays root's, for the way back.
-  give_directory_to(kBorrowedUser);
-  checked(setresuid(kBorrowedUser, kBorrowedUser, 0),
+  give_directory_to(kFallbackUser);
+  checked(setresuid(kFallbackUser, kFallbackUser, 0),
           "root needs a user namespace or another user id for a private LTTng daemon");
-  lent_directory_ = true;
+  changed_owner_ = true;
 }
 
-OrdinaryIdentity::~OrdinaryIdentity() {
-  if (!lent_directory_) return;
+UnprivilegedIdentity::~UnprivilegedIdentity() {
+  if (!changed_owner_) return;
   try {
     checked(setresuid(0, 0, 0), "cannot become root again");
     give_directory_to(0);

@@ -7,15 +7,15 @@
 namespace iwarp::tools {
 
 // While it lives, this process is nobody special to LTTng, and can write to its working directory.
-class OrdinaryIdentity {
+class UnprivilegedIdentity {
  public:
-  OrdinaryIdentity();
-  ~OrdinaryIdentity();
-  OrdinaryIdentity(const OrdinaryIdentity&) = delete;
-  OrdinaryIdentity& operator=(const OrdinaryIdentity&) = delete;
+  UnprivilegedIdentity();
+  ~UnprivilegedIdentity();
+  UnprivilegedIdentity(const UnprivilegedIdentity&) = delete;
+  UnprivilegedIdentity& operator=(const UnprivilegedIdentity&) = delete;
 
  private:
-  bool lent_directory_ = false;
+  bool changed_owner_ = false;
 };
 
 }  // namespace iwarp::tools

@@ -3,7 +3,7 @@
 //   iwarp-recorder DIRECTORY messages|connections
 //
 // The recorder prints one line: "ready LTTNG_HOME", or why it cannot record. It then records until
-// its standard input ends. Before that, the input may bring kGoOnAlone and then kAllHaveEnded.
+// its standard input ends. Before that, the input may bring kDetach and then kAllHaveEnded.
 #pragma once
 
 #include <string_view>
@@ -15,7 +15,7 @@ inline constexpr const char* kWithoutMessages = "connections";
 inline constexpr std::string_view kReady = "ready ";
 
 // The command returns while processes of the program still run.
-inline constexpr char kGoOnAlone = 'a';
+inline constexpr char kDetach = 'a';
 inline constexpr char kAllHaveEnded = 'e';
 
 }  // namespace iwarp::tools

@@ -103,7 +103,7 @@ void record(const char* directory, bool with_messages) {
   const std::uint64_t buffer_size = buffer_size_for(free_space("/dev/shm"));
   const bool program_may_change_user = getuid() == 0;
 
-  const OrdinaryIdentity identity;
+  const UnprivilegedIdentity identity;
   const SessionDaemon daemon;
   if (program_may_change_user) daemon.admit_other_users();
   start_session(with_messages, buffer_size);

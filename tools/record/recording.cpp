@@ -70,7 +70,7 @@ Recording::Recording(const fs::path& directory, Detail detail) {
 
   int ends[2];
   checked(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends), "socketpair");
-  lifeline_ = Descriptor{ends[0]};
+  control_socket_ = Descriptor{ends[0]};
   Descriptor far_end{ends[1]};
 
   trace_ = claim_subdirectory(directory);
@@ -82,7 +82,7 @@ Recording::Recording(const fs::path& directory, Detail detail) {
       .prepare = detach});
   far_end = {};
 
-  const std::string answer = read_line(lifeline_.get());
+  const std::string answer = read_line(control_socket_.get());
   if (!answer.starts_with(kReady)) {
     rmdir(trace_.c_str());
     throw std::runtime_error{"cannot start recording: " +
@@ -90,17 +90,17 @@ Recording::Recording(const fs::path& directory, Detail detail) {
   }
   trace::set_recording_variables(answer.substr(kReady.size()).c_str());
   if (!can_record_a_process()) {
-    lifeline_ = {};
+    control_socket_ = {};
     recorder_.reset();
     fs::remove_all(trace_);
     throw std::runtime_error{"cannot start recording: LTTng makes no buffers; is /dev/shm full?"};
   }
 }
 
-void Recording::go_on_alone_until(const std::function<void()>& all_have_ended) const {
-  dup2(lifeline_.get(), STDIN_FILENO);
+void Recording::detach_until(const std::function<void()>& all_have_ended) const {
+  dup2(control_socket_.get(), STDIN_FILENO);
   closefrom(STDIN_FILENO + 1);
-  send(STDIN_FILENO, &kGoOnAlone, 1, MSG_NOSIGNAL);
+  send(STDIN_FILENO, &kDetach, 1, MSG_NOSIGNAL);
   all_have_ended();
   send(STDIN_FILENO, &kAllHaveEnded, 1, MSG_NOSIGNAL);
 }

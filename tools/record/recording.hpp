@@ -26,12 +26,12 @@ class Recording {
 
   // For a forked child that outlasts the command, and exits afterwards. Closes its other
   // descriptors, and has the recorder do so, since somebody may be waiting for the end of a pipe.
-  void go_on_alone_until(const std::function<void()>& all_have_ended) const;
+  void detach_until(const std::function<void()>& all_have_ended) const;
 
  private:
   std::filesystem::path trace_;
   std::optional<Child> recorder_;
-  Descriptor lifeline_;  // after recorder_: it must close before the recorder is waited for
+  Descriptor control_socket_;  // after recorder_: it must close before the recorder is waited for
 };
 
 }  // namespace iwarp::tools

@@ -107,7 +107,7 @@ void keep(const KeeperTask& task) {
   if (is_outlived) leave_the_command();
   tell(task.command, {.wait_status = status, .is_outlived = is_outlived});
   if (is_outlived) {
-    task.recording.go_on_alone_until([] {
+    task.recording.detach_until([] {
       while (wait(nullptr) > 0) {
       }
     });
@@ -117,7 +117,7 @@ void keep(const KeeperTask& task) {
 
 }  // namespace
 
-void be_keeper(const KeeperTask& task) {
+void run_keeper(const KeeperTask& task) {
   try {
     keep(task);
   } catch (const ExecError& error) {

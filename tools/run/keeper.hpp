@@ -33,6 +33,6 @@ struct KeeperTask {
 };
 
 // For a forked child that blocks the signals which the command passes on, and SIGCHLD.
-[[noreturn]] void be_keeper(const KeeperTask& task);
+[[noreturn]] void run_keeper(const KeeperTask& task);
 
 }  // namespace iwarp::tools

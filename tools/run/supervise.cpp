@@ -59,7 +59,7 @@ Supervised supervise(const Arguments& program, Recording& recording) {
   const pid_t keeper = checked(fork(), "fork");
   if (keeper == 0) {
     to_keeper = {};
-    be_keeper({program, original, recording, to_command.get()});
+    run_keeper({program, original, recording, to_command.get()});
   }
   to_command = {};
 

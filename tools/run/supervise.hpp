@@ -1,4 +1,4 @@
-// Standing in for a program towards whoever started us.
+// Runs a program as a child, so that our parent sees its signals and exit status as ours.
 #pragma once
 
 #include <sys/types.h>

@@ -28,7 +28,7 @@ constexpr const char* kManyStates = "many states";
 
 // Inputs such as `abort` end nearly every state. An arrow from each would bury the rest, so they
 // share one. A row with no action, or with one of its own, is no such ending and keeps its arrow.
-bool is_commonplace(const RowInfo& row) {
+bool is_in_most_states(const RowInfo& row) {
   const auto rows = cm::table_rows();
   const std::size_t alike = std::ranges::count_if(
       rows, [&](const RowInfo& other) { return other.input == row.input && other.to == row.to; });
@@ -67,7 +67,7 @@ std::string states_as_dot() {
   std::map<std::pair<std::string, std::string>, Arrow> arrows;
   for (const RowInfo& row : cm::table_rows()) {
     if (row.from == row.to) continue;
-    const char* from = is_commonplace(row) ? kManyStates : trace::parse_cm_state(row.from);
+    const char* from = is_in_most_states(row) ? kManyStates : trace::parse_cm_state(row.from);
     Arrow& arrow = arrows[{from, trace::parse_cm_state(row.to)}];
     arrow.labels.insert(label_of(row));
     arrow.opens = distances.contains(row.to) && distances.at(row.to) <= distances.at(row.from);

@@ -47,12 +47,12 @@ std::string effect_of(const faults::Fault& fault, std::uint64_t reached) {
 
 int show_status(const Request& request) {
   const std::chrono::milliseconds timeout{request.timeout_ms};
-  std::vector<Program> programs = ask(request.processes, {}, timeout);
+  std::vector<Program> programs = query(request.processes, {}, timeout);
   require_all(request.processes, programs);
   // A wait that is short so far may only have been seen for the first time.
   if (count_stalls(programs, 0) != count_stalls(programs, kLongWait)) {
     std::this_thread::sleep_for(std::chrono::milliseconds{kLongWait});
-    programs = ask(request.processes, {}, timeout);
+    programs = query(request.processes, {}, timeout);
   }
   const bool is_whole = none_refused(programs);
   fmt::print("{}", request.json ? as_json(programs) : as_text(programs));
@@ -68,12 +68,12 @@ int inject_fault(const Request& request) {
       faults::parse_specs(specs, faults::Given::while_running);
 
   std::vector<Program> programs =
-      ask({request.target}, {specs}, std::chrono::milliseconds{request.timeout_ms});
+      query({request.target}, {specs}, std::chrono::milliseconds{request.timeout_ms});
   require_all({request.target}, programs);
   const Program& program = programs.front();
-  if (program.silence == Program::Silence::stopped)
+  if (program.no_answer == Program::NoAnswer::stopped)
     throw std::runtime_error{program.label() + " is stopped, so no fault was injected"};
-  if (program.silence == Program::Silence::timed_out)
+  if (program.no_answer == Program::NoAnswer::timed_out)
     throw std::runtime_error{program.label() + " did not answer in time"};
   if (!none_refused(programs)) return kExitCouldNotWork;
 

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/status/asking.hpp"
+#include "tools/status/query.hpp"
 
 namespace iwarp::tools::live {
 

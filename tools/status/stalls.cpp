@@ -20,8 +20,8 @@ constexpr const char* kPostReceives =
     "post a receive for each message before the peer can send it, and another as each completes";
 constexpr const char* kLookAtThePeer = "run 'iwarp status' for the peer, which may be stopped";
 
-Stall silence_of(const Program& program) {
-  if (program.silence == Program::Silence::stopped) {
+Stall stall_of_process(const Program& program) {
+  if (program.no_answer == Program::NoAnswer::stopped) {
     return {
         "process_stopped",
         "The process is stopped, by a signal or a debugger, and its peers' requests wait for it",
@@ -125,7 +125,7 @@ Diagnosis::Diagnosis(const std::vector<Program>& programs) {
 
 std::vector<Stall> Diagnosis::stalls_of(const Program& program, Milliseconds least) const {
   std::vector<Stall> stalls;
-  if (program.silence != Program::Silence::none) stalls.push_back(silence_of(program));
+  if (program.no_answer != Program::NoAnswer::none) stalls.push_back(stall_of_process(program));
   for (const status::Reply& reply : program.replies) {
     const status::Snapshot& snapshot = reply.snapshot;
     add_stalls_of_calls(snapshot, least, stalls);

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "tools/status/asking.hpp"
+#include "tools/status/query.hpp"
 
 namespace iwarp::tools::live {
 

@@ -143,10 +143,10 @@ TEST(InventoryLines, AreTheSameWhereverThePiecesEnd) {
   for (const std::string& bytes : {text, in_utf16(text, false)}) {
     for (std::size_t cut = 2; cut < bytes.size(); ++cut) {
       Arguments lines;
-      LineCutter cutter{[&](std::string_view line) { lines.emplace_back(line); }};
-      cutter.feed(bytes.substr(0, cut));
-      cutter.feed(bytes.substr(cut));
-      cutter.finish();
+      LineSplitter splitter{[&](std::string_view line) { lines.emplace_back(line); }};
+      splitter.feed(bytes.substr(0, cut));
+      splitter.feed(bytes.substr(cut));
+      splitter.finish();
       EXPECT_THAT(lines, ElementsAre("one", "", "two", "three", "", "four")) << cut;
     }
   }

@@ -31,7 +31,7 @@ class StressChecker : public testing::Test {
     for (const std::uint64_t number : arrivals) checker.check(message(number), result.passive);
     const std::array counts{result.lost(), result.passive.duplicated, result.passive.reordered,
                             result.passive.altered};
-    EXPECT_EQ(result.is_flawless(), std::ranges::max(counts) == 0);
+    EXPECT_EQ(result.has_passed(), std::ranges::max(counts) == 0);
     return counts;
   }
 

@@ -10,7 +10,7 @@ iwarp_add_layer(iwarp_explain_captures
   flow_table.cpp
   fpdu_scanner.cpp
   infiniband/connections.cpp
-  infiniband/copies.cpp
+  infiniband/duplicate_filter.cpp
   infiniband/headers.cpp
   infiniband/link_events.cpp
   infiniband/mad.cpp

@@ -71,7 +71,7 @@ class CaptureFile::Source {
  private:
   ssize_t read(MutableBytes out) {
     const MutableBytes bytes = out.first(content_.read(out));
-    interfaces_.disguise(bytes);
+    interfaces_.normalise(bytes);
     is_empty_ &= bytes.empty();
     return std::ssize(bytes);
   }

@@ -10,7 +10,7 @@ constexpr std::chrono::milliseconds kLongestEcho{200};
 
 }  // namespace
 
-Flow::Flow(const Packet& first, HoldingBudget& budget)
+Flow::Flow(const Packet& first, ReassemblyBudget& budget)
     : first_{first.source, second_, budget},
       second_{first.destination, first_, budget},
       first_seen_{first.time},
@@ -42,8 +42,8 @@ void Flow::add(const Unreachable& message) {
 void Flow::finish() {
   first_.finish_stream();
   second_.finish_stream();
-  first_.finish_acts();
-  second_.finish_acts();
+  first_.finish_events();
+  second_.finish_events();
 }
 
 const Side* Flow::shown_initiator() const {
@@ -72,8 +72,8 @@ bool Flow::was_turned_away() const {
   const Sent& initiator = sent_by(Role::initiator);
   const Sent& responder = sent_by(Role::responder);
   if (opener_ == nullptr || responder.bytes != 0) return false;
-  const Act* its_fin = responder.find(Act::Kind::fin);
-  const Act* own_fin = initiator.find(Act::Kind::fin);
+  const StreamEvent* its_fin = responder.find(StreamEvent::Kind::fin);
+  const StreamEvent* own_fin = initiator.find(StreamEvent::Kind::fin);
   const bool closed_first =
       its_fin != nullptr && (own_fin == nullptr || its_fin->stamp.acknowledged < own_fin->end);
   const bool never_answered =

@@ -9,7 +9,7 @@ namespace iwarp::tools::captures {
 
 class Flow {
  public:
-  Flow(const Packet& first, HoldingBudget& budget);
+  Flow(const Packet& first, ReassemblyBudget& budget);
   Flow(const Flow&) = delete;
   Flow& operator=(const Flow&) = delete;
 

@@ -8,7 +8,7 @@ namespace iwarp::tools::captures {
 namespace {
 
 // Between this many and twice as many connections with no sign of iWARP are remembered.
-constexpr std::size_t kStrangersKept = 16384;
+constexpr std::size_t kUnwantedFlowsKept = 16384;
 // Failures on more ports than this look like a scan.
 constexpr std::size_t kMostLonePorts = 4;
 
@@ -29,11 +29,11 @@ std::size_t FlowTable::Hash::operator()(const Key& key) const {
 }
 
 void FlowTable::add(const Packet& packet) {
-  if (added_since_forgetting_ == 2 * kStrangersKept) forget_idle_strangers();
+  if (added_since_eviction_ == 2 * kUnwantedFlowsKept) evict_unwanted_flows();
   Flow*& flow = latest_[{packet.source, packet.destination}];
   if (flow == nullptr || !flow->owns(packet)) {
     flow = &flows_.emplace_back(packet, budget_);
-    ++added_since_forgetting_;
+    ++added_since_eviction_;
   }
   flow->add(packet);
 }
@@ -78,22 +78,22 @@ bool FlowTable::is_wanted(const Flow& flow) const {
          ports_asked_for_.contains(flow.side(Role::initiator).address().port);
 }
 
-void FlowTable::forget_idle_strangers() {
+void FlowTable::evict_unwanted_flows() {
   learn_ports();
-  std::vector<std::list<Flow>::iterator> strangers;
+  std::vector<std::list<Flow>::iterator> unwanted;
   for (auto flow = flows_.begin(); flow != flows_.end(); ++flow) {
-    if (!is_wanted(*flow)) strangers.push_back(flow);
+    if (!is_wanted(*flow)) unwanted.push_back(flow);
   }
-  std::ranges::stable_sort(strangers, {}, [](auto flow) { return flow->last_seen(); });
-  added_since_forgetting_ = std::min(strangers.size(), kStrangersKept);
-  strangers.resize(strangers.size() - added_since_forgetting_);
-  for (const auto flow : strangers) {
+  std::ranges::stable_sort(unwanted, {}, [](auto flow) { return flow->last_seen(); });
+  added_since_eviction_ = std::min(unwanted.size(), kUnwantedFlowsKept);
+  unwanted.resize(unwanted.size() - added_since_eviction_);
+  for (const auto flow : unwanted) {
     const auto entry = latest_.find(
         {flow->side(Role::initiator).address(), flow->side(Role::responder).address()});
     if (entry != latest_.end() && entry->second == &*flow) latest_.erase(entry);
     flows_.erase(flow);
   }
-  unrelated_ += strangers.size();
+  unrelated_ += unwanted.size();
 }
 
 }  // namespace iwarp::tools::captures

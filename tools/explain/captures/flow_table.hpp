@@ -40,16 +40,16 @@ class FlowTable {
   void learn_ports();
   void take_lone_failures_as_tried();
   bool is_wanted(const Flow& flow) const;
-  void forget_idle_strangers();
+  void evict_unwanted_flows();
 
   std::set<std::uint16_t> ports_asked_for_;
   std::set<std::uint16_t> ports_speaking_;  // a responder spoke iWARP there
   std::set<std::uint16_t> ports_tried_;     // an initiator did
 
-  HoldingBudget budget_;
+  ReassemblyBudget budget_;
   std::list<Flow> flows_;
   std::unordered_map<Key, Flow*, Hash> latest_;
-  std::size_t added_since_forgetting_ = 0;
+  std::size_t added_since_eviction_ = 0;
   std::uint64_t unrelated_ = 0;
 };
 

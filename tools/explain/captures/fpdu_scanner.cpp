@@ -34,14 +34,14 @@ bool looks_like_fpdu(Bytes bytes) {
 void FpduScanner::start(const wire::Framing& framing) {
   framing_ = framing;
   knows_offset_ = true;
-  footing_ = Footing::certain;
+  sync_ = Sync::certain;
 }
 
 void FpduScanner::scan(Bytes bytes) {
-  if (footing_ == Footing::possible && looks_like_fpdu(bytes)) lose_footing();
+  if (sync_ == Sync::possible && looks_like_fpdu(bytes)) lose_sync();
   const std::size_t segment_size = bytes.size();
   while (!bytes.empty()) {
-    if (footing_ == Footing::lost) {
+    if (sync_ == Sync::lost) {
       search(bytes, bytes.size() == segment_size);
       continue;
     }
@@ -57,14 +57,14 @@ void FpduScanner::scan(Bytes bytes) {
 }
 
 void FpduScanner::skip(std::uint64_t size) {
-  while (size != 0 && footing_ != Footing::lost && fpdu_.size != 0) {
+  while (size != 0 && sync_ != Sync::lost && fpdu_.size != 0) {
     const std::size_t run = std::min<std::uint64_t>(size, next_run());
     fpdu_.whole = false;
     advance(run);
     size -= run;
   }
   if (size == 0) return;
-  lose_footing();
+  lose_sync();
   framing_.offset += size;
 }
 
@@ -82,7 +82,7 @@ void FpduScanner::search(Bytes& bytes, bool at_segment_start) {
   const bool follows_marker = framing_.markers && framing_.offset % kMarkerInterval == kMarkerSize;
   if (follows_marker) fpdu_.crc.add(std::array<std::byte, kMarkerSize>{});
   const bool leads_segment = at_segment_start && at <= (follows_marker ? kMarkerSize : 0);
-  footing_ = leads_segment ? Footing::likely : Footing::possible;
+  sync_ = leads_segment ? Sync::likely : Sync::possible;
 }
 
 bool FpduScanner::is_in_marker() const {
@@ -120,7 +120,7 @@ void FpduScanner::take_content(Bytes run) {
   }
   if (!fpdu_.whole) return;
   // Without the MPA frames, a right CRC is what shows that CRCs are in use.
-  if (framing_.crc || footing_ != Footing::certain) fpdu_.crc.add(run);
+  if (framing_.crc || sync_ != Sync::certain) fpdu_.crc.add(run);
   const Bytes kept = run.first(std::min(run.size(), fpdu_.head.size() - fpdu_.head_size));
   std::ranges::copy(kept, fpdu_.head.begin() + fpdu_.head_size);
   fpdu_.head_size += kept.size();
@@ -139,16 +139,16 @@ void FpduScanner::advance(std::size_t size) {
 void FpduScanner::finish_fpdu() {
   const std::uint32_t crc_field =
       fpdu_.whole ? boost::endian::endian_reverse(load_be<std::uint32_t>(fpdu_.crc_field, 0)) : 0;
-  const bool was_summed = fpdu_.whole && (framing_.crc || footing_ != Footing::certain);
+  const bool was_summed = fpdu_.whole && (framing_.crc || sync_ != Sync::certain);
   if (was_summed && crc_field == fpdu_.crc.value() && crc_field != 0) {
-    framing_.crc = convinced_ = true;
-    footing_ = Footing::certain;
+    framing_.crc = is_fpdu_stream_ = true;
+    sync_ = Sync::certain;
   } else if (was_summed && framing_.crc && crc_field != fpdu_.crc.value()) {
-    return lose_footing(wire::kBadCrc);
+    return lose_sync(wire::kBadCrc);
   }
-  if (fpdu_.bad_marker) return lose_footing(wire::kBadMarker);
+  if (fpdu_.bad_marker) return lose_sync(wire::kBadMarker);
   // A sender that uses no CRCs leaves the field zero, as a rule.
-  if (footing_ == Footing::possible && (!fpdu_.whole || crc_field != 0)) return lose_footing();
+  if (sync_ == Sync::possible && (!fpdu_.whole || crc_field != 0)) return lose_sync();
 
   const std::size_t ulpdu_size = load_be<std::uint16_t>(fpdu_.head, 0);
   const Bytes head = std::span{fpdu_.head}.subspan(
@@ -157,19 +157,20 @@ void FpduScanner::finish_fpdu() {
   if (segment.violation == wire::kSegmentTooShort && !fpdu_.whole) {
     missed_some_ = true;
   } else if (segment.violation) {
-    return lose_footing(segment.violation);
+    return lose_sync(segment.violation);
   } else {
-    convinced_ |= ++in_a_row_ >= kConvincingRow || segment.header.opcode == wire::Opcode::terminate;
+    is_fpdu_stream_ |=
+        ++in_a_row_ >= kConvincingRow || segment.header.opcode == wire::Opcode::terminate;
     sink_.take_segment(segment);
   }
-  footing_ = std::max(footing_, Footing::likely);
+  sync_ = std::max(sync_, Sync::likely);
   fpdu_ = {};
 }
 
 // The sender is blamed only where the framing was beyond doubt.
-void FpduScanner::lose_footing(std::optional<wire::Violation> cause) {
-  if (cause && footing_ == Footing::certain) sink_.take_violation(*cause);
-  footing_ = Footing::lost;
+void FpduScanner::lose_sync(std::optional<wire::Violation> cause) {
+  if (cause && sync_ == Sync::certain) sink_.take_violation(*cause);
+  sync_ = Sync::lost;
   missed_some_ = true;
   in_a_row_ = 0;
   fpdu_ = {};

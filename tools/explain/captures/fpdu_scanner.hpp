@@ -35,14 +35,14 @@ class FpduScanner {
   void skip(std::uint64_t size);
 
   // Whether the stream is made of FPDUs beyond reasonable doubt, going by them alone.
-  bool is_convinced() const { return convinced_; }
+  bool is_fpdu_stream() const { return is_fpdu_stream_; }
   // Whether a header may have gone by unseen.
   bool has_missed_some() const { return missed_some_; }
-  bool is_inside_fpdu() const { return footing_ >= Footing::likely && fpdu_.seen != 0; }
+  bool is_inside_fpdu() const { return sync_ >= Sync::likely && fpdu_.seen != 0; }
 
  private:
   // How much reason there is to believe that an FPDU begins where the current one is taken to.
-  enum class Footing : std::uint8_t {
+  enum class Sync : std::uint8_t {
     lost,
     possible,  // something like a header, in the middle of a TCP segment
     likely,    // the same at the start of a segment, or behind another FPDU
@@ -68,16 +68,16 @@ class FpduScanner {
   void take_content(Bytes run);
   void advance(std::size_t size);
   void finish_fpdu();
-  void lose_footing(std::optional<wire::Violation> cause = {});
+  void lose_sync(std::optional<wire::Violation> cause = {});
 
   Sink& sink_;
   wire::Framing framing_{.crc = false};
   bool knows_offset_ = false;
-  Footing footing_ = Footing::lost;
+  Sync sync_ = Sync::lost;
   Fpdu fpdu_;
   std::array<std::byte, wire::kMarkerSize> marker_{};
   unsigned in_a_row_ = 0;
-  bool convinced_ = false;
+  bool is_fpdu_stream_ = false;
   bool missed_some_ = false;
 };
 

@@ -18,7 +18,7 @@ constexpr std::size_t kEndOfSnapLength = 16;
 
 }  // namespace
 
-void Interfaces::disguise(MutableBytes bytes) {
+void Interfaces::normalise(MutableBytes bytes) {
   while (!bytes.empty() && !has_given_up_) {
     std::size_t run = 1;
     if (offset_ < header_.size()) {

@@ -1,5 +1,6 @@
 // libpcap refuses a pcapng file whose interfaces differ in link type or snap length, as those of
-// dumpcap and mergecap often do. This makes them look alike on the way in, and keeps the truth.
+// dumpcap and mergecap often do. This gives them the same values on the way in, and keeps the real
+// link types.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ namespace iwarp::tools::captures {
 class Interfaces {
  public:
   // Sees all of the file, in order. Leaves anything but pcapng as it is.
-  void disguise(MutableBytes bytes);
+  void normalise(MutableBytes bytes);
 
   // The link type of the next packet, as the file numbers it. Nothing unless the file is pcapng.
   std::optional<int> take_link_type();

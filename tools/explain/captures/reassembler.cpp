@@ -6,7 +6,7 @@ namespace iwarp::tools::captures {
 namespace {
 
 // Bytes that were acknowledged will not be sent again, but may be a little late in the file.
-constexpr std::size_t kLongestOvertaking = 64;  // segments
+constexpr std::size_t kMaxReordering = 64;  // segments
 constexpr std::int64_t kCostOfAnEntry = 128;
 
 }  // namespace
@@ -65,7 +65,7 @@ void Reassembler::release_first() {
 }
 
 bool Reassembler::should_stop_waiting(Position received) const {
-  return budget_.bytes < 0 || (received > next_ && held_.size() > kLongestOvertaking);
+  return budget_.bytes < 0 || (received > next_ && held_.size() > kMaxReordering);
 }
 
 }  // namespace iwarp::tools::captures

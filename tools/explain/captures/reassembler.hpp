@@ -30,7 +30,7 @@ struct Piece {
 };
 
 // What all of a capture's streams may hold while they wait for earlier bytes.
-struct HoldingBudget {
+struct ReassemblyBudget {
   std::int64_t bytes = std::int64_t{48} << 20;
 };
 
@@ -45,7 +45,7 @@ class Reassembler {
     ~Sink() = default;
   };
 
-  Reassembler(Sink& sink, HoldingBudget& budget) : sink_{sink}, budget_{budget} {}
+  Reassembler(Sink& sink, ReassemblyBudget& budget) : sink_{sink}, budget_{budget} {}
   Reassembler(const Reassembler&) = delete;
   Reassembler& operator=(const Reassembler&) = delete;
   ~Reassembler();
@@ -78,7 +78,7 @@ class Reassembler {
   bool should_stop_waiting(Position received) const;
 
   Sink& sink_;
-  HoldingBudget& budget_;
+  ReassemblyBudget& budget_;
   Position next_ = 0;
   std::multimap<Position, Held> held_;
   std::uint64_t holes_ = 0;

@@ -18,17 +18,19 @@ using Status = Opening::Status;
 
 // What a node is given where the real frame is missing, or where the real side took one that the
 // node would not.
-std::vector<std::byte> stand_in(MpaFrame::Kind kind) { return MpaFrame{.kind = kind}.emit(); }
+std::vector<std::byte> placeholder_frame(MpaFrame::Kind kind) {
+  return MpaFrame{.kind = kind}.emit();
+}
 
 bool is_of_known_revision(const MpaFrame& frame) {
   return frame.revision == 1 || frame.revision == 2;
 }
 
 // Acknowledgements say what a side had seen, even where the file is out of order.
-bool comes_first(const Act& act, const Act& peers) {
-  const bool was_seen = peers.stamp.acknowledged >= act.end;
-  const bool had_seen = act.stamp.acknowledged >= peers.end;
-  return was_seen != had_seen ? was_seen : act.stamp.time <= peers.stamp.time;
+bool comes_first(const StreamEvent& event, const StreamEvent& peers) {
+  const bool was_seen = peers.stamp.acknowledged >= event.end;
+  const bool had_seen = event.stamp.acknowledged >= peers.end;
+  return was_seen != had_seen ? was_seen : event.stamp.time <= peers.stamp.time;
 }
 
 // Makes the initiator's node want what the real one did.
@@ -41,7 +43,8 @@ cm::Settings initiator_settings(const Flow& flow) {
   const auto& request = sent.opening.frame();
   settings.mpa.rtr = request && request->enhanced ? request->enhanced->rtr : RtrTypes{};
   // A second attempt with revision 1 would be another connection of the capture.
-  if (flow.sent_by(Role::responder).find(Act::Kind::opening) == nullptr) settings.mpa.revision = 1;
+  if (flow.sent_by(Role::responder).find(StreamEvent::Kind::opening) == nullptr)
+    settings.mpa.revision = 1;
   return settings;
 }
 
@@ -58,7 +61,7 @@ class Replay {
   void run() {
     if (shake_hands()) {
       if (!flow_.shows_roles()) join_midway();
-      play_acts();
+      play_events();
     }
     if (const auto& icmp = flow_.unreachable(); icmp && !lost_track_) {
       const bool to_initiator = icmp->source == flow_.side(Role::initiator).address();
@@ -94,19 +97,19 @@ class Replay {
     initiator_.handle(Input::syn_ack, answer);
     if (is_complete) {
       // A later packet must not stand in for the last one of the handshake.
-      const Act* greeting = by_responder_.find(Act::Kind::opening);
+      const StreamEvent* greeting = by_responder_.find(StreamEvent::Kind::opening);
       const bool is_late = greeting != nullptr && by_initiator_.first_ack > greeting->stamp.time;
       responder_.handle(Input::ack, is_late ? unseen() : at(by_initiator_.first_ack));
-    } else if (flow_.repeated_syn(Role::responder) && by_initiator_.acts.empty()) {
+    } else if (flow_.repeated_syn(Role::responder) && by_initiator_.events.empty()) {
       responder_.handle(Input::timeout, at(by_responder_.last_syn, true));
     }
     return true;
   }
 
   void end_unanswered_syn() {
-    if (const Act* refusal = by_responder_.find(Act::Kind::rst)) {
+    if (const StreamEvent* refusal = by_responder_.find(StreamEvent::Kind::rst)) {
       initiator_.handle(Input::rst, at(refusal->stamp.time));
-    } else if (const Act* reset = by_initiator_.find(Act::Kind::rst)) {
+    } else if (const StreamEvent* reset = by_initiator_.find(StreamEvent::Kind::rst)) {
       initiator_.send_reset(at(reset->stamp.time));
     } else if (flow_.repeated_syn(Role::initiator) && !flow_.unreachable()) {
       initiator_.handle(Input::timeout, at(by_initiator_.last_syn, true));
@@ -127,63 +130,63 @@ class Replay {
     if (!flow_.shows_fpdus()) lose_track("the capture has neither its start nor any FPDU of it");
   }
 
-  void play_acts() {
-    std::span<const Act> initiators{by_initiator_.acts};
-    std::span<const Act> responders{by_responder_.acts};
+  void play_events() {
+    std::span<const StreamEvent> initiators{by_initiator_.events};
+    std::span<const StreamEvent> responders{by_responder_.events};
     while (!lost_track_ && (!initiators.empty() || !responders.empty())) {
       const bool initiator_is_next =
           responders.empty() || (!initiators.empty() && comes_first(initiators[0], responders[0]));
-      std::span<const Act>& acts = initiator_is_next ? initiators : responders;
-      play(initiator_is_next ? Role::initiator : Role::responder, acts.front());
-      acts = acts.subspan(1);
+      std::span<const StreamEvent>& events = initiator_is_next ? initiators : responders;
+      play(initiator_is_next ? Role::initiator : Role::responder, events.front());
+      events = events.subspan(1);
     }
   }
 
-  void play(Role role, const Act& act) {
+  void play(Role role, const StreamEvent& event) {
     ReplayedEnd& sender = node(role);
     ReplayedEnd& receiver = node(other_than(role));
-    if (act.kind == Act::Kind::opening) return play_opening(role, act);
+    if (event.kind == StreamEvent::Kind::opening) return play_opening(role, event);
     // An FPDU shows that the frames went before it, wherever the capture has them.
-    if (act.kind <= Act::Kind::terminate && is_accepted()) {
+    if (event.kind <= StreamEvent::Kind::terminate && is_accepted()) {
       pass_request(unseen());
       pass_reply(unseen());
     }
-    const When when = at(act.stamp.time, act.inferred);
-    switch (act.kind) {
-      case Act::Kind::first_fpdu:
+    const When when = at(event.stamp.time, event.inferred);
+    switch (event.kind) {
+      case StreamEvent::Kind::first_fpdu:
         if (role == Role::initiator) responder_.handle(Input::rtr, when);
         break;
-      case Act::Kind::bad_fpdu:
+      case StreamEvent::Kind::bad_fpdu:
         record_violation(*flow_.sent_by(role).violation, when.time, receiver.end());
         break;
-      case Act::Kind::terminate:
+      case StreamEvent::Kind::terminate:
         record_terminate_between(flow_.sent_by(role), when.time, sender.end(), receiver.end());
         sender.handle(Input::terminate, when);
         receiver.handle(Input::terminate, when);
         break;
-      case Act::Kind::ack_of_fin: receiver.handle(Input::ack, when); break;
-      case Act::Kind::fin:
+      case StreamEvent::Kind::ack_of_fin: receiver.handle(Input::ack, when); break;
+      case StreamEvent::Kind::fin:
         sender.send_fin(when);
         receiver.handle(Input::fin, when);
         break;
-      case Act::Kind::rst:
+      case StreamEvent::Kind::rst:
         sender.send_reset(when);
         receiver.handle(Input::rst, when);
         break;
-      case Act::Kind::opening: break;
+      case StreamEvent::Kind::opening: break;
     }
   }
 
-  void play_opening(Role role, const Act& act) {
+  void play_opening(Role role, const StreamEvent& event) {
     const bool is_missing = flow_.sent_by(role).opening.status() == Status::missing;
     if (role == Role::initiator) {
       if (is_missing && !is_answered()) return lose_track("the capture lacks the MPA request");
-      return pass_request(is_missing ? unseen() : at(act.stamp.time));
+      return pass_request(is_missing ? unseen() : at(event.stamp.time));
     }
     if (is_missing && !is_accepted()) return lose_track("the capture lacks the MPA reply");
     // Servers of other protocols may speak first.
     pass_request(unseen());
-    pass_reply(is_missing ? unseen() : at(act.stamp.time));
+    pass_reply(is_missing ? unseen() : at(event.stamp.time));
   }
 
   // Whether the responder agreed to the connection.
@@ -210,7 +213,7 @@ class Replay {
 
     const bool is_sound = is_request && is_of_known_revision(*frame);
     if (is_answered() && !is_sound) {
-      responder_.handle_data(stand_in(MpaFrame::Kind::request), when);
+      responder_.handle_data(placeholder_frame(MpaFrame::Kind::request), when);
     } else if (opening.status() != Status::awaited && opening.status() != Status::missing) {
       responder_.handle_data(opening.bytes(), when);
     }
@@ -231,7 +234,7 @@ class Replay {
       record_note(initiator_.end(),
                   "The terms of the MPA reply do not fit the request, yet the connection went on.");
     }
-    initiator_.handle_data(stand_in(MpaFrame::Kind::reply), when);
+    initiator_.handle_data(placeholder_frame(MpaFrame::Kind::reply), when);
   }
 
   bool disagrees_with(const MpaFrame& reply) const {
@@ -244,9 +247,11 @@ class Replay {
   // Whether the initiator put up with the reply: it sent data, or at least did not hang up.
   bool goes_on() const {
     if (!is_accepted()) return false;
-    return !by_initiator_.opening.frame() || by_initiator_.find(Act::Kind::first_fpdu) != nullptr ||
-           std::ranges::none_of(by_initiator_.acts,
-                                [](const Act& act) { return act.kind >= Act::Kind::terminate; });
+    return !by_initiator_.opening.frame() ||
+           by_initiator_.find(StreamEvent::Kind::first_fpdu) != nullptr ||
+           std::ranges::none_of(by_initiator_.events, [](const StreamEvent& event) {
+             return event.kind >= StreamEvent::Kind::terminate;
+           });
   }
 
   void lose_track(const char* reason) {

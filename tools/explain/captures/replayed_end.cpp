@@ -45,17 +45,17 @@ void ReplayedEnd::handle_link_error(int error, When when) {
 }
 
 void ReplayedEnd::send_fin(When when) {
-  own_doing_ = state() == cm::State::offloaded ? "this end closed the connection"
-                                               : "this end closed during the MPA exchange";
-  handle(has_waited_in_vain(when.time) ? cm::Input::timeout : cm::Input::disconnect, when);
-  own_doing_ = nullptr;
+  close_reason_ = state() == cm::State::offloaded ? "this end closed the connection"
+                                                  : "this end closed during the MPA exchange";
+  handle(has_timed_out(when.time) ? cm::Input::timeout : cm::Input::disconnect, when);
+  close_reason_ = nullptr;
   record_moment(end_, {when.time, Moment::Kind::sent, "FIN"});
 }
 
 void ReplayedEnd::send_reset(When when) {
-  own_doing_ = "this end reset the connection";
-  handle(has_waited_in_vain(when.time) ? cm::Input::timeout : cm::Input::abort, when);
-  own_doing_ = nullptr;
+  close_reason_ = "this end reset the connection";
+  handle(has_timed_out(when.time) ? cm::Input::timeout : cm::Input::abort, when);
+  close_reason_ = nullptr;
   record_reset_sent(end_, when.time);
 }
 
@@ -64,7 +64,7 @@ void ReplayedEnd::lose_track(Timestamp time, const char* reason) {
   record_fate(end_, {time, std::string{kUnknown}, reason, std::string{end_.last_state()}});
 }
 
-bool ReplayedEnd::has_waited_in_vain(Timestamp now) const {
+bool ReplayedEnd::has_timed_out(Timestamp now) const {
   using enum cm::State;
   const cm::State current = state();
   const bool awaits_peer = current == syn_sent || current == syn_rcvd || current == established ||
@@ -82,9 +82,9 @@ void ReplayedEnd::record(const cm::Step& step, When when) {
 
   cm::Fate fate = node_.fate();
   // Whether the application or its stack ended the connection, and why, is not on the wire.
-  if (own_doing_ != nullptr && step.input != cm::Input::timeout) {
-    fate.reason = own_doing_;
-    if (fate.outcome == Outcome::local_error) fate = {Outcome::reset, ECONNRESET, own_doing_};
+  if (close_reason_ != nullptr && step.input != cm::Input::timeout) {
+    fate.reason = close_reason_;
+    if (fate.outcome == Outcome::local_error) fate = {Outcome::reset, ECONNRESET, close_reason_};
   } else if (step.input == cm::Input::reject) {
     fate.reason = "this end rejected the request";
   } else if (fate.outcome == Outcome::refused) {

@@ -24,7 +24,7 @@ class ReplayedEnd {
   // The side sent a FIN or an RST, from which its application's input follows.
   void send_fin(When when);
   void send_reset(When when);
-  // Seals the fate as unknown.
+  // Records the outcome as unknown.
   void lose_track(Timestamp time, const char* reason);
 
   cm::State state() const { return node_.state(); }
@@ -32,11 +32,11 @@ class ReplayedEnd {
 
  private:
   void record(const cm::Step& step, When when);
-  bool has_waited_in_vain(Timestamp now) const;
+  bool has_timed_out(Timestamp now) const;
 
   End& end_;
   cm::Node node_;
-  const char* own_doing_ = nullptr;  // the reason, while a FIN or an RST of its own is handled
+  const char* close_reason_ = nullptr;  // the reason, while a FIN or an RST of its own is handled
 };
 
 }  // namespace iwarp::tools::captures

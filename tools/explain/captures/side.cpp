@@ -30,9 +30,9 @@ void count(MessageCounts& counts, wire::Opcode opcode) {
 
 }  // namespace
 
-const Act* Sent::find(Act::Kind kind) const {
-  const auto act = std::ranges::find(acts, kind, &Act::kind);
-  return act == acts.end() ? nullptr : &*act;
+const StreamEvent* Sent::find(StreamEvent::Kind kind) const {
+  const auto event = std::ranges::find(events, kind, &StreamEvent::kind);
+  return event == events.end() ? nullptr : &*event;
 }
 
 bool Side::may_begin_with(cm::SequenceNumber syn) const {
@@ -62,7 +62,7 @@ void Side::add(const Packet& packet) {
   }
 
   const Piece piece{position, segment.payload, packet.cut_off, stamp};
-  if (segment.fin && !fin_) fin_ = Act{Act::Kind::fin, piece.end() + 1, stamp};
+  if (segment.fin && !fin_) fin_ = StreamEvent{StreamEvent::Kind::fin, piece.end() + 1, stamp};
   const Position earlier = std::exchange(furthest_, std::max(furthest_, piece.end()));
   if (piece.end() == position) return;
   if (piece.end() <= earlier && piece.end() > peer_.highest_ack_.acknowledged) {
@@ -89,7 +89,7 @@ void Side::begin_at(Position position) {
 void Side::add_reset(const Packet& packet) {
   const Position position = origin_ ? locate(packet.segment.sequence) : 0;
   if (rst_ || std::abs(position - furthest_) > kNearStream) return;
-  rst_ = Act{Act::Kind::rst, std::max(position, furthest_), {packet.time}};
+  rst_ = StreamEvent{StreamEvent::Kind::rst, std::max(position, furthest_), {packet.time}};
 }
 
 void Side::finish_stream() {
@@ -99,7 +99,7 @@ void Side::finish_stream() {
   // No MPA frame or FPDU is one byte long, but a FIN is.
   if (!fin_ && known_end == reassembler_.next() + 1) {
     const Timestamp time = received.acknowledged == known_end ? received.time : *sent_.last_packet;
-    fin_ = Act{Act::Kind::fin, known_end, {time}, true};
+    fin_ = StreamEvent{StreamEvent::Kind::fin, known_end, {time}, true};
   }
   const Stamp latest{sent_.last_packet.value_or(received.time), highest_ack_.acknowledged};
   reassembler_.skip_to(fin_ ? fin_->end - 1 : known_end, fin_ ? fin_->stamp : latest);
@@ -111,17 +111,19 @@ void Side::finish_stream() {
       scanner_.is_inside_fpdu() || (sent_.stops_inside_message && sent_.all_headers_seen);
 }
 
-void Side::finish_acts() {
-  std::vector<Act>& acts = sent_.acts;
-  if (fin_) acts.push_back(*fin_);
+void Side::finish_events() {
+  std::vector<StreamEvent>& events = sent_.events;
+  if (fin_) events.push_back(*fin_);
   if (peer_.fin_ && highest_ack_.acknowledged >= peer_.fin_->end) {
-    const auto later = std::ranges::find_if(
-        acts, [this](const Act& act) { return act.stamp.acknowledged >= peer_.fin_->end; });
-    const Position end = later == acts.end() ? INT64_MAX : later->end;
-    acts.insert(later, {Act::Kind::ack_of_fin, end, highest_ack_});
+    const auto later = std::ranges::find_if(events, [this](const StreamEvent& event) {
+      return event.stamp.acknowledged >= peer_.fin_->end;
+    });
+    const Position end = later == events.end() ? INT64_MAX : later->end;
+    events.insert(later, {StreamEvent::Kind::ack_of_fin, end, highest_ack_});
   }
   if (rst_)
-    acts.push_back({Act::Kind::rst, INT64_MAX, {rst_->stamp.time, highest_ack_.acknowledged}});
+    events.push_back(
+        {StreamEvent::Kind::rst, INT64_MAX, {rst_->stamp.time, highest_ack_.acknowledged}});
 }
 
 void Side::take(const Piece& piece) {
@@ -139,7 +141,8 @@ void Side::take(const Piece& piece) {
   if (is_iwarp || sent_.bytes - piece.bytes.size() < kLongestSearch) scanner_.scan(rest.bytes);
   if (rest.lacking == 0) return;
   scanner_.skip(rest.lacking);
-  if (sent_.opening.frame() && scanner_.has_missed_some()) act_once(Act::Kind::first_fpdu, true);
+  if (sent_.opening.frame() && scanner_.has_missed_some())
+    record_once(StreamEvent::Kind::first_fpdu, true);
 }
 
 void Side::take_opening(Piece& piece) {
@@ -156,7 +159,7 @@ void Side::take_opening(Piece& piece) {
   const Position end = opening.frame()
                            ? piece_end - static_cast<Position>(piece.bytes.size() + piece.lacking)
                            : piece.position + 1;
-  sent_.acts.push_back({Act::Kind::opening, end, piece.stamp});
+  sent_.events.push_back({StreamEvent::Kind::opening, end, piece.stamp});
 }
 
 void Side::start_scanner(Bytes first_bytes) {
@@ -177,7 +180,7 @@ void Side::take_segment(const wire::Segment& segment) {
   if (wire::is_control(segment)) return;
   sent_.stops_inside_message = !header.last;
   if (header.opcode != wire::Opcode::terminate) {
-    if (sent_.fpdus++ == 0) act_once(Act::Kind::first_fpdu);
+    if (sent_.fpdus++ == 0) record_once(StreamEvent::Kind::first_fpdu);
     if (header.last) count(sent_.messages, header.opcode);
     return;
   }
@@ -186,16 +189,17 @@ void Side::take_segment(const wire::Segment& segment) {
     sent_.terminate = wire::parse_terminate(
         segment.payload, starts_up ? wire::Phase::start_up : wire::Phase::streaming);
   }
-  act_once(Act::Kind::terminate);
+  record_once(StreamEvent::Kind::terminate);
 }
 
 void Side::take_violation(wire::Violation violation) {
   if (!sent_.violation) sent_.violation = violation;
-  act_once(Act::Kind::bad_fpdu);
+  record_once(StreamEvent::Kind::bad_fpdu);
 }
 
-void Side::act_once(Act::Kind kind, bool inferred) {
-  if (sent_.find(kind) == nullptr) sent_.acts.push_back({kind, piece_.end, piece_.stamp, inferred});
+void Side::record_once(StreamEvent::Kind kind, bool inferred) {
+  if (sent_.find(kind) == nullptr)
+    sent_.events.push_back({kind, piece_.end, piece_.stamp, inferred});
 }
 
 }  // namespace iwarp::tools::captures

@@ -1,4 +1,4 @@
-// What one side of a captured TCP connection sent, boiled down to a few acts and counts.
+// What one side of a captured TCP connection sent, reduced to a few events and counts.
 #pragma once
 
 #include <optional>
@@ -13,12 +13,12 @@
 
 namespace iwarp::tools::captures {
 
-// Something that matters to the connection manager. A side does each at most once.
-struct Act {
+// Something that matters to the connection manager. A side has each at most once.
+struct StreamEvent {
   enum class Kind : std::uint8_t { opening, first_fpdu, bad_fpdu, terminate, ack_of_fin, fin, rst };
 
   Kind kind{};
-  Position end = 0;  // a peer that acknowledges this much has seen the act
+  Position end = 0;  // a peer that acknowledges this much has seen the event
   Stamp stamp;
   bool inferred = false;
 };
@@ -29,7 +29,7 @@ struct Sent {
   std::optional<Timestamp> first_ack;  // the first segment that is neither a SYN nor a reset
   std::optional<Timestamp> last_packet;
   std::optional<Timestamp> last_retransmission;  // of data that had not been acknowledged
-  std::vector<Act> acts;                         // in the order of the stream
+  std::vector<StreamEvent> events;               // in the order of the stream
 
   Opening opening;
   MessageCounts messages;
@@ -42,25 +42,25 @@ struct Sent {
   bool all_headers_seen = true;
   bool stops_inside_message = false;
 
-  const Act* find(Act::Kind kind) const;
+  const StreamEvent* find(StreamEvent::Kind kind) const;
 };
 
 class Side final : Reassembler::Sink, FpduScanner::Sink {
  public:
-  Side(const Address& address, Side& peer, HoldingBudget& budget)
+  Side(const Address& address, Side& peer, ReassemblyBudget& budget)
       : address_{address}, peer_{peer}, reassembler_{*this, budget}, scanner_{*this} {}
 
   // Whether a SYN with this number can be the one that began this stream.
   bool may_begin_with(cm::SequenceNumber syn) const;
   void add(const Packet& packet);
-  // When no more packets will come: first finish_stream() on both sides, then finish_acts().
+  // When no more packets will come: first finish_stream() on both sides, then finish_events().
   void finish_stream();
-  void finish_acts();
+  void finish_events();
 
   const Address& address() const { return address_; }
   // Complete only once the side is finished.
   const Sent& sent() const { return sent_; }
-  bool shows_fpdus() const { return scanner_.is_convinced(); }
+  bool shows_fpdus() const { return scanner_.is_fpdu_stream(); }
   bool has_closed() const { return fin_.has_value(); }
   bool has_reset() const { return rst_.has_value(); }
 
@@ -75,7 +75,7 @@ class Side final : Reassembler::Sink, FpduScanner::Sink {
   void start_scanner(Bytes first_bytes);
   void take_segment(const wire::Segment& segment) override;
   void take_violation(wire::Violation violation) override;
-  void act_once(Act::Kind kind, bool inferred = false);
+  void record_once(StreamEvent::Kind kind, bool inferred = false);
 
   Address address_;
   Side& peer_;
@@ -85,13 +85,13 @@ class Side final : Reassembler::Sink, FpduScanner::Sink {
   std::optional<Position> start_;             // of the first byte, if a SYN has shown it
   Position furthest_ = 0;
   Stamp highest_ack_;
-  std::optional<Act> fin_;
-  std::optional<Act> rst_;
+  std::optional<StreamEvent> fin_;
+  std::optional<StreamEvent> rst_;
 
   Reassembler reassembler_;
   FpduScanner scanner_;
   bool scanner_is_due_ = false;  // the MPA frame is complete, and nothing has followed yet
-  Act piece_;                    // the end and the stamp of the piece being taken
+  StreamEvent piece_;            // the end and the stamp of the piece being taken
 };
 
 }  // namespace iwarp::tools::captures

@@ -53,8 +53,8 @@ void record_work(const Sent& own, const Sent& peers, End& end) {
   if (peers.all_headers_seen && own.messages.read_request > peers.messages.read_response) {
     end.leftovers.requests = own.messages.read_request - peers.messages.read_response;
   }
-  const bool peer_has_ended =
-      peers.find(Act::Kind::fin) != nullptr || peers.find(Act::Kind::rst) != nullptr;
+  const bool peer_has_ended = peers.find(StreamEvent::Kind::fin) != nullptr ||
+                              peers.find(StreamEvent::Kind::rst) != nullptr;
   end.leftovers.cut_short = peer_has_ended && peers.stops_inside_message;
 }
 
@@ -63,8 +63,9 @@ void note_who_spoke_first(const Flow& flow, Ends& ends) {
   if (!terms) return;
   const Sent& initiator = flow.sent_by(Role::initiator);
   const bool has_rtr = terms->rtr != trace::print_rtr_types({});
-  const Act* first = flow.sent_by(Role::responder).find(Act::Kind::first_fpdu);
-  if (first == nullptr || first->stamp.acknowledged > initiator.find(Act::Kind::opening)->end) {
+  const StreamEvent* first = flow.sent_by(Role::responder).find(StreamEvent::Kind::first_fpdu);
+  if (first == nullptr ||
+      first->stamp.acknowledged > initiator.find(StreamEvent::Kind::opening)->end) {
     return;
   }
   record_note(ends.responder,

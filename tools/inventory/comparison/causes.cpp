@@ -40,20 +40,20 @@ class CauseFinder {
     if (difference.change() != Change::changed) {
       if (difference.kind == Kind::node) lone_nodes_[{side, difference.index()}] = place;
       if (difference.kind == Kind::link) {
-        lone_links_[{side, socket_of(Kind::link, comparison_.record(difference))}] = place;
+        lone_links_[{side, port_address_of(Kind::link, comparison_.record(difference))}] = place;
       }
       return;
     }
     if (difference.in(node_field("port_guid"))) new_gids_[difference.expected] = place;
     if (difference.kind != Kind::port) return;
 
-    const Socket socket = socket_of(Kind::port, comparison_.record(difference));
+    const PortAddress address = port_address_of(Kind::port, comparison_.record(difference));
     const bool has_new_state = difference.in(port_field("port_state"));
-    if (has_new_state) new_states_[socket] = place;
+    if (has_new_state) new_states_[address] = place;
     // Paths end at an adapter's port, or at port 0 of a switch.
-    const Index node = matching_.directory(side).node_at(socket.lid);
+    const Index node = matching_.directory(side).node_at(address.lid);
     if (node == kNoRecord ||
-        (socket.port != 0 && matching_.identify(side, socket.lid).type == kSwitch)) {
+        (address.port != 0 && matching_.identify(side, address.lid).type == kSwitch)) {
       return;
     }
     if (has_new_state || difference.in(port_field("lmc"))) new_reach_[node] = place;
@@ -65,9 +65,9 @@ class CauseFinder {
     return looked_up(lone_nodes_, {side, matching_.directory(side).node_at(lid)});
   }
 
-  Cause new_state_of(Side side, Socket socket) const {
-    const auto lid = side == Side::expected ? socket.lid : matching_.translated(side, socket.lid);
-    return lid ? looked_up(new_states_, {*lid, socket.port}) : std::nullopt;
+  Cause new_state_of(Side side, PortAddress address) const {
+    const auto lid = side == Side::expected ? address.lid : matching_.translated(side, address.lid);
+    return lid ? looked_up(new_states_, {*lid, address.port}) : std::nullopt;
   }
 
   Index expected_node_at(Side side, Lid lid) const {
@@ -88,16 +88,17 @@ class CauseFinder {
 
   Cause cause_of_port(const Difference& difference) const {
     if (difference.change() == Change::changed) return std::nullopt;
-    return fate_of(difference.side(), socket_of(Kind::port, comparison_.record(difference)).lid);
+    return fate_of(difference.side(),
+                   port_address_of(Kind::port, comparison_.record(difference)).lid);
   }
 
   Cause cause_of_link(const Difference& difference) const {
     const Side side = difference.side();
-    const Socket near = socket_of(Kind::link, comparison_.record(difference));
-    const std::optional<Socket> far = far_socket_of(comparison_.record(difference));
+    const PortAddress near = port_address_of(Kind::link, comparison_.record(difference));
+    const std::optional<PortAddress> far = far_port_address_of(comparison_.record(difference));
     if (difference.change() == Change::changed) {
       // One node has taken another's place.
-      const auto now = far_socket_of(comparison_.record(Side::actual, difference));
+      const auto now = far_port_address_of(comparison_.record(Side::actual, difference));
       return far && now && fate_of(side, far->lid) ? fate_of(Side::actual, now->lid) : std::nullopt;
     }
     if (!far) return first_of({fate_of(side, near.lid), new_state_of(side, near)});
@@ -135,9 +136,9 @@ class CauseFinder {
   const Matching& matching_;
   // The places of differences that can be causes. First the records that only one side has,
   std::map<std::pair<Side, Index>, Index> lone_nodes_;
-  std::map<std::pair<Side, Socket>, Index> lone_links_;
+  std::map<std::pair<Side, PortAddress>, Index> lone_links_;
   // then changes, by the expected port or node.
-  std::map<Socket, Index> new_states_;
+  std::map<PortAddress, Index> new_states_;
   std::map<Index, Index> new_reach_;
   std::map<Index, Index> new_gids_;
 };

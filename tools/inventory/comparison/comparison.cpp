@@ -84,7 +84,8 @@ void Comparison::compare_by_address(Kind kind) {
 bool Comparison::is_left_out_by_listing(const Difference& pair) const {
   if (pair.kind != Kind::port || pair.change() == Change::changed) return false;
   const Side side = pair.side();
-  const Index node = matching_.directory(side).node_at(socket_of(Kind::port, record(pair)).lid);
+  const Index node =
+      matching_.directory(side).node_at(port_address_of(Kind::port, record(pair)).lid);
   return matching_.inventory(side == Side::expected ? Side::actual : Side::expected).is_listing &&
          node != kNoRecord && matching_.partner_of(side, node) != kNoRecord;
 }
@@ -105,7 +106,7 @@ void Comparison::compare_pair(Difference pair) {
     return;
   }
   Coverage& coverage = coverage_[pair.kind];
-  const FieldSet unsteady = scope_.includes_volatile ? 0 : kVolatileFields[pair.kind];
+  const FieldSet volatile_fields = scope_.includes_volatile ? 0 : kVolatileFields[pair.kind];
   const FieldSet wanted = record(Side::expected, pair).given & meaningful_fields(pair) &
                           ~scope_.ignored_fields[pair.kind];
   FieldSet answered = record(Side::actual, pair).given;
@@ -116,9 +117,9 @@ void Comparison::compare_pair(Difference pair) {
   for (const Field& field : kFieldsOf[pair.kind]) {
     if ((wanted & field.flag) == 0 || field.is(kIdentity)) continue;
     if ((answered & field.flag) == 0) {
-      coverage.unanswered |= field.flag & ~unsteady;
+      coverage.unanswered |= field.flag & ~volatile_fields;
     } else if (!field.is(kCounter) && !agrees(pair, field)) {
-      ((unsteady & field.flag) != 0 ? coverage.unsteady : pair.fields) |= field.flag;
+      ((volatile_fields & field.flag) != 0 ? coverage.volatile_fields : pair.fields) |= field.flag;
     }
   }
   if (pair.kind == Kind::port) compare_counters(pair, wanted & answered & kCounters);
@@ -175,7 +176,7 @@ FieldSet Comparison::meaningful_port_fields(const Difference& pair) const {
 bool Comparison::has_no_link(Side side, const Difference& port) const {
   const Record& own = record(side, port);
   return matching_.inventory(side).is_listing
-             ? !matching_.directory(side).peer_of(socket_of(Kind::port, own))
+             ? !matching_.directory(side).peer_of(port_address_of(Kind::port, own))
              : is_down(own);
 }
 

@@ -33,7 +33,7 @@ struct Coverage {
   std::size_t unlisted = 0;  // actual ones that a checklist or a listing leaves out
   std::size_t unseen = 0;    // expected ones that a listing leaves out
   FieldSet unanswered = 0;   // fields that are expected, but that the actual record does not give
-  FieldSet unsteady = 0;     // fields that differ, but are left out as volatile
+  FieldSet volatile_fields = 0;  // fields that differ, but are left out as volatile
 };
 
 class Comparison {

@@ -21,7 +21,7 @@ Identity merged(Identity expected, const Identity& actual) {
 
 }  // namespace
 
-Matching::Half::Half(const Inventory& inventory)
+Matching::SideIndex::SideIndex(const Inventory& inventory)
     : directory{inventory},
       partners(directory.nodes().size(), kNoRecord),
       translations(kLidCount) {}
@@ -48,12 +48,12 @@ Matching::Matching(const Inventory& expected, const Inventory& actual)
 // Among the nodes that are still single and give all of `fields`.
 void Matching::pair_by(FieldSet fields, bool by_name) {
   using Key = std::pair<std::vector<std::uint64_t>, std::string_view>;
-  const auto for_each_single = [&](const Half& half, const auto& take) {
-    for (Index node = 0; node < half.partners.size(); ++node) {
-      const Record& record = half.directory.nodes()[node];
-      if (half.partners[node] != kNoRecord || (record.given & fields) != fields) continue;
+  const auto for_each_single = [&](const SideIndex& index, const auto& take) {
+    for (Index node = 0; node < index.partners.size(); ++node) {
+      const Record& record = index.directory.nodes()[node];
+      if (index.partners[node] != kNoRecord || (record.given & fields) != fields) continue;
       Key key;
-      if (by_name) key.second = half.directory.inventory().names[node];
+      if (by_name) key.second = index.directory.inventory().names[node];
       for (const Field& field : kFieldsOf[Kind::node]) {
         if ((fields & field.flag) != 0) key.first.push_back(record[field]);
       }
@@ -98,9 +98,9 @@ std::optional<Lid> Matching::expected_lid_for(Lid actual) const {
     if (expected_.directory.node_at(lid) == partner) return lid;
   }
   // Where a side has no node record for it, a LID stands for itself.
-  const Index claimant = expected_.directory.node_at(actual);
-  if (claimant == kNoRecord) return actual;
-  if (owner == kNoRecord && expected_.partners[claimant] == kNoRecord) return actual;
+  const Index expected_owner = expected_.directory.node_at(actual);
+  if (expected_owner == kNoRecord) return actual;
+  if (owner == kNoRecord && expected_.partners[expected_owner] == kNoRecord) return actual;
   return std::nullopt;
 }
 

@@ -4,7 +4,7 @@ namespace iwarp::tools::inventory {
 namespace {
 
 // What the ends of similar links have in common.
-struct Likeness {
+struct LinkClass {
   std::uint64_t type = 0;
   std::uint64_t far_type = 0;
   std::uint64_t vendor = 0;
@@ -12,7 +12,7 @@ struct Likeness {
   Lid place = 0;  // where the model is not known: the switch
   bool has_speed = false;
 
-  auto operator<=>(const Likeness&) const = default;
+  auto operator<=>(const LinkClass&) const = default;
 };
 
 struct RatedCable {
@@ -20,7 +20,7 @@ struct RatedCable {
   Rate active;
   Rate supported;
   Rate enabled;
-  std::array<Likeness, 2> ends;
+  std::array<LinkClass, 2> ends;
 };
 
 // What is unknown on one side is taken from the other.
@@ -43,7 +43,7 @@ class LinkChecker {
  public:
   explicit LinkChecker(const Directory& directory) : directory_{directory} {
     for (const Record& port : directory.inventory().records[Kind::port]) {
-      ports_.emplace(socket_of(Kind::port, port), &port);
+      ports_.emplace(port_address_of(Kind::port, port), &port);
     }
   }
 
@@ -53,7 +53,7 @@ class LinkChecker {
       const RatedCable rated = rate(cable);
       if (rated.active.lanes() == 0) continue;
       cables.push_back(rated);
-      for (const Likeness& end : rated.ends) ++census_[end][rated.active];
+      for (const LinkClass& end : rated.ends) ++rate_counts_[end][rated.active];
     }
 
     LinkCheck check{.checked = cables.size()};
@@ -70,38 +70,38 @@ class LinkChecker {
   }
 
  private:
-  const Record& port_at(Socket socket) const {
-    const auto found = ports_.find(socket);
+  const Record& port_at(PortAddress address) const {
+    const auto found = ports_.find(address);
     return found == ports_.end() ? nothing_ : *found->second;
   }
 
-  const Record& node_at(Socket socket) const {
-    const Index node = directory_.node_at(socket.lid);
+  const Record& node_at(PortAddress address) const {
+    const Index node = directory_.node_at(address.lid);
     return node == kNoRecord ? nothing_ : directory_.nodes()[node];
   }
 
   // osmtest's files lack the extended speeds, so they do not tell the speed of a port that has any.
-  Rate active_at(Socket socket) const {
-    const Record& port = port_at(socket);
+  Rate active_at(PortAddress address) const {
+    const Record& port = port_at(address);
     if (port[port_field("port_state")] == kPortDown) return {};
-    const bool is_switch = node_at(socket)[node_field("node_type")] == kSwitch;
-    const Record& managed = is_switch ? port_at({socket.lid, 0}) : port;
+    const bool is_switch = node_at(address)[node_field("node_type")] == kSwitch;
+    const Record& managed = is_switch ? port_at({address.lid, 0}) : port;
     const bool is_told = port.has(port_field("link_speed_ext")) ||
                          (managed[port_field("capability_mask")] & kHasExtendedSpeeds) == 0;
     return {port[port_field("link_width_active")], is_told ? active_speed(port) : 0};
   }
 
-  Likeness likeness_of(Socket near, Socket far, Rate active) const {
+  LinkClass link_class_of(PortAddress near, PortAddress far, Rate active) const {
     const Record& node = node_at(near);
-    Likeness likeness{.type = node[node_field("node_type")],
-                      .far_type = node_at(far)[node_field("node_type")],
-                      .vendor = node[node_field("vendor_id")],
-                      .device = node[node_field("device_id")],
-                      .has_speed = active.speed != 0};
+    LinkClass link_class{.type = node[node_field("node_type")],
+                         .far_type = node_at(far)[node_field("node_type")],
+                         .vendor = node[node_field("vendor_id")],
+                         .device = node[node_field("device_id")],
+                         .has_speed = active.speed != 0};
     if (!node.has(node_field("device_id"))) {
-      likeness.place = likeness.type == kSwitch ? near.lid : far.lid;
+      link_class.place = link_class.type == kSwitch ? near.lid : far.lid;
     }
-    return likeness;
+    return link_class;
   }
 
   RatedCable rate(const Cable& cable) const {
@@ -111,15 +111,15 @@ class LinkChecker {
             active,
             best_supported(port_at(one), port_at(other)),
             best_enabled(port_at(one), port_at(other)),
-            {likeness_of(one, other, active), likeness_of(other, one, active)}};
+            {link_class_of(one, other, active), link_class_of(other, one, active)}};
   }
 
   // The commonest, or the fastest of those.
-  Rate usual_at(const Likeness& end) const {
+  Rate usual_at(const LinkClass& end) const {
     const auto rank = [](const auto& entry) {
       return std::pair{entry.second, entry.first.throughput()};
     };
-    return std::ranges::max_element(census_.at(end), {}, rank)->first;
+    return std::ranges::max_element(rate_counts_.at(end), {}, rank)->first;
   }
 
   // A link between unlike ends can be expected to do only what the slower kind usually does.
@@ -131,8 +131,8 @@ class LinkChecker {
 
   const Directory& directory_;
   const Record nothing_;
-  std::map<Socket, const Record*> ports_;
-  std::map<Likeness, std::map<Rate, std::size_t>> census_;
+  std::map<PortAddress, const Record*> ports_;
+  std::map<LinkClass, std::map<Rate, std::size_t>> rate_counts_;
 };
 
 }  // namespace

@@ -12,7 +12,7 @@ inline constexpr std::string_view kAnyOpening =
 inline constexpr std::string_view kClosing = "END";
 
 // Before a key that osmtest would refuse or misread. To osmtest the line is a comment.
-inline constexpr std::string_view kOurMark = "#iwarp:";
+inline constexpr std::string_view kExtensionPrefix = "#iwarp:";
 // After that mark and outside the records: the file was made from a listing of ibnetdiscover.
 inline constexpr std::string_view kFromListing = "FROM_LISTING";
 

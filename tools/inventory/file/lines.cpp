@@ -8,7 +8,7 @@
 
 namespace iwarp::tools::inventory {
 
-void LineCutter::feed(std::string_view bytes) {
+void LineSplitter::feed(std::string_view bytes) {
   if (size_ == 0 && (bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF"))) {
     iconv_t converter = iconv_open("UTF-8", "UTF-16");
     if (converter == reinterpret_cast<iconv_t>(-1)) throw_error(errno, "cannot read UTF-16");
@@ -19,12 +19,12 @@ void LineCutter::feed(std::string_view bytes) {
   from_utf16_ ? convert(bytes) : cut(bytes);
 }
 
-void LineCutter::finish() {
+void LineSplitter::finish() {
   if (!unconverted_.empty()) throw BadLine{"the file ends within a UTF-16 character"};
   if (!begun_.empty()) deliver(begun_);
 }
 
-void LineCutter::convert(std::string_view bytes) {
+void LineSplitter::convert(std::string_view bytes) {
   unconverted_ += bytes;
   std::string text(2 * unconverted_.size(), '\0');
   char* in = unconverted_.data();
@@ -38,7 +38,7 @@ void LineCutter::convert(std::string_view bytes) {
   if (is_broken) throw BadLine{"the file begins as UTF-16, but this is not"};
 }
 
-void LineCutter::cut(std::string_view text) {
+void LineSplitter::cut(std::string_view text) {
   // A search for one character is far faster than one for either, so each is remembered.
   std::size_t next_feed = text.find('\n');
   std::size_t next_return = text.find('\r');
@@ -63,7 +63,7 @@ void LineCutter::cut(std::string_view text) {
 }
 
 // Files that were joined have a byte-order mark in the middle.
-void LineCutter::deliver(std::string_view line) {
+void LineSplitter::deliver(std::string_view line) {
   constexpr std::string_view mark = "\xEF\xBB\xBF";
   if (line.starts_with(mark)) line.remove_prefix(mark.size());
   take_(line);

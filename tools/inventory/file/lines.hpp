@@ -1,4 +1,4 @@
-// Cuts bytes into lines, however they were saved and however they arrive.
+// Splits bytes into lines, however they were saved and however they arrive.
 #pragma once
 
 #include <iconv.h>
@@ -28,9 +28,9 @@ class BadLine : public std::runtime_error {
 };
 
 // Takes LF, CRLF and CR, and UTF-8 or, after its byte-order mark, UTF-16. Throws BadLine.
-class LineCutter {
+class LineSplitter {
  public:
-  explicit LineCutter(std::function<void(std::string_view)> take) : take_{std::move(take)} {}
+  explicit LineSplitter(std::function<void(std::string_view)> take) : take_{std::move(take)} {}
 
   // The first piece must hold the whole of a byte-order mark.
   void feed(std::string_view bytes);

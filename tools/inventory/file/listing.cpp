@@ -92,7 +92,7 @@ void ListingParser::finish(Inventory& inventory) {
   if (attributes_.given != 0) {
     throw BadLine{"the listing ends within this node; is it cut short?", attributes_.line};
   }
-  const std::uint32_t line = is_report_ == true ? 0 : topology_.first_line_to_nowhere();
+  const std::uint32_t line = is_report_ == true ? 0 : topology_.first_dangling_line();
   if (line != 0) {
     throw BadLine{"this cable leads to a port that the listing lacks; is it cut short?", line};
   }

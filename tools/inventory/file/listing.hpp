@@ -29,7 +29,7 @@ class ListingParser {
   // The first line that is no part of the listing, and its number.
   std::optional<std::pair<std::string, std::uint32_t>> stray_;
   Record attributes_;  // for the next node
-  std::optional<Mention> node_;
+  std::optional<CableEnd> node_;
   bool has_ports_ = false;
 };
 

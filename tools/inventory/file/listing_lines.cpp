@@ -74,7 +74,7 @@ class Scanner : public Words {
   }
 
   // [3], which -g may follow with the number on the chassis, and an adapter with the port's GUID.
-  void read_port(Mention& end) {
+  void read_port(CableEnd& end) {
     expect("[");
     read(end.port, port_field("port_num"));
     expect("]");
@@ -93,8 +93,8 @@ class Scanner : public Words {
   }
 
   // CA 134 1 0x7cfe9003003b4bde
-  Mention read_report_end(std::uint32_t line) {
-    Mention end{.node = {.line = line}, .port = {.line = line}};
+  CableEnd read_report_end(std::uint32_t line) {
+    CableEnd end{.node = {.line = line}, .port = {.line = line}};
     const auto type = accept_one_of(kReportTypes);
     if (!type) refuse("CA, SW or RT");
     end.node.set(node_field("node_type"), *type);
@@ -132,7 +132,7 @@ class Scanner : public Words {
 
  private:
   // An adapter has a node record for each port.
-  static void number_node(Mention& end) {
+  static void number_node(CableEnd& end) {
     const bool is_switch = end.node[node_field("node_type")] == kSwitch;
     end.node.set(node_field("port_num"), is_switch ? 0 : end.port[port_field("port_num")]);
   }
@@ -177,9 +177,9 @@ void read_attribute(std::string_view line, Record& node) {
   }
 }
 
-Mention read_node_line(std::string_view line, std::uint32_t number, const Record& attributes) {
+CableEnd read_node_line(std::string_view line, std::uint32_t number, const Record& attributes) {
   Scanner in{line};
-  Mention end{.node = attributes};
+  CableEnd end{.node = attributes};
   end.node.line = number;
   in.accept_one_of(kHeaderTypes);
   in.read(end.node, node_field("num_ports"));
@@ -196,11 +196,11 @@ Mention read_node_line(std::string_view line, std::uint32_t number, const Record
   return end;
 }
 
-PortLine read_port_line(std::string_view line, std::uint32_t number, const Mention& node) {
+PortLine read_port_line(std::string_view line, std::uint32_t number, const CableEnd& node) {
   Scanner in{line};
-  PortLine ends{node, Mention{.node = {.line = number}, .port = {.line = number}}};
-  Mention& near = ends.near;
-  Mention& far = *ends.far;
+  PortLine ends{node, CableEnd{.node = {.line = number}, .port = {.line = number}}};
+  CableEnd& near = ends.near;
+  CableEnd& far = *ends.far;
   near.port.line = number;
   in.read_port(near);
   in.read_node_id(far.node);

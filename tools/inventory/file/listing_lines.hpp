@@ -18,14 +18,14 @@ enum class LineKind {
 LineKind kind_of_line(std::string_view line);
 
 struct PortLine {
-  Mention near;
-  std::optional<Mention> far;
+  CableEnd near;
+  std::optional<CableEnd> far;
 };
 
 // Each throws BadLine. `number` is the line's.
 void read_attribute(std::string_view line, Record& node);
-Mention read_node_line(std::string_view line, std::uint32_t number, const Record& attributes);
-PortLine read_port_line(std::string_view line, std::uint32_t number, const Mention& node);
+CableEnd read_node_line(std::string_view line, std::uint32_t number, const Record& attributes);
+PortLine read_port_line(std::string_view line, std::uint32_t number, const CableEnd& node);
 PortLine read_report_line(std::string_view line, std::uint32_t number);
 
 }  // namespace iwarp::tools::inventory

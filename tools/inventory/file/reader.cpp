@@ -104,7 +104,7 @@ class Reader {
   static constexpr std::size_t kLongestMessage = 200;
 
   Inventory inventory_;
-  LineCutter lines_{[this](std::string_view line) { take_line(line); }};
+  LineSplitter lines_{[this](std::string_view line) { take_line(line); }};
   std::optional<RecordsParser> records_;
   std::optional<ListingParser> listing_;
   std::optional<Remembered> diagnostic_;  // the first

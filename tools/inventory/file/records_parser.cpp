@@ -43,7 +43,7 @@ std::string lack_of_identity(Kind kind, const Record& record) {
 
 bool begins_records(std::string_view line) {
   Words words{line};
-  return words.accept(kOurMark) || kind_opened_by(words.peek());
+  return words.accept(kExtensionPrefix) || kind_opened_by(words.peek());
 }
 
 void RecordsParser::finish() const {
@@ -58,7 +58,7 @@ void RecordsParser::finish() const {
 void RecordsParser::take_line(std::string_view line, std::uint32_t number) {
   line_ = number;
   Words words{line};
-  if (!words.accept(kOurMark) && words.accept("#")) {
+  if (!words.accept(kExtensionPrefix) && words.accept("#")) {
     if (open_ == Kind::node && words.accept_whole(node_field("node_desc").key)) take_name(words);
     return;
   }

@@ -15,8 +15,8 @@ Topology::Key Topology::key_of(const Record& node) {
   return {node[node_field("port_guid")], port, node[node_field("lid")]};
 }
 
-Topology::Place Topology::place_of(const Mention& mention) {
-  return {key_of(mention.node), mention.port[port_field("port_num")]};
+Topology::Place Topology::place_of(const CableEnd& end) {
+  return {key_of(end.node), end.port[port_field("port_num")]};
 }
 
 // A node's own line counts more than what its neighbours say of it.
@@ -25,15 +25,15 @@ void Topology::note_node(const Record& record, const std::string& name, bool is_
   if (nodes_.size() >= kLidCount) throw BadLine{"the listing has more nodes than a subnet can"};
   Node& node = entry->second;
   if (!is_own_line || node.is_described) return;
-  const Record hearsay = std::exchange(node, Node{record, name, true}).record;
-  node.record.fill_gaps(Kind::node, hearsay);
+  const Record from_neighbours = std::exchange(node, Node{record, name, true}).record;
+  node.record.fill_gaps(Kind::node, from_neighbours);
 }
 
 void Topology::add_node(const Record& node, const std::string& name) {
   note_node(node, name, true);
 }
 
-void Topology::add_port(const Mention& near) {
+void Topology::add_port(const CableEnd& near) {
   note_node(near.node, near.name, true);
   Port& port = ports_[place_of(near)];
   if (port.own_line != 0) return;
@@ -42,7 +42,7 @@ void Topology::add_port(const Mention& near) {
   if (!port.peer || near.port.has(port_field("link_width_active"))) port.record = near.port;
 }
 
-void Topology::add_cable(const Mention& near, const Mention& far) {
+void Topology::add_cable(const CableEnd& near, const CableEnd& far) {
   if (place_of(near) == place_of(far)) throw BadLine{"this port is cabled to itself"};
   add_port(near);
   note_node(far.node, far.name, false);
@@ -50,7 +50,7 @@ void Topology::add_cable(const Mention& near, const Mention& far) {
   connect(far, near);
 }
 
-void Topology::connect(const Mention& from, const Mention& to) {
+void Topology::connect(const CableEnd& from, const CableEnd& to) {
   Port& port = ports_[place_of(from)];
   if (!port.peer) {
     port.record = from.port;
@@ -62,13 +62,13 @@ void Topology::connect(const Mention& from, const Mention& to) {
   }
 }
 
-std::uint32_t Topology::line_of(const Mention& port) const {
+std::uint32_t Topology::line_of(const CableEnd& port) const {
   const auto found = ports_.find(place_of(port));
   return found == ports_.end() ? 0 : found->second.own_line;
 }
 
 // With -g, ibnetdiscover leaves out the routers of a chassis.
-std::uint32_t Topology::first_line_to_nowhere() const {
+std::uint32_t Topology::first_dangling_line() const {
   std::uint32_t first = 0;
   for (const auto& [key, node] : nodes_) {
     if (node.is_described || node.record[node_field("node_type")] == kRouter) continue;

@@ -9,7 +9,7 @@
 namespace iwarp::tools::inventory {
 
 // What a line says about one end of a cable. The node's `lid` is as it was listed.
-struct Mention {
+struct CableEnd {
   Record node;
   std::string name;
   Record port;
@@ -19,13 +19,13 @@ struct Mention {
 class Topology {
  public:
   void add_node(const Record& node, const std::string& name);
-  void add_port(const Mention& near);
-  void add_cable(const Mention& near, const Mention& far);
+  void add_port(const CableEnd& near);
+  void add_cable(const CableEnd& near, const CableEnd& far);
 
-  // The line on which this port had its own say before, or 0.
-  std::uint32_t line_of(const Mention& port) const;
+  // The earlier line that describes this port itself, or 0.
+  std::uint32_t line_of(const CableEnd& port) const;
   // The first line that leads to a switch or an adapter with no line of its own, or 0.
-  std::uint32_t first_line_to_nowhere() const;
+  std::uint32_t first_dangling_line() const;
 
   // Throws BadLine if too many nodes have no LID.
   void fill(Inventory& inventory) const;
@@ -53,9 +53,9 @@ class Topology {
   };
 
   static Key key_of(const Record& node);
-  static Place place_of(const Mention& mention);
+  static Place place_of(const CableEnd& end);
   void note_node(const Record& record, const std::string& name, bool is_own_line);
-  void connect(const Mention& from, const Mention& to);
+  void connect(const CableEnd& from, const CableEnd& to);
   static void warn_of_shared_guids(Inventory& inventory);
 
   std::map<Key, Node> nodes_;

@@ -41,7 +41,7 @@ void write_key(std::string& out, std::span<const Field> parts, const Record& rec
   for (const Field& part : parts) {
     if (!is_given(part) || part.decoder.notation == Notation::text) continue;
     const bool is_decoded = part.decoder.notation == Notation::word || part.is(kCounter);
-    write_line(out, fmt::format("{} {}", kOurMark, part.name),
+    write_line(out, fmt::format("{} {}", kExtensionPrefix, part.name),
                is_decoded ? decoded(part, record[part]) : in_hex(record[part], part.bits));
   }
 }
@@ -51,7 +51,7 @@ void write_name(std::string& out, const Record& node, std::string name) {
   constexpr const Field& field = node_field("node_desc");
   if (name.empty() && !node.has(field)) return;
   std::ranges::replace_if(name, [](unsigned char letter) { return letter < ' '; }, ' ');
-  write_line(out, fmt::format("{} {}", node.has(field) ? kOurMark : "#", field.key), name);
+  write_line(out, fmt::format("{} {}", node.has(field) ? kExtensionPrefix : "#", field.key), name);
 }
 
 void write_record(std::string& out, const Inventory& inventory, Kind kind, std::size_t index) {
@@ -78,11 +78,11 @@ std::string as_file(const Inventory& inventory) {
       "# An inventory for `iwarp inventory validate`, in osmtest's format.\n"
       "# Delete a line, or put # before it, to stop checking that field.\n"
       "# Lines that begin with \"{}\" are checked too, but not by osmtest.\n",
-      kOurMark);
+      kExtensionPrefix);
   if (has_labels(inventory)) {
     out += "# A lid from 0xC000 up is no address: it only ties a port to its node.\n";
   }
-  if (inventory.is_listing) out += fmt::format("{} {}\n", kOurMark, kFromListing);
+  if (inventory.is_listing) out += fmt::format("{} {}\n", kExtensionPrefix, kFromListing);
   out += '\n';
   for (const Kind kind : kKinds) {
     const std::size_t count = inventory.records[kind].size();

@@ -3,8 +3,8 @@
 
 #include "tools/common/columns.hpp"
 #include "tools/inventory/comparison/causes.hpp"
+#include "tools/inventory/output/name_list.hpp"
 #include "tools/inventory/output/output.hpp"
-#include "tools/inventory/output/roll.hpp"
 #include "tools/inventory/records/rates.hpp"
 #include "tools/inventory/records/spelling.hpp"
 
@@ -24,20 +24,20 @@ struct Consequences {
 struct Finding {
   Change change;
   std::string subject;
-  Roll others;  // completes the subject, where the same happened to many
+  NameList others;  // completes the subject, where the same happened to many
   std::string field;
   std::string values;
   Consequences consequences;
 };
 
 // What the differences on one line have in common.
-struct Fate {
+struct LineKey {
   std::uint64_t source;
   Change change;
   const Field* field = nullptr;
   std::pair<std::uint64_t, std::uint64_t> values;
 
-  auto operator<=>(const Fate&) const = default;
+  auto operator<=>(const LineKey&) const = default;
 };
 
 Cell verb_for(Change change) {
@@ -148,22 +148,22 @@ class Findings {
     return findings_.size() - 1;
   }
 
-  // Paths from one node that fared alike share a line, as do ports that the manager changed alike.
+  // Paths from one node with the same change share a line, as do ports with the same new setting.
   std::size_t add_to_shared_line(const Difference& difference, const Field* field) {
     const Record& record = comparison_.record(difference);
     const bool is_path = difference.kind == Kind::path;
-    Fate fate{.source = is_path ? record[path_field("slid")] : 0, .change = difference.change()};
+    LineKey key{.source = is_path ? record[path_field("slid")] : 0, .change = difference.change()};
     if (field != nullptr) {
-      fate.field = field;
-      fate.values = {record[*field], comparison_.record(Side::actual, difference)[*field]};
+      key.field = field;
+      key.values = {record[*field], comparison_.record(Side::actual, difference)[*field]};
     }
-    const auto [shared, is_first] = shared_.try_emplace(fate, findings_.size());
+    const auto [shared, is_first] = shared_.try_emplace(key, findings_.size());
     if (is_first) {
       begin_line(difference, field,
                  is_path ? "path from " + comparison_.owner_of(difference).title() + " to " : "");
     }
     findings_[shared->second].others.add([&] {
-      if (!is_path) return title_of(difference.side(), socket_of(Kind::port, record));
+      if (!is_path) return title_of(difference.side(), port_address_of(Kind::port, record));
       const auto destination = static_cast<Lid>(record[path_field("dlid")]);
       return matching_.identify(difference.side(), destination).title();
     });
@@ -185,19 +185,19 @@ class Findings {
   }
 
   bool add_recabling(const Difference& link) {
-    const auto before = far_socket_of(comparison_.record(Side::expected, link));
-    const auto after = far_socket_of(comparison_.record(Side::actual, link));
+    const auto before = far_port_address_of(comparison_.record(Side::expected, link));
+    const auto after = far_port_address_of(comparison_.record(Side::actual, link));
     if (!before || !after) return false;
     findings_.push_back(
         {.change = Change::changed,
-         .subject = title_of(Side::expected, socket_of(Kind::link, comparison_.record(link))),
+         .subject = title_of(Side::expected, port_address_of(Kind::link, comparison_.record(link))),
          .field = "cabled to",
          .values = title_of(Side::expected, *before) + " -> " + title_of(Side::actual, *after)});
     return true;
   }
 
-  std::string title_of(Side side, Socket socket) const {
-    return matching_.identify(side, socket.lid).title(socket.port);
+  std::string title_of(Side side, PortAddress address) const {
+    return matching_.identify(side, address.lid).title(address.port);
   }
 
   // Of a node, a port or a link.
@@ -208,9 +208,9 @@ class Findings {
     }
     const Side side = difference.side();
     const std::string here =
-        owner.title(socket_of(difference.kind, comparison_.record(difference)).port);
+        owner.title(port_address_of(difference.kind, comparison_.record(difference)).port);
     if (difference.kind == Kind::link) {
-      const std::optional<Socket> far = far_socket_of(comparison_.record(difference));
+      const std::optional<PortAddress> far = far_port_address_of(comparison_.record(difference));
       return "link from " + here + (far ? " to " + title_of(side, *far) : "");
     }
     const std::string peer = peer_of_port(side, difference);
@@ -219,8 +219,8 @@ class Findings {
   }
 
   std::string peer_of_port(Side side, const Difference& port) const {
-    const auto peer =
-        matching_.directory(side).peer_of(socket_of(Kind::port, comparison_.record(side, port)));
+    const auto peer = matching_.directory(side).peer_of(
+        port_address_of(Kind::port, comparison_.record(side, port)));
     return peer ? fmt::format(" (to {})", matching_.identify(side, peer->lid).title()) : "";
   }
 
@@ -246,7 +246,7 @@ class Findings {
   const Comparison& comparison_;
   const Matching& matching_;
   std::vector<Finding> findings_;
-  std::map<Fate, std::size_t> shared_;
+  std::map<LineKey, std::size_t> shared_;
 };
 
 }  // namespace

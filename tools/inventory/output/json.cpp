@@ -92,7 +92,7 @@ void write_unknown_counters(JsonWriter& json, const Comparison& comparison, std:
 }
 
 void write_slow_link(JsonWriter& json, const Directory& directory, const SlowLink& link) {
-  const auto write_end = [&](Socket end) {
+  const auto write_end = [&](PortAddress end) {
     write_place(json, directory.identify(end.lid), end.port);
   };
   const auto write_rate = [&](std::string_view key, const std::optional<Rate>& rate) {

@@ -16,7 +16,7 @@ std::string as_findings(const Comparison& comparison);
 // The verdict, and what was not checked.
 std::string as_summary(const Comparison& comparison, bool is_complete);
 
-// A line for each slow link, and one for those that are limited alike.
+// A line for each slow link, and one for those that have the same limit.
 std::string as_slow_links(const Directory& directory, const LinkCheck& check);
 std::string as_summary(const Directory& directory, const LinkCheck& check, bool is_complete);
 

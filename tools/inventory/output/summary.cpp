@@ -5,8 +5,8 @@
 
 #include "tools/common/terminal.hpp"
 #include "tools/common/words.hpp"
+#include "tools/inventory/output/name_list.hpp"
 #include "tools/inventory/output/output.hpp"
-#include "tools/inventory/output/roll.hpp"
 #include "tools/inventory/records/spelling.hpp"
 
 namespace iwarp::tools::inventory {
@@ -37,7 +37,7 @@ std::string why_not_checked(const Comparison& comparison, Kind kind) {
 // "link_downed, symbol_error of leaf port 1, leaf port 2". Empty if there are none.
 std::string unknown_counters(const Comparison& comparison, bool saturated) {
   FieldSet counters = 0;
-  Roll ports;
+  NameList ports;
   for (const Difference& port : comparison.unknown_counters()) {
     FieldSet own = 0;
     for (const Field& field : kFieldsOf[Kind::port]) {
@@ -48,7 +48,8 @@ std::string unknown_counters(const Comparison& comparison, bool saturated) {
     if (own == 0) continue;
     counters |= own;
     ports.add([&] {
-      return comparison.owner_of(port).title(socket_of(Kind::port, comparison.record(port)).port);
+      return comparison.owner_of(port).title(
+          port_address_of(Kind::port, comparison.record(port)).port);
     });
   }
   if (ports.empty()) return "";
@@ -80,7 +81,7 @@ std::string omissions_of(const Comparison& comparison) {
   add(names_in([&](Kind kind) { return comparison.coverage(kind).unanswered; }),
       "not given by " + matching.inventory(Side::actual).source);
   add(names_in([&](Kind kind) { return comparison.scope().ignored_fields[kind]; }), "ignored");
-  add(names_in([&](Kind kind) { return comparison.coverage(kind).unsteady; }),
+  add(names_in([&](Kind kind) { return comparison.coverage(kind).volatile_fields; }),
       "can change on a healthy fabric; add --volatile");
   add(unknown_counters(comparison, true), "at the maximum, and cannot grow until reset");
   add(unknown_counters(comparison, false), "reset in between");

@@ -28,9 +28,9 @@ Row node_cells(const Identity& node) {
 
 Row port_row(const Directory& directory, const Record& port) {
   constexpr const Field& state = port_field("port_state");
-  const Socket socket = socket_of(Kind::port, port);
-  Row row = node_cells(directory.identify(socket.lid));
-  row.push_back({std::to_string(socket.port)});
+  const PortAddress address = port_address_of(Kind::port, port);
+  Row row = node_cells(directory.identify(address.lid));
+  row.push_back({std::to_string(address.port)});
   for (const Field* field : {&state, &port_field("state_info2.phys_state")}) {
     row.push_back(cell_for(*field, port.find(*field)));
   }
@@ -44,7 +44,7 @@ Row port_row(const Directory& directory, const Record& port) {
   row.push_back({speed != 0 ? speed_name(speed) : kNotGiven});
   row.push_back(negotiated(port_field("mtu_smsl.mtu")));
 
-  const std::optional<Socket> peer = directory.peer_of(socket);
+  const std::optional<PortAddress> peer = directory.peer_of(address);
   row.push_back({peer ? directory.identify(peer->lid).title(peer->port) : ""});
   if (is_down) {
     for (Cell& cell : row) cell.style = Style::faint;
@@ -89,7 +89,7 @@ std::string as_table(const Inventory& inventory) {
   for (const Keyed& keyed : ordered_by_address(inventory, Kind::port, std::identity{})) {
     const Record& port = inventory.records[Kind::port][keyed.index];
     rows.push_back(port_row(directory, port));
-    const Index node = directory.node_at(socket_of(Kind::port, port).lid);
+    const Index node = directory.node_at(port_address_of(Kind::port, port).lid);
     if (node != kNoRecord) is_shown[node] = true;
   }
   for (Index node = 0; node < is_shown.size(); ++node) {

@@ -7,16 +7,16 @@
 
 namespace iwarp::tools::inventory {
 
-Socket socket_of(Kind kind, const Record& record) {
+PortAddress port_address_of(Kind kind, const Record& record) {
   const Address address = address_of(kind);
   return {static_cast<Lid>(record[address.lid]), static_cast<std::uint8_t>(record[address.rest])};
 }
 
-std::optional<Socket> far_socket_of(const Record& link) {
+std::optional<PortAddress> far_port_address_of(const Record& link) {
   const auto lid = link.find(link_field("to_lid"));
   const auto port = link.find(link_field("to_port_num"));
   if (!lid || !port) return std::nullopt;
-  return Socket{static_cast<Lid>(*lid), static_cast<std::uint8_t>(*port)};
+  return PortAddress{static_cast<Lid>(*lid), static_cast<std::uint8_t>(*port)};
 }
 
 std::string Identity::title() const {
@@ -34,12 +34,12 @@ std::string Identity::title(std::uint8_t port) const {
 Directory::Directory(const Inventory& inventory)
     : inventory_{inventory}, owners_(kLidCount, kNoRecord) {
   // The ports of one adapter share its name, but their numbers tell them apart.
-  std::unordered_map<std::string_view, std::uint64_t> first_bearer;
+  std::unordered_map<std::string_view, std::uint64_t> first_owner;
   for (Index node = 0; node < nodes().size(); ++node) {
     if (const auto lid = nodes()[node].find(node_field("lid"))) owners_[*lid] = node;
     const std::uint64_t guid = nodes()[node][node_field("node_guid")];
-    const auto [bearer, is_first] = first_bearer.emplace(inventory.names[node], guid);
-    if (is_first || guid == 0 || bearer->second != guid) ++uses_of_name_[inventory.names[node]];
+    const auto [owner, is_first] = first_owner.emplace(inventory.names[node], guid);
+    if (is_first || guid == 0 || owner->second != guid) ++uses_of_name_[inventory.names[node]];
   }
 
   for (const Record& port : inventory.records[Kind::port]) {
@@ -51,7 +51,8 @@ Directory::Directory(const Inventory& inventory)
   }
 
   for (const Record& link : inventory.records[Kind::link]) {
-    if (const auto far = far_socket_of(link)) cables_.emplace(socket_of(Kind::link, link), *far);
+    if (const auto far = far_port_address_of(link))
+      cables_.emplace(port_address_of(Kind::link, link), *far);
   }
 }
 
@@ -81,12 +82,12 @@ std::vector<Cable> Directory::cables() const {
   return cables;
 }
 
-std::optional<Socket> Directory::peer_of(Socket socket) const {
-  const auto cable = cables_.find(socket);
+std::optional<PortAddress> Directory::peer_of(PortAddress address) const {
+  const auto cable = cables_.find(address);
   return cable == cables_.end() ? std::nullopt : std::optional{cable->second};
 }
 
-std::optional<Socket> Directory::uplink_of(Index node) const {
+std::optional<PortAddress> Directory::uplink_of(Index node) const {
   const auto lid = nodes()[node].find(node_field("lid"));
   if (!lid || nodes()[node][node_field("node_type")] == kSwitch) return std::nullopt;
   const auto cable = cables_.lower_bound({static_cast<Lid>(*lid), 0});

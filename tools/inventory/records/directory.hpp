@@ -9,23 +9,23 @@
 
 namespace iwarp::tools::inventory {
 
-struct Socket {
+struct PortAddress {
   Lid lid;
   std::uint8_t port;
 
-  auto operator<=>(const Socket&) const = default;
+  auto operator<=>(const PortAddress&) const = default;
 };
 
 // The two links between a pair of ports.
 struct Cable {
-  Socket one;
-  Socket other;
+  PortAddress one;
+  PortAddress other;
 };
 
 // Of a port, or of the start of a link.
-Socket socket_of(Kind kind, const Record& record);
+PortAddress port_address_of(Kind kind, const Record& record);
 // Of the end of a link, if that is given.
-std::optional<Socket> far_socket_of(const Record& link);
+std::optional<PortAddress> far_port_address_of(const Record& link);
 
 // All that is known of who a node is.
 struct Identity {
@@ -56,15 +56,15 @@ class Directory {
   Identity identify(Lid lid) const;
 
   std::vector<Cable> cables() const;
-  std::optional<Socket> peer_of(Socket socket) const;
+  std::optional<PortAddress> peer_of(PortAddress address) const;
   // What an adapter is cabled to. Nothing for a switch.
-  std::optional<Socket> uplink_of(Index node) const;
+  std::optional<PortAddress> uplink_of(Index node) const;
 
  private:
   const Inventory& inventory_;
   std::vector<Index> owners_;
   std::unordered_map<std::string_view, std::size_t> uses_of_name_;
-  std::map<Socket, Socket> cables_;
+  std::map<PortAddress, PortAddress> cables_;
 };
 
 }  // namespace iwarp::tools::inventory

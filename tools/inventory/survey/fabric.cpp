@@ -140,7 +140,7 @@ std::optional<Record> ask_for_path(const ibmad_port* port, ib_portid_t manager, 
 
 }  // namespace
 
-Entrance resolved(const Entrance& wanted) {
+ManagementPort resolved(const ManagementPort& wanted) {
   umad_port_t port{};
   const char* device = wanted.device.empty() ? nullptr : wanted.device.c_str();
   if (umad_get_port(device, wanted.port, &port) < 0) {
@@ -148,7 +148,7 @@ Entrance resolved(const Entrance& wanted) {
                                          wanted.port != 0 ? fmt::format(" {}", wanted.port) : "",
                                          device != nullptr ? " on " + escaped(device) : "")};
   }
-  const Entrance found{port.ca_name, port.portnum};
+  const ManagementPort found{port.ca_name, port.portnum};
   const bool is_ethernet = std::string_view{port.link_layer} == "Ethernet";
   umad_release_port(&port);
   const std::string name = fmt::format("{} port {}", found.device, found.port);
@@ -162,8 +162,8 @@ Entrance resolved(const Entrance& wanted) {
   return found;
 }
 
-Survey survey_fabric(const Entrance& entrance) {
-  Entrance here = resolved(entrance);
+Survey survey_fabric(const ManagementPort& via) {
+  ManagementPort here = resolved(via);
   ibnd_config_t config{.flags = IBND_CONFIG_MLX_EPI};  // as ibnetdiscover does, for FDR10
   const Owned<ibnd_fabric_t, ibnd_destroy_fabric> fabric{
       ibnd_discover_fabric(here.device.data(), here.port, nullptr, &config)};
@@ -180,8 +180,8 @@ std::optional<Survey> survey_cache(const std::filesystem::path& path) {
   return FabricRecorder{}.record(*fabric);
 }
 
-void survey_paths(const Entrance& entrance, std::span<const Route> routes, Survey& survey) {
-  Entrance here = resolved(entrance);
+void survey_paths(const ManagementPort& via, std::span<const Route> routes, Survey& survey) {
+  ManagementPort here = resolved(via);
   std::array classes{int{IB_SMI_CLASS}, int{IB_SMI_DIRECT_CLASS}, int{IB_SA_CLASS}};
   const Owned<ibmad_port, mad_rpc_close_port> port{
       mad_rpc_open_port(here.device.data(), here.port, classes.data(), classes.size())};

@@ -56,11 +56,11 @@ std::map<Lid, std::vector<Record*>> reachable_ports(Inventory& fabric) {
 
 }  // namespace
 
-std::vector<std::string> survey_counters(const Entrance& entrance, Inventory& fabric) {
+std::vector<std::string> survey_counters(const ManagementPort& via, Inventory& fabric) {
   const auto nodes = reachable_ports(fabric);
   if (nodes.empty()) return {"the error counters are unknown, because no port is active"};
 
-  Entrance here = resolved(entrance);
+  ManagementPort here = resolved(via);
   std::array classes{int{IB_SMI_CLASS}, int{IB_PERFORMANCE_CLASS}};
   const Owned<ibmad_port, mad_rpc_close_port> through{
       mad_rpc_open_port(here.device.data(), here.port, classes.data(), classes.size())};

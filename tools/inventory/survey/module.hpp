@@ -9,13 +9,13 @@
 namespace iwarp::tools::inventory {
 
 Survey survey_devices();
-Survey survey_fabric(const Entrance& entrance);
-void survey_paths(const Entrance& entrance, std::span<const Route> routes, Survey& survey);
-std::vector<std::string> survey_counters(const Entrance& entrance, Inventory& fabric);
+Survey survey_fabric(const ManagementPort& via);
+void survey_paths(const ManagementPort& via, std::span<const Route> routes, Survey& survey);
+std::vector<std::string> survey_counters(const ManagementPort& via, Inventory& fabric);
 std::optional<Survey> survey_cache(const std::filesystem::path& path);
 
 // With the blanks filled in. Throws a better message than the libraries' own.
-Entrance resolved(const Entrance& wanted);
+ManagementPort resolved(const ManagementPort& wanted);
 
 using PortInfo = std::span<const std::uint8_t, 64>;
 // `managed` has the capabilities: it is port 0's on a switch, and otherwise the port's own.

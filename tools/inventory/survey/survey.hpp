@@ -14,7 +14,7 @@ struct Survey {
 };
 
 // The local port through which a fabric is reached.
-struct Entrance {
+struct ManagementPort {
   std::string device;  // if empty, the first that has an active port
   int port = 0;        // if 0, the first that is active
 };
@@ -28,11 +28,11 @@ struct Route {
 struct Surveyor {
   Survey (*devices)();
   // Nodes, ports and links.
-  Survey (*fabric)(const Entrance&);
+  Survey (*fabric)(const ManagementPort&);
   // Adds those of the paths that the subnet administrator knows.
-  void (*add_paths)(const Entrance&, std::span<const Route>, Survey&);
+  void (*add_paths)(const ManagementPort&, std::span<const Route>, Survey&);
   // Adds the ports' error counters. Returns sentences on those that it could not get.
-  std::vector<std::string> (*add_counters)(const Entrance&, Inventory&);
+  std::vector<std::string> (*add_counters)(const ManagementPort&, Inventory&);
   // The fabric in a file of `ibnetdiscover --cache`. If that is damaged, it may never return.
   std::optional<Survey> (*cache)(const std::filesystem::path&);
 };

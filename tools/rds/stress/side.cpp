@@ -4,10 +4,10 @@
 
 namespace iwarp::tools::rds {
 
-Side::Side(Node& node, const Plan& plan, Part part, const Address& peer)
-    : node_{node}, assignment_{plan, part, peer} {
+Side::Side(Node& node, const Plan& plan, Role role, const Address& peer)
+    : node_{node}, context_{plan, role, peer} {
   for (std::uint64_t index = 0; index < plan.tasks; ++index) {
-    tasks_.emplace_back(assignment_, index, node);
+    tasks_.emplace_back(context_, index, node);
   }
 }
 
@@ -17,8 +17,8 @@ void Side::start() {
   }
 }
 
-void Side::hear(const Status& peer) {
-  assignment_.peer_stage = peer.stage;
+void Side::set_peer_status(const Status& peer) {
+  context_.peer_stage = peer.stage;
   if (peer.wants_to_stop) stop_asking();
 }
 
@@ -26,7 +26,7 @@ Status Side::status() {
   for (std::future<void>& thread : threads_) {
     if (thread.wait_for(Duration::zero()) == std::future_status::ready) thread.get();
   }
-  Status status{.stage = Stage::answers_flushed, .wants_to_stop = !assignment_.may_ask};
+  Status status{.stage = Stage::answers_flushed, .wants_to_stop = !context_.may_ask};
   for (const Task& task : tasks_) status.stage = std::min(status.stage, task.stage());
   return status;
 }
@@ -43,7 +43,7 @@ Tally Side::finish() {
   threads_.clear();
   Tally sum = tally();
   for (const Snapshot::Connection& connection : node_.snapshot().connections) {
-    if (connection.peer == assignment_.peer) sum.reconnects = connection.reconnects;
+    if (connection.peer == context_.peer) sum.reconnects = connection.reconnects;
   }
   return sum;
 }

@@ -21,16 +21,16 @@ struct Status {
 class Side {
  public:
   // Binds the tasks' ports.
-  Side(Node& node, const Plan& plan, Part part, const Address& peer);
+  Side(Node& node, const Plan& plan, Role role, const Address& peer);
   ~Side() { stop_.request_stop(); }
 
-  const Plan& plan() const { return assignment_.plan; }
-  Part part() const { return assignment_.part; }
+  const Plan& plan() const { return context_.plan; }
+  Role role() const { return context_.role; }
   const Node& node() const { return node_; }
 
   void start();
-  void stop_asking() { assignment_.may_ask = false; }
-  void hear(const Status& peer);
+  void stop_asking() { context_.may_ask = false; }
+  void set_peer_status(const Status& peer);
   // Throws what a task has thrown.
   Status status();
   Tally tally() const;
@@ -39,7 +39,7 @@ class Side {
 
  private:
   Node& node_;
-  Assignment assignment_;
+  TaskContext context_;
   std::list<Task> tasks_;
   std::stop_source stop_;
   std::vector<std::future<void>> threads_;  // last, since destroying them waits for the tasks

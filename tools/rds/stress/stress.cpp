@@ -6,7 +6,7 @@
 #include "tools/rds/console.hpp"
 #include "tools/rds/json.hpp"
 #include "tools/rds/nodes.hpp"
-#include "tools/rds/stress/counterpart.hpp"
+#include "tools/rds/stress/peer.hpp"
 
 namespace iwarp::tools::rds {
 namespace {
@@ -38,11 +38,11 @@ void print_verdict(const StressResult& result) {
       "sent {}, received {}, lost {}, duplicated {}, reordered {}, altered {}, reconnects {}",
       total.sent, total.received, result.lost(), total.duplicated, total.reordered, total.altered,
       result.active.reconnects);
-  print_now(styled(result.is_flawless() ? Style::good : Style::bad, verdict) + '\n');
+  print_now(styled(result.has_passed() ? Style::good : Style::bad, verdict) + '\n');
 }
 
 // Returns false if the run was given up.
-bool watch(const StressRequest& request, Side& side, Counterpart& other) {
+bool watch(const StressRequest& request, Side& side, StressPeer& other) {
   struct Sample {
     Clock::time_point time;
     Tally tally;
@@ -56,10 +56,10 @@ bool watch(const StressRequest& request, Side& side, Counterpart& other) {
       side.stop_asking();
     }
     const Status ours = side.status();
-    const std::optional<Status> theirs = other.swap_status(ours);
+    const std::optional<Status> theirs = other.exchange_status(ours);
     if (!theirs) return false;
     if (std::min(ours.stage, theirs->stage) == Stage::answers_flushed) return true;
-    side.hear(*theirs);
+    side.set_peer_status(*theirs);
 
     if (now.tally.received != last_arrival.tally.received) last_arrival = now;
     if (now.time - last_arrival.time > request.timeout) return false;
@@ -70,7 +70,7 @@ bool watch(const StressRequest& request, Side& side, Counterpart& other) {
   }
 }
 
-int conduct(const StressRequest& request, Side& side, Counterpart& other) {
+int run_side(const StressRequest& request, Side& side, StressPeer& other) {
   if (!request.json) print_headings();
   const Clock::time_point start = Clock::now();
   StressResult result{.finished = watch(request, side, other), .verified = side.plan().verify};
@@ -79,8 +79,8 @@ int conduct(const StressRequest& request, Side& side, Counterpart& other) {
   result.device = side.node().snapshot().device;
   const Tally ours = side.finish();
   result.active = ours;
-  result.passive = other.swap_tally(ours);
-  if (side.part() == Part::passive) std::swap(result.active, result.passive);
+  result.passive = other.exchange_tally(ours);
+  if (side.role() == Role::passive) std::swap(result.active, result.passive);
 
   if (request.json) {
     print_now(as_json(result));
@@ -89,7 +89,7 @@ int conduct(const StressRequest& request, Side& side, Counterpart& other) {
     print_verdict(result);
   }
   if (!result.finished) say("gave up, since no message arrived within --timeout");
-  return result.is_flawless() ? kExitOk : kExitFoundFailure;
+  return result.has_passed() ? kExitOk : kExitFoundFailure;
 }
 
 int stress_self(const StressRequest& request) {
@@ -97,33 +97,33 @@ int stress_self(const StressRequest& request) {
   Node active = open_node(address);
   address.port = 0;
   Node passive = open_node(address);
-  Side side{active, request.plan, Part::active, passive.address()};
-  LocalCounterpart other{passive, request.plan, active.address()};
+  Side side{active, request.plan, Role::active, passive.address()};
+  LocalPeer other{passive, request.plan, active.address()};
   side.start();
   other.start();
-  return conduct(request, side, other);
+  return run_side(request, side, other);
 }
 
 int stress_actively(const StressRequest& request) {
   const Address peer = resolve_node(*request.peer, iwarp::rds::kDefaultNodePort);
   Node node = open_node_towards(peer, request.local);
-  Side side{node, request.plan, Part::active, peer};
-  RemoteCounterpart other{node, request.timeout};
+  Side side{node, request.plan, Role::active, peer};
+  RemotePeer other{node, request.timeout};
   other.propose(peer, request.plan);
   side.start();
-  return conduct(request, side, other);
+  return run_side(request, side, other);
 }
 
 int stress_passively(const StressRequest& request) {
   Node node =
       open_node(resolve_node(request.local.value_or(kLoopback), iwarp::rds::kDefaultNodePort));
-  RemoteCounterpart other{node, request.timeout};
+  RemotePeer other{node, request.timeout};
   say("waiting for the active side at " + node.address().to_string());
   const std::optional<Plan> plan = other.await_plan();
   if (!plan) return kExitOk;
-  Side side{node, *plan, Part::passive, other.address()};
+  Side side{node, *plan, Role::passive, other.address()};
   side.start();
-  return conduct(request, side, other);
+  return run_side(request, side, other);
 }
 
 }  // namespace

@@ -59,7 +59,7 @@ struct StressResult {
     };
     return missing(active, passive) + missing(passive, active);
   }
-  bool is_flawless() const {
+  bool has_passed() const {
     const Tally all = total();
     return finished && all.received == all.sent &&
            lost() + all.duplicated + all.reordered + all.altered == 0;

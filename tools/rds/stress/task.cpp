@@ -35,13 +35,13 @@ std::uint64_t requests_on(const Flow& flow) {
 
 }  // namespace
 
-Task::Task(const Assignment& assignment, std::uint64_t index, Node& node)
-    : assignment_{assignment}, socket_{node.bind(port_of_task(index))} {
-  const Plan& plan = assignment.plan;
-  const bool is_active = assignment.part == Part::active;
+Task::Task(const TaskContext& context, std::uint64_t index, Node& node)
+    : context_{context}, socket_{node.bind(port_of_task(index))} {
+  const Plan& plan = context.plan;
+  const bool is_active = context.role == Role::active;
   for (std::uint64_t other = 0; other < plan.tasks; ++other) {
     const Flow outgoing = flow_between(plan, is_active, index, other);
-    partners_.push_back({.endpoint = {assignment.peer, port_of_task(other)},
+    partners_.push_back({.endpoint = {context.peer, port_of_task(other)},
                          .outgoing = outgoing,
                          .incoming = Checker{flow_between(plan, !is_active, other, index)},
                          .requests_left = requests_on(outgoing)});
@@ -61,7 +61,7 @@ void Task::run(const std::stop_token& stop) {
   if (serve_until([&] { return !has_requests_left() && flush(); })) {
     stage_ = Stage::requests_flushed;
   }
-  serve_until([&] { return assignment_.peer_stage != Stage::asking; });
+  serve_until([&] { return context_.peer_stage != Stage::asking; });
   receive_what_waits();
   if (serve_until([&] { return !owes_answers() && flush(); })) stage_ = Stage::answers_flushed;
   serve_until([] { return false; });
@@ -74,7 +74,7 @@ Tally Task::tally() const {
 }
 
 bool Task::has_requests_left() const {
-  return assignment_.may_ask &&
+  return context_.may_ask &&
          std::ranges::any_of(partners_, [](const Partner& p) { return p.requests_left > 0; });
 }
 
@@ -105,8 +105,8 @@ bool Task::send_what_is_due(Partner& partner) {
   for (; partner.answers_owed > 0; --partner.answers_owed) {
     if (!send(partner, Purpose::answer)) return false;
   }
-  while (assignment_.may_ask && partner.requests_left > 0 &&
-         partner.unanswered.size() < assignment_.plan.depth) {
+  while (context_.may_ask && partner.requests_left > 0 &&
+         partner.unanswered.size() < context_.plan.depth) {
     const Clock::time_point now = Clock::now();
     if (!send(partner, Purpose::request)) return false;
     partner.unanswered.push_back(now);

@@ -23,13 +23,13 @@ inline constexpr std::uint16_t kControlPort = 4000;
 // How long a thread waits before it looks at the other things that it must notice.
 inline constexpr std::chrono::milliseconds kTick{10};
 
-enum class Part : std::uint8_t { active, passive };
+enum class Role : std::uint8_t { active, passive };
 enum class Stage : std::uint8_t { asking, requests_flushed, answers_flushed };
 
 // What the tasks of a side share.
-struct Assignment {
+struct TaskContext {
   Plan plan;
-  Part part;
+  Role role;
   Address peer;
   std::atomic<bool> may_ask{true};
   std::atomic<Stage> peer_stage{Stage::asking};
@@ -37,7 +37,7 @@ struct Assignment {
 
 class Task {
  public:
-  Task(const Assignment& assignment, std::uint64_t index, Node& node);
+  Task(const TaskContext& context, std::uint64_t index, Node& node);
   // What is unacknowledged when the run is over is of no use to the other side.
   ~Task() { std::ignore = socket_.close(); }
 
@@ -71,7 +71,7 @@ class Task {
   bool receive(iwarp::rds::Timeout timeout);
   void receive_what_waits();
 
-  const Assignment& assignment_;
+  const TaskContext& context_;
   Socket socket_;
   std::vector<Partner> partners_;
   std::vector<std::byte> buffer_;

@@ -13,7 +13,7 @@ namespace iwarp::tools::captures::ib {
 namespace {
 
 // One end. Whatever the capture lacks is null.
-struct Viewpoint {
+struct EndView {
   const Path* path;
   const Direction* sends;
   const Direction* receives;
@@ -36,7 +36,7 @@ std::string content_of(CmMessage message, const CmFacts& cm, const QueuePairFact
   return text;
 }
 
-std::vector<Moment> timeline_of(const Viewpoint& view, const QueuePairFacts& queue_pair) {
+std::vector<Moment> timeline_of(const EndView& view, const QueuePairFacts& queue_pair) {
   std::vector<Moment> timeline;
   for (std::size_t index = 0; view.party != nullptr && index < view.party->cm.messages.size();
        ++index) {
@@ -58,14 +58,14 @@ std::vector<Moment> timeline_of(const Viewpoint& view, const QueuePairFacts& que
   return timeline;
 }
 
-Service service_seen_from(const Viewpoint& view) {
+Service service_seen_from(const EndView& view) {
   for (const Direction* direction : {view.sends, view.receives}) {
     if (direction != nullptr && !direction->empty()) return direction->service;
   }
   return view.exchange != nullptr ? view.exchange->service.value_or(Service::rc) : Service::rc;
 }
 
-QueuePairFacts queue_pair_of(const Viewpoint& view, Timestamp capture_end) {
+QueuePairFacts queue_pair_of(const EndView& view, Timestamp capture_end) {
   static const Direction kNothing;
   const Direction& sends = view.sends != nullptr ? *view.sends : kNothing;
   const Direction& receives = view.receives != nullptr ? *view.receives : kNothing;
@@ -81,21 +81,21 @@ QueuePairFacts queue_pair_of(const Viewpoint& view, Timestamp capture_end) {
   if (view.receives != nullptr) facts.number = receives.qp;
   if (facts.service == Service::ud) facts.sent.not_recorded = 0;
 
-  Circumstances circumstances{.capture_end = capture_end,
-                              .peer_is_heard = view.path->back->is_heard,
-                              .peer_is_left_out = view.path->back->is_left_out()};
+  StallContext context{.capture_end = capture_end,
+                       .peer_is_heard = view.path->back->is_heard,
+                       .peer_is_left_out = view.path->back->is_left_out()};
   if (view.exchange != nullptr) {
     facts.path_mtu = view.exchange->path_mtu;
-    circumstances.retry_cnt = facts.retry_cnt = view.exchange->retry_cnt;
-    circumstances.rnr_retry = facts.rnr_retry = view.party->rnr_retry;
-    circumstances.disconnected_at = view.exchange->ended_at;
+    context.retry_cnt = facts.retry_cnt = view.exchange->retry_cnt;
+    context.rnr_retry = facts.rnr_retry = view.party->rnr_retry;
+    context.disconnected_at = view.exchange->ended_at;
   }
   receives.responses.add_to(facts.sent);
-  facts.sent.stall = find_stall(sends.requests, receives.responses, circumstances);
+  facts.sent.stall = find_stall(sends.requests, receives.responses, context);
   return facts;
 }
 
-End end_of(const Viewpoint& view, Role role, Timestamp capture_end) {
+End end_of(const EndView& view, Role role, Timestamp capture_end) {
   End end{.role = role, .observed_until = capture_end};
   end.transport = view.path->transport;
   end.queue_pair = queue_pair_of(view, capture_end);
@@ -109,7 +109,7 @@ End end_of(const Viewpoint& view, Role role, Timestamp capture_end) {
   return end;
 }
 
-Connection connection_of(const Viewpoint& initiator, const Viewpoint& responder,
+Connection connection_of(const EndView& initiator, const EndView& responder,
                          const std::string& capture, Timestamp capture_end) {
   Connection connection{end_of(initiator, Role::initiator, capture_end),
                         end_of(responder, Role::responder, capture_end)};
@@ -143,8 +143,8 @@ std::vector<Connection> connections_in(Traffic& traffic, const std::string& capt
   for (const Direction& one : traffic.directions()) {
     if (one.exchange != nullptr || one.empty() || listed.contains(one.back)) continue;
     listed.insert(&one);
-    Viewpoint initiator{one.path, &one, one.back};
-    Viewpoint responder{one.path->back, one.back, &one};
+    EndView initiator{one.path, &one, one.back};
+    EndView responder{one.path->back, one.back, &one};
     if (!sent_the_first_request(one)) std::swap(initiator, responder);
     connections.push_back(connection_of(initiator, responder, capture, capture_end));
   }

@@ -26,7 +26,7 @@ struct Path {
   std::optional<std::uint16_t> ip_id;
   bool counts_ip_ids = false;
   // NAKs and packets sent again. Each may make the other host repeat a packet at once.
-  std::uint64_t prompts = 0;
+  std::uint64_t retransmit_triggers = 0;
   std::optional<std::uint32_t> reported_mtu;
   bool reported_unreachable = false;
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "tools/explain/captures/infiniband/copies.hpp"
+#include "tools/explain/captures/infiniband/duplicate_filter.hpp"
 
 namespace iwarp::tools::captures::ib {
 namespace {

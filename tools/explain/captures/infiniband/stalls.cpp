@@ -12,7 +12,7 @@ constexpr int kRetryForEver = 7;
 constexpr std::uint64_t kMostTimeouts = 8;
 constexpr std::uint32_t kSmallestMtu = 256;
 // What software adds to a timer.
-constexpr auto kLateness = 50ms;
+constexpr auto kTimerSlack = 50ms;
 
 // The codes stand for 0.01, 0.02, 0.03, 0.04, 0.06, 0.08 ms and so on, and 0 for the longest.
 std::chrono::microseconds rnr_delay(std::uint8_t code) {
@@ -21,11 +21,10 @@ std::chrono::microseconds rnr_delay(std::uint8_t code) {
   return (step % 2 == 0 ? 10us : 15us) * (1 << step / 2);
 }
 
-class Examination {
+class StallDetector {
  public:
-  Examination(const Requests& requests, const Responses& responses,
-              const Circumstances& circumstances)
-      : requests_{requests}, responses_{responses}, around_{circumstances} {}
+  StallDetector(const Requests& requests, const Responses& responses, const StallContext& context)
+      : requests_{requests}, responses_{responses}, context_{context} {}
 
   std::optional<Stall> refusal() const {
     const std::optional<Naks>& nak = responses_.refusal();
@@ -41,11 +40,11 @@ class Examination {
   std::optional<Stall> not_ready() const {
     const std::optional<Naks>& naks = responses_.not_ready();
     if (!naks || is_after_disconnect(naks->first)) return std::nullopt;
-    const Timestamp due = naks->last + 2 * rnr_delay(naks->code) + kLateness;
+    const Timestamp due = naks->last + 2 * rnr_delay(naks->code) + kTimerSlack;
     const std::optional<Retries>& retries = requests_.retries();
     if (!requests_.empty() && requests_.last_new_time() > due) return std::nullopt;
     const bool was_tried_again = retries && retries->latest[0] > naks->last;
-    if (was_tried_again && (retries->latest[2] > naks->last || around_.capture_end > due)) {
+    if (was_tried_again && (retries->latest[2] > naks->last || context_.capture_end > due)) {
       return std::nullopt;  // the answer has changed
     }
     return Stall{.answer = Answer::rnr_nak,
@@ -77,22 +76,23 @@ class Examination {
 
  private:
   bool is_after_disconnect(Timestamp time) const {
-    return around_.disconnected_at && time > *around_.disconnected_at;
+    return context_.disconnected_at && time > *context_.disconnected_at;
   }
 
   bool used_up_rnr_retry(const Naks& naks, Timestamp due) const {
-    if (naks.count > kRetryForEver || around_.rnr_retry == kRetryForEver) return false;
-    if (around_.rnr_retry) return std::cmp_greater(naks.count, *around_.rnr_retry);
-    if (around_.capture_end > due) return true;
+    if (naks.count > kRetryForEver || context_.rnr_retry == kRetryForEver) return false;
+    if (context_.rnr_retry) return std::cmp_greater(naks.count, *context_.rnr_retry);
+    if (context_.capture_end > due) return true;
     // A capture of one failure ends with it, whenever it was stopped.
-    return around_.capture_end == responses_.last_time() && responses_.rnr_naks() == naks.count;
+    return context_.capture_end == responses_.last_time() && responses_.rnr_naks() == naks.count;
   }
 
   bool used_up_retry_cnt(const Retries& retries) const {
     if (retries.tries >= Stall::kTriesThatFail) return true;
-    if (around_.capture_end <= retries.latest[0] + 2 * retries.interval() + kLateness) return false;
-    return around_.retry_cnt ? std::cmp_greater(retries.tries, *around_.retry_cnt)
-                             : retries.tries == Stall::kTriesThatFail - 1;
+    if (context_.capture_end <= retries.latest[0] + 2 * retries.interval() + kTimerSlack)
+      return false;
+    return context_.retry_cnt ? std::cmp_greater(retries.tries, *context_.retry_cnt)
+                              : retries.tries == Stall::kTriesThatFail - 1;
   }
 
   // New requests show that it got through, unless they were being posted all along.
@@ -104,8 +104,8 @@ class Examination {
 
   // RNR NAKs that were not captured make a Send repeat as well: more often, and at an even pace.
   bool may_lack_the_answers(const Retries& retries) const {
-    if (around_.peer_is_left_out) return true;
-    return !around_.peer_is_heard && retries.request.operation == Operation::send &&
+    if (context_.peer_is_left_out) return true;
+    return !context_.peer_is_heard && retries.request.operation == Operation::send &&
            retries.tries > kMostTimeouts && retries.interval() < 4 * retries.first_interval;
   }
 
@@ -152,17 +152,17 @@ class Examination {
 
   const Requests& requests_;
   const Responses& responses_;
-  const Circumstances& around_;
+  const StallContext& context_;
 };
 
 }  // namespace
 
 std::optional<Stall> find_stall(const Requests& requests, const Responses& responses,
-                                const Circumstances& circumstances) {
-  const Examination examination{requests, responses, circumstances};
-  if (auto stall = examination.refusal()) return stall;
-  if (auto stall = examination.not_ready()) return stall;
-  std::optional<Stall> stall = examination.timeouts();
+                                const StallContext& context) {
+  const StallDetector detector{requests, responses, context};
+  if (auto stall = detector.refusal()) return stall;
+  if (auto stall = detector.not_ready()) return stall;
+  std::optional<Stall> stall = detector.timeouts();
   // The tries that RNR NAKs asked for are no timeouts.
   const std::optional<Naks>& naks = responses.not_ready();
   if (stall && naks && requests.retries()->latest[2] <= naks->last) return std::nullopt;

@@ -7,7 +7,7 @@
 
 namespace iwarp::tools::captures::ib {
 
-struct Circumstances {
+struct StallContext {
   std::optional<int> retry_cnt;
   std::optional<int> rnr_retry;
   std::optional<Timestamp> disconnected_at;
@@ -17,6 +17,6 @@ struct Circumstances {
 };
 
 std::optional<Stall> find_stall(const Requests& requests, const Responses& responses,
-                                const Circumstances& circumstances);
+                                const StallContext& context);
 
 }  // namespace iwarp::tools::captures::ib

@@ -108,11 +108,11 @@ bool Traffic::is_a_copy(Path& path, const Packet& packet) {
     hash = hash_with(hash, load_be<std::uint16_t>(packet.payload, 16));
   }
   if (path.counts_ip_ids && packet.ip_id != 0) {
-    return copies_.has_seen(hash, packet.time, kCopyWindowWithIds);
+    return duplicates_.has_seen(hash, packet.time, kCopyWindowWithIds);
   }
   const bool has_the_habit = path.packets <= 8 * (path.copies + 2);
-  return copies_.has_seen(hash + path.back->prompts, packet.time,
-                          has_the_habit ? kCopyWindowByHabit : kCopyWindow);
+  return duplicates_.has_seen(hash + path.back->retransmit_triggers, packet.time,
+                              has_the_habit ? kCopyWindowByHabit : kCopyWindow);
 }
 
 Direction& Traffic::begin_direction(Path& path, std::uint32_t qp, std::uint32_t source_qp) {
@@ -147,77 +147,77 @@ void Traffic::add_data(Path& path, const Packet& packet) {
   if (packet.is_marked) ++direction->ecn_marks;
   if (packet.is_response()) {
     path.has_answers = true;
-    if (packet.syndrome != Packet::Syndrome::ack) ++path.prompts;
+    if (packet.syndrome != Packet::Syndrome::ack) ++path.retransmit_triggers;
     direction->responses.add(packet);
   } else if (direction->requests.add(packet)) {
-    ++path.prompts;
+    ++path.retransmit_triggers;
   }
 }
 
-Traffic::Seat Traffic::seat_of_sender(Path& path, const Mad& mad, Timestamp time) {
-  const auto own = seats_.find({&path, mad.local_id});
-  const auto peer = seats_.find({path.back, mad.remote_id});
+Traffic::PartyRef Traffic::find_sender(Path& path, const Mad& mad, Timestamp time) {
+  const auto own = parties_.find({&path, mad.local_id});
+  const auto peer = parties_.find({path.back, mad.remote_id});
   if (mad.message == CmMessage::req) {
     // An ID may come round again, but then with another starting PSN.
-    if (own != seats_.end() && own->second.party == 0 && own->second.exchange->psn == mad.psn) {
+    if (own != parties_.end() && own->second.party == 0 && own->second.exchange->psn == mad.psn) {
       return own->second;
     }
-  } else if (peer != seats_.end()) {
-    return Seat{peer->second.exchange, 1 - peer->second.party};
-  } else if (own != seats_.end()) {
+  } else if (peer != parties_.end()) {
+    return PartyRef{peer->second.exchange, 1 - peer->second.party};
+  } else if (own != parties_.end()) {
     return own->second;
   }
 
   const bool is_an_answer = mad.message == CmMessage::mra || mad.message == CmMessage::rej ||
                             mad.message == CmMessage::rep || mad.message == CmMessage::drep;
-  const Seat seat{&exchanges_.emplace_back(), is_an_answer ? 1U : 0U};
-  seat.exchange->first_time = time;
-  seat.exchange->parties.at(seat.party).path = &path;
-  seat.exchange->parties.at(1 - seat.party).path = path.back;
-  return seat;
+  const PartyRef sender{&exchanges_.emplace_back(), is_an_answer ? 1U : 0U};
+  sender.exchange->first_time = time;
+  sender.exchange->parties.at(sender.party).path = &path;
+  sender.exchange->parties.at(1 - sender.party).path = path.back;
+  return sender;
 }
 
 void Traffic::add_mad(Path& path, const Mad& mad, const Packet& packet) {
   const Timestamp time = packet.time;
-  const Seat seat = seat_of_sender(path, mad, time);
-  Exchange& exchange = *seat.exchange;
+  const PartyRef sender = find_sender(path, mad, time);
+  Exchange& exchange = *sender.exchange;
   for (const auto& [party, id] :
-       {std::pair{seat.party, mad.local_id}, std::pair{1 - seat.party, mad.remote_id}}) {
+       {std::pair{sender.party, mad.local_id}, std::pair{1 - sender.party, mad.remote_id}}) {
     if (id == 0) continue;
     exchange.parties.at(party).cm.id = id;
-    seats_.insert_or_assign({exchange.parties.at(party).path, id}, Seat{&exchange, party});
+    parties_.insert_or_assign({exchange.parties.at(party).path, id}, PartyRef{&exchange, party});
   }
   path.has_answers |= mad.remote_id != 0;
 
-  CmFacts& cm = exchange.parties.at(seat.party).cm;
+  CmFacts& cm = exchange.parties.at(sender.party).cm;
   if (cm.first_packet == 0) cm.first_packet = hash_of(packet);
   CmFacts::Sent& sent = cm.sent(mad.message);
   sent.last = time;
   if (sent.count++ != 0) return;
   sent.first = time;
   if (mad.message == CmMessage::req) learn_terms(exchange, mad);
-  if (mad.rnr_retry) exchange.parties.at(1 - seat.party).rnr_retry = mad.rnr_retry;
+  if (mad.rnr_retry) exchange.parties.at(1 - sender.party).rnr_retry = mad.rnr_retry;
   if (mad.message == CmMessage::rej) cm.reject_reason = mad.reject_reason;
   if (mad.message == CmMessage::rej || !mad.private_data.empty()) {
     cm.private_data.assign(mad.private_data.begin(), mad.private_data.end());
   }
   const bool ends_it = mad.message == CmMessage::rej || mad.message >= CmMessage::dreq;
   if (ends_it && !exchange.ended_at) exchange.ended_at = time;
-  learn_queue_pairs(seat, mad);
+  learn_queue_pairs(sender, mad);
 }
 
-void Traffic::learn_queue_pairs(Seat seat, const Mad& mad) {
-  Exchange::Party& sender = seat.exchange->parties.at(seat.party);
-  Exchange::Party& receiver = seat.exchange->parties.at(1 - seat.party);
+void Traffic::learn_queue_pairs(PartyRef from, const Mad& mad) {
+  Exchange::Party& sender = from.exchange->parties.at(from.party);
+  Exchange::Party& receiver = from.exchange->parties.at(1 - from.party);
   if (mad.local_qp && receiver.sends == nullptr) {
     receiver.sends = &begin_direction(*receiver.path, *mad.local_qp);
-    receiver.sends->exchange = seat.exchange;
+    receiver.sends->exchange = from.exchange;
   }
   if (mad.remote_qp && sender.sends == nullptr) {
     Direction* known = find_direction(*sender.path, *mad.remote_qp);
     const bool is_free = known != nullptr && known->exchange == nullptr && known->back == nullptr;
     sender.sends = is_free ? known : &begin_direction(*sender.path, *mad.remote_qp);
-    sender.sends->exchange = seat.exchange;
+    sender.sends->exchange = from.exchange;
   }
   if (sender.sends != nullptr && receiver.sends != nullptr) {
     sender.sends->back = receiver.sends;

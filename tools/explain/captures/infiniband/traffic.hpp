@@ -5,8 +5,8 @@
 #include <deque>
 #include <unordered_map>
 
-#include "tools/explain/captures/infiniband/copies.hpp"
 #include "tools/explain/captures/infiniband/direction.hpp"
+#include "tools/explain/captures/infiniband/duplicate_filter.hpp"
 #include "tools/explain/captures/infiniband/link_events.hpp"
 #include "tools/explain/captures/infiniband/mad.hpp"
 
@@ -33,7 +33,7 @@ class Traffic {
     std::size_t operator()(const Hosts& hosts) const;
     std::size_t operator()(const Key& key) const;
   };
-  struct Seat {
+  struct PartyRef {
     Exchange* exchange;
     std::size_t party;
   };
@@ -44,16 +44,16 @@ class Traffic {
   Direction* find_direction(const Path& path, std::uint32_t qp, std::uint32_t source_qp = 0);
   void add_data(Path& path, const Packet& packet);
 
-  Seat seat_of_sender(Path& path, const Mad& mad, Timestamp time);
+  PartyRef find_sender(Path& path, const Mad& mad, Timestamp time);
   void add_mad(Path& path, const Mad& mad, const Packet& packet);
-  void learn_queue_pairs(Seat seat, const Mad& mad);
+  void learn_queue_pairs(PartyRef from, const Mad& mad);
 
   std::unordered_map<Hosts, Path, Hash> paths_;
   std::deque<Direction> directions_;
   std::unordered_map<Key, Direction*, Hash> latest_;
   std::deque<Exchange> exchanges_;
-  std::unordered_map<Key, Seat, Hash> seats_;  // by a party's path and its own ID
-  Copies copies_;
+  std::unordered_map<Key, PartyRef, Hash> parties_;  // by a party's path and its own ID
+  DuplicateFilter duplicates_;
   bool has_copies_ = false;
   std::uint64_t unknown_opcodes_ = 0;
 };

@@ -1,4 +1,4 @@
-#include "tools/status/asking.hpp"
+#include "tools/status/query.hpp"
 
 #include <fmt/format.h>
 
@@ -44,7 +44,7 @@ Program look_at(pid_t pid) {
   if (end == std::string::npos || begin > end) return {pid};
   const bool is_stopped = stat[end + 2] == 'T' || stat[end + 2] == 't';
   return {pid, stat.substr(begin + 1, end - begin - 1),
-          is_stopped ? Program::Silence::stopped : Program::Silence::none};
+          is_stopped ? Program::NoAnswer::stopped : Program::NoAnswer::none};
 }
 
 class Round {
@@ -58,8 +58,8 @@ class Round {
       user_socket::Call call{socket.name, "cannot ask " + program.label()};
       // In another PID namespace, the same number is another process's.
       if (call.process() != socket.pid) return;
-      if (program.silence == Program::Silence::stopped) {
-        entry_of(program).silence = program.silence;
+      if (program.no_answer == Program::NoAnswer::stopped) {
+        entry_of(program).no_answer = program.no_answer;
         return;
       }
       call.ask(question_);
@@ -102,7 +102,8 @@ class Round {
       const int error = failure.code().value();
       if (error == ETIMEDOUT) {
         Program& silent = entry_of(program);
-        if (silent.silence == Program::Silence::none) silent.silence = Program::Silence::timed_out;
+        if (silent.no_answer == Program::NoAnswer::none)
+          silent.no_answer = Program::NoAnswer::timed_out;
       } else if (error != ECONNREFUSED && error != ECONNRESET && error != EPIPE &&
                  error != EACCES) {
         throw;  // those are of a process that has ended, or is another user's
@@ -124,8 +125,8 @@ class Round {
 
 std::string Program::label() const { return fmt::format("{} (pid {})", escaped(name), pid); }
 
-std::vector<Program> ask(const std::vector<pid_t>& processes, const status::Request& request,
-                         std::chrono::milliseconds timeout) {
+std::vector<Program> query(const std::vector<pid_t>& processes, const status::Request& request,
+                           std::chrono::milliseconds timeout) {
   Round round{request, timeout};
   for (const Socket& socket : sockets_of(processes)) round.call(socket);
   return round.finish();

@@ -1,4 +1,4 @@
-#include "tools/explain/captures/infiniband/copies.hpp"
+#include "tools/explain/captures/infiniband/duplicate_filter.hpp"
 
 namespace iwarp::tools::captures::ib {
 
@@ -9,7 +9,8 @@ std::uint64_t hash_of(const Packet& packet) {
                              static_cast<std::uint32_t>(packet.syndrome) << 8 | packet.code);
 }
 
-bool Copies::has_seen(std::uint64_t hash, Timestamp time, std::chrono::nanoseconds window) {
+bool DuplicateFilter::has_seen(std::uint64_t hash, Timestamp time,
+                               std::chrono::nanoseconds window) {
   constexpr std::size_t bucket_count = 8192;
   if (buckets_.empty()) buckets_.resize(bucket_count);
   auto& bucket = buckets_[hash % bucket_count];

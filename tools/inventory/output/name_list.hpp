@@ -8,7 +8,7 @@
 
 namespace iwarp::tools::inventory {
 
-class Roll {
+class NameList {
  public:
   void add(std::invocable auto name) {
     if (++count_ <= kMostNamed) text_ += (count_ > 1 ? ", " : "") + name();

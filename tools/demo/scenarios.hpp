@@ -8,13 +8,13 @@
 
 namespace iwarp::tools {
 
-struct Scene {
+struct Scenario {
   std::string_view title;
   std::string_view outcome;  // what explain should find
   // Returns when its programs have ended. Throws if one does not behave.
-  void (*play)(const LoopbackPort& port);
+  void (*run)(const LoopbackPort& port);
 };
 
-std::span<const Scene> scenes();
+std::span<const Scenario> scenarios();
 
 }  // namespace iwarp::tools

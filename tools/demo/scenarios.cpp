@@ -1,4 +1,4 @@
-#include "tools/demo/scenes.hpp"
+#include "tools/demo/scenarios.hpp"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -17,7 +17,7 @@
 namespace iwarp::tools {
 namespace {
 
-constexpr std::chrono::seconds kPatience{30};
+constexpr std::chrono::seconds kProgramTimeout{30};
 
 Arguments operator+(Arguments first, const Arguments& second) {
   first.insert(first.end(), second.begin(), second.end());
@@ -34,11 +34,12 @@ class Actor {
 
   void expect_to_listen_on(const LoopbackPort& port) {
     const auto settled = [&] { return port.has_listener() || child_.poll(); };
-    if (!wait_until(settled, kPatience) || child_.poll()) fail("did not listen");
+    if (!wait_until(settled, kProgramTimeout) || child_.poll()) fail("did not listen");
   }
 
   void expect_to_end() {
-    if (!wait_until([&] { return child_.poll().has_value(); }, kPatience)) fail("did not end");
+    if (!wait_until([&] { return child_.poll().has_value(); }, kProgramTimeout))
+      fail("did not end");
   }
 
   void expect_to_succeed() {
@@ -88,7 +89,7 @@ void time_out(const LoopbackPort& port) {
   Actor{rping("-c", port, {"--timeout-ms", "300"})}.expect_to_end();
 }
 
-constexpr Scene kScenes[] = {
+constexpr Scenario kScenarios[] = {
     {"rping to rping: three rounds of Send, RDMA Read and RDMA Write", "closed", ping},
     {"rping to a listener on the C++ API that says no", "rejected", be_rejected},
     {"rping to a port where nothing listens", "refused", be_refused},
@@ -97,6 +98,6 @@ constexpr Scene kScenes[] = {
 
 }  // namespace
 
-std::span<const Scene> scenes() { return kScenes; }
+std::span<const Scenario> scenarios() { return kScenarios; }
 
 }  // namespace iwarp::tools

@@ -9,10 +9,10 @@
 
 namespace iwarp::tools::captures::ib {
 
-// Alike for all copies of a packet.
+// The same for all copies of a packet.
 std::uint64_t hash_of(const Packet& packet);
 
-class Copies {
+class DuplicateFilter {
  public:
   // Whether a packet with this hash came at most `window` ago. Remembers it if not.
   bool has_seen(std::uint64_t hash, Timestamp time, std::chrono::nanoseconds window);
