@@ -23,7 +23,6 @@ json chromium_options(const std::filesystem::path& profile) {
                   "--disable-component-update",
                   "--disable-sync",
                   "--host-resolver-rules=MAP * ~NOTFOUND",
-                  "--window-size=1400,1000",
                   "--user-data-dir=" + profile.string()};
   // Its sandbox refuses root.
   if (geteuid() == 0) flags.emplace_back("--no-sandbox");
@@ -55,12 +54,22 @@ Browser::~Browser() {
 
 void Browser::open(const std::string& url) { request("POST", "/url", {{"url", url}}); }
 
+void Browser::go_back() { request("POST", "/back", json::object()); }
+
 void Browser::click(const std::string& selector) {
   request("POST", element(selector) + "/click", json::object());
 }
 
 void Browser::type(const std::string& selector, const std::string& keys) {
   request("POST", element(selector) + "/value", {{"text", keys}});
+}
+
+void Browser::press(const std::string& key) {
+  json keyboard{{"type", "key"}, {"id", "keyboard"}};
+  for (const char* type : {"keyDown", "keyUp"}) {
+    keyboard["actions"].push_back({{"type", type}, {"value", key}});
+  }
+  request("POST", "/actions", {{"actions", json::array({keyboard})}});
 }
 
 json Browser::result_of(const std::string& script, const Arguments& arguments) {
@@ -73,6 +82,13 @@ Arguments Browser::texts(const std::string& selector) {
 }
 
 json Browser::complaints() { return request("POST", "/se/log", {{"type", "browser"}}); }
+
+void Browser::emulate_window(int width, int height) {
+  json command{{"cmd", "Emulation.setDeviceMetricsOverride"}};
+  command["params"] = {
+      {"width", width}, {"height", height}, {"deviceScaleFactor", 1}, {"mobile", false}};
+  request("POST", "/goog/cdp/execute", command);
+}
 
 void Browser::emulate_colour_scheme(const std::string& scheme) {
   json command{{"cmd", "Emulation.setEmulatedMedia"}};

@@ -57,7 +57,7 @@ TEST(Ladder, GoesByTheInitiatorsClock) {
   for (Visit& visit : skewed.responder->visits) visit.entered -= 1h;
   skewed.clock_offset = -1h;
   EXPECT_EQ(sketch_of(skewed), sketch_of(samples::closed()));
-  EXPECT_EQ(phases_of(skewed).total, 540us);
+  EXPECT_EQ(set_up_of(skewed).total, 540us);
 }
 
 TEST(Ladder, FoldsRepeats) {
@@ -75,15 +75,27 @@ TEST(Stays, AddUpTheVisitsToAState) {
                           FieldsAre("CLOSED", std::nullopt, 1)));
 }
 
-TEST(Phases, AreThoseThatWereCompletedAndSeen) {
+auto has_phases(auto total, auto... phases) { return FieldsAre(ElementsAre(phases...), total); }
+
+TEST(SetUpPhases, AreThoseThatWereCompletedAndSeen) {
   constexpr auto none = std::nullopt;
-  EXPECT_THAT(phases_of(samples::closed()), FieldsAre(100us, 400us, 50us, 540us));
-  EXPECT_THAT(phases_of(samples::refused()), FieldsAre(none, none, none, none));
+  EXPECT_THAT(set_up_of(samples::closed()), has_phases(540us, 0us, 100us, 0us, 400us, 40us));
+  EXPECT_THAT(set_up_of(samples::refused()), has_phases(none, none, none, none, none, none));
 
   Connection responder_only{.responder = samples::closed().responder};
-  EXPECT_THAT(phases_of(responder_only), FieldsAre(60us, 380us, 50us, 490us));
+  EXPECT_THAT(set_up_of(responder_only), has_phases(490us, 0us, 60us, 0us, 380us, 50us));
   responder_only.responder->visits.front().inferred = true;
-  EXPECT_THAT(phases_of(responder_only), FieldsAre(none, 380us, 50us, none));
+  EXPECT_THAT(set_up_of(responder_only), has_phases(430us, none, none, none, 380us, 50us));
+  responder_only.responder->visits.pop_back();
+  EXPECT_THAT(set_up_of(responder_only), has_phases(none, none, none, none, 380us, none));
+}
+
+TEST(SetUpPhases, IncludeTheAttemptsThatWereRefused) {
+  Connection connection = samples::closed();
+  End& initiator = *connection.initiator;
+  initiator.visits.insert(initiator.visits.begin(), {{samples::kStart - 3ms, "SYN_SENT", "CONNECT"},
+                                                     {samples::kStart - 2ms, "INITED", "RST"}});
+  EXPECT_THAT(set_up_of(connection), has_phases(3540us, 3ms, 100us, 0us, 400us, 40us));
 }
 
 }  // namespace

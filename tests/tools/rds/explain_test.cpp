@@ -54,8 +54,9 @@ TEST_F(ExplainRds, TiesEachReconnectToTheConnectionThatFailed) {
   const std::string text = explain().out;
   EXPECT_THAT(text,
               ContainsRegex("RDS node [^\n]* iwarp-rds[^\n]*, peer " + address + ": . reconnect"));
-  EXPECT_THAT(text, ContainsRegex("1 break, mended in [^\n]*The fault 'reset after 300 messages "
-                                  "connection 1' was injected[^\n]* See #1\\.\n"));
+  EXPECT_THAT(text,
+              ContainsRegex("1 break, reconnected in [^\n]*The fault 'reset after 300 messages "
+                            "connection 1' was injected[^\n]* See #1\\.\n"));
   EXPECT_THAT(explained({"--address", "192.0.2.9"}).at("rds"), IsEmpty());
   EXPECT_EQ(explained({"--connection", "1"}).at("rds"), report.at("rds"));
 }

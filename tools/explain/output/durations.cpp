@@ -5,65 +5,68 @@
 namespace iwarp::tools {
 namespace {
 
-// Of the last visit to `from`, if it led straight to `to` and was timed as it began.
-std::optional<Duration> step_time(const End* end, std::string_view from, std::string_view to) {
-  if (end == nullptr) return std::nullopt;
-  const auto visit =
-      std::ranges::find(end->visits.rbegin(), end->visits.rend(), from, &Visit::state);
-  if (visit == end->visits.rend() || visit == end->visits.rbegin()) return std::nullopt;
-  if (visit->inferred || visit[-1].state != to) return std::nullopt;
-  return visit[-1].entered - visit->entered;
+// When each phase began, and then when the last one ended, by the initiator's clock.
+using Boundaries = std::array<std::optional<Timestamp>, SetUp::phase_count + 1>;
+
+// A SYN that the kernel took unseen is timed too late to begin a phase.
+void find_handshake(const End& end, Boundaries& times) {
+  const bool initiates = end.role == Role::initiator;
+  const auto is_syn = [&](const Visit& visit) {
+    return visit.state == (initiates ? "SYN_SENT" : "SYN_RCVD");
+  };
+  const auto last = std::ranges::find_if(end.visits.rbegin(), end.visits.rend(), is_syn);
+  if (last == end.visits.rend() || last == end.visits.rbegin() || last->inferred) return;
+  if (last[-1].state != (initiates ? "ONE_SIDE_ESTABLISHED" : "ESTABLISHED")) return;
+  times[SetUp::retries] = std::ranges::find_if(end.visits, is_syn)->entered;
+  times[SetUp::handshake] = last->entered;
+  times[SetUp::before_request] = last[-1].entered;
 }
 
-std::optional<Duration> handshake_time(const Connection& connection) {
-  const auto time = step_time(connection.end(Role::initiator), "SYN_SENT", "ONE_SIDE_ESTABLISHED");
-  return time ? time : step_time(connection.end(Role::responder), "SYN_RCVD", "ESTABLISHED");
-}
-
-std::optional<Duration> answer_time(const Connection& connection) {
-  for (const End* end : connection.ends()) {
-    std::optional<Timestamp> asked;
-    for (const Moment& moment : end->timeline) {
-      if (moment.text == "MPA request") asked = moment.time;
-      const bool is_answer = moment.text == "MPA reply" || moment.text == "MPA reject";
-      if (asked && is_answer) return moment.time - *asked;
+// The last request counts, since falling back to MPA revision 1 makes a second one.
+void find_mpa_exchange(const End& end, Boundaries& times) {
+  for (const Moment& moment : end.timeline) {
+    if (moment.text == "MPA request") {
+      times[SetUp::answer] = moment.time;
+      times[SetUp::ready].reset();
+    } else if (moment.text == "MPA reply" || moment.text == "MPA reject") {
+      times[SetUp::ready] = moment.time;
     }
   }
-  return std::nullopt;
 }
 
-// From the first REQ to the first of these messages.
-std::optional<Duration> time_until(const Connection& connection, Role sender, CmMessage message) {
-  const std::optional<CmFacts>& asking = connection.initiator->cm;
-  const std::optional<CmFacts>& cm = connection.end(sender)->cm;
-  if (!asking || !asking->has_sent(CmMessage::req) || !cm || !cm->has_sent(message)) {
-    return std::nullopt;
+// All but the last are taken at one end, so that no error between two clocks comes into them.
+Boundaries boundaries_of_iwarp(const Connection& connection) {
+  std::vector<const End*> ends = connection.ends();
+  std::erase_if(ends, [](const End* end) { return !end->shows_protocol(); });
+  Boundaries times;
+  if (ends.empty()) return times;
+  find_handshake(*ends.front(), times);
+  find_mpa_exchange(*ends.front(), times);
+  for (std::optional<Timestamp>& time : times) {
+    if (time) time = connection.aligned(*ends.front(), *time);
   }
-  return cm->sent(message).first - asking->sent(CmMessage::req).first;
-}
-
-std::optional<Duration> rtr_time(const End* responder) {
-  if (responder == nullptr || !responder->reply) return std::nullopt;
-  const auto& enhanced = responder->reply->enhanced;
-  if (!enhanced || !enhanced->peer_to_peer) return std::nullopt;
-  return step_time(responder, "ACCEPTING", "OFFLOADED");
-}
-
-std::optional<Duration> total_time(const Connection& connection) {
-  const End& first = *connection.ends().front();
-  const auto syn = std::ranges::find(
-      first.visits, first.role == Role::initiator ? "SYN_SENT" : "SYN_RCVD", &Visit::state);
-  if (syn == first.visits.end() || syn->inferred) return std::nullopt;
-
-  Duration total{};
-  for (const End* end : connection.ends()) {
-    if (!end->shows_protocol()) continue;
+  Timestamp all_ready = Timestamp::min();
+  for (const End* end : ends) {
     const std::optional<Timestamp> ready = end->entered("OFFLOADED");
-    if (!ready) return std::nullopt;
-    total =
-        std::max(total, connection.aligned(*end, *ready) - connection.aligned(first, syn->entered));
+    if (!ready) return times;
+    all_ready = std::max(all_ready, connection.aligned(*end, *ready));
   }
-  return total;
+  times.back() = all_ready;
+  return times;
+}
+
+Boundaries boundaries_of_infiniband(const Connection& connection) {
+  const auto first_sent = [&](Role sender, CmMessage message) -> std::optional<Timestamp> {
+    const std::optional<CmFacts>& cm = connection.end(sender)->cm;
+    if (!cm || !cm->has_sent(message)) return std::nullopt;
+    return cm->sent(message).first;
+  };
+  const auto reply = first_sent(Role::responder, CmMessage::rep);
+  Boundaries times;
+  times[SetUp::answer] = first_sent(Role::initiator, CmMessage::req);
+  times[SetUp::ready] = reply ? reply : first_sent(Role::responder, CmMessage::rej);
+  times.back() = first_sent(Role::initiator, CmMessage::rtu);
+  return times;
 }
 
 }  // namespace
@@ -85,16 +88,24 @@ std::vector<Stay> stays_of(const End& end) {
   return stays;
 }
 
-Phases phases_of(const Connection& connection) {
-  if (connection.has_queue_pairs()) {
-    const auto reply = time_until(connection, Role::responder, CmMessage::rep);
-    return {.answer = reply ? reply : time_until(connection, Role::responder, CmMessage::rej),
-            .total = time_until(connection, Role::initiator, CmMessage::rtu)};
+SetUp set_up_of(const Connection& connection) {
+  const Boundaries times = connection.has_queue_pairs() ? boundaries_of_infiniband(connection)
+                                                        : boundaries_of_iwarp(connection);
+  SetUp set_up;
+  std::size_t phase = 0;
+  while (phase < SetUp::phase_count && !times[phase]) ++phase;
+  if (phase == SetUp::phase_count) return set_up;
+
+  // Rounding the boundaries, and not the phases, keeps the sum exact.
+  const Timestamp start = *times[phase];
+  std::chrono::microseconds elapsed{};
+  for (; phase < SetUp::phase_count && times[phase + 1]; ++phase) {
+    const auto end = std::chrono::round<std::chrono::microseconds>(*times[phase + 1] - start);
+    set_up.phases[phase] = std::max(end, elapsed) - elapsed;
+    elapsed += *set_up.phases[phase];
   }
-  return {.handshake = handshake_time(connection),
-          .answer = answer_time(connection),
-          .rtr = rtr_time(connection.end(Role::responder)),
-          .total = total_time(connection)};
+  if (set_up.phases.back()) set_up.total = elapsed;
+  return set_up;
 }
 
 }  // namespace iwarp::tools

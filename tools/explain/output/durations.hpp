@@ -1,8 +1,10 @@
 // How long a connection took over its states, and over the phases of setting up.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <cstddef>
+#include <cstdint>
 #include <optional>
 #include <string_view>
 #include <vector>
@@ -22,14 +24,21 @@ struct Stay {
 // In the order in which they were first entered. The last visit stands by itself.
 std::vector<Stay> stays_of(const End& end);
 
-// A phase that was not completed, or whose start was not seen, is empty.
-struct Phases {
-  std::optional<Duration> handshake;  // from the SYN that was answered to TCP being up
-  std::optional<Duration> answer;     // from the MPA request to the reply or reject
-  std::optional<Duration> rtr;        // from the reply to the ready-to-receive, at the responder
-  std::optional<Duration> total;      // from the first SYN until every recorded end is OFFLOADED
+// Each phase begins where the one before it ends. One that was not seen from start to end is empty.
+struct SetUp {
+  enum Phase : std::uint8_t {
+    retries,         // from the first SYN to the one that was answered
+    handshake,       // until TCP is up
+    before_request,  // until the MPA request, or the first REQ
+    answer,          // until the reply or the reject
+    ready,           // until every recorded end is OFFLOADED, or the RTU
+    phase_count,
+  };
+
+  std::array<std::optional<std::chrono::microseconds>, phase_count> phases;
+  std::optional<std::chrono::microseconds> total;  // their sum, if the last is among them
 };
 
-Phases phases_of(const Connection& connection);
+SetUp set_up_of(const Connection& connection);
 
 }  // namespace iwarp::tools

@@ -144,6 +144,11 @@ std::vector<std::string> note_sentences(std::span<const ProgramNote> notes) {
   return sentences;
 }
 
+std::string outcome_label(const Diagnosis& diagnosis) {
+  if (diagnosis.failed == is_failure(diagnosis.outcome)) return diagnosis.outcome;
+  return diagnosis.outcome + (diagnosis.failed ? ", but failed" : ", but harmless");
+}
+
 std::string program_of(const Connection& connection, Role role) {
   const End* end = connection.end(role);
   return end != nullptr && end->process ? end->process->label() : "";

@@ -24,6 +24,9 @@ std::vector<std::string> gap_sentences(const Gaps& gaps);
 // One for each kind, with the programs that it concerns.
 std::vector<std::string> note_sentences(std::span<const ProgramNote> notes);
 
+// Such as "refused", "open, but failed" or "rejected, but harmless".
+std::string outcome_label(const Diagnosis& diagnosis);
+
 // Its program, such as "rping[4242]", or empty.
 std::string program_of(const Connection& connection, Role role);
 

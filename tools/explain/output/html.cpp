@@ -2,6 +2,7 @@
 // things, so each text and each kind of rung is written once and then named by its index.
 #include "tools/explain/output/html.hpp"
 
+#include <algorithm>
 #include <array>
 #include <map>
 #include <unordered_map>
@@ -22,16 +23,31 @@ std::optional<std::int64_t> in_microseconds(std::optional<Duration> duration) {
   return std::chrono::round<std::chrono::microseconds>(*duration).count();
 }
 
+// A reader of the page does not know the directory in which it was made.
+std::vector<std::string> input_names(const std::vector<std::filesystem::path>& inputs) {
+  std::vector<std::string> names;
+  for (const std::filesystem::path& input : inputs) {
+    const bool is_nameless = input.string().find_first_not_of("./") == std::string::npos;
+    std::error_code ignored;
+    names.push_back(is_nameless ? std::filesystem::canonical(input, ignored) : input);
+    if (input == "-") names.back() = "standard input";
+  }
+  return names;
+}
+
+// Its states come from the packets of a capture.
+bool is_replayed(const End& end) { return !end.process && end.shows_protocol(); }
+
 class PageData {
  public:
   std::string write(const Listing& listing, const std::vector<std::filesystem::path>& inputs) && {
     const Gaps& gaps = listing.report->gaps;
     json_.object([&] {
-      write_texts("inputs", {inputs.begin(), inputs.end()});
+      write_texts("inputs", input_names(inputs));
       write_texts("gaps", gap_sentences(gaps));
       write_texts("damage", gaps.damage);
       write_texts("notes", note_sentences(listing.notes));
-      json_.key("recorded").value(listing.report->connections.size());
+      write_whole_input(listing);
       json_.key("groups").array([&] {
         for (const Group& group : groups_of(listing)) write_group(group);
       });
@@ -65,6 +81,20 @@ class PageData {
     });
   }
 
+  // What the filters must not hide.
+  void write_whole_input(const Listing& listing) {
+    const std::vector<Connection>& all = listing.report->connections;
+    const auto has_failed = [](const Connection* one) { return one->diagnosis.failed; };
+    const auto failures =
+        std::ranges::count_if(all, has_failed, [](const Connection& one) { return &one; });
+    json_.key("began").value(all.empty() ? std::nullopt : in_microseconds(start_of(all.front())));
+    json_.key("leftOut").value(all.size() - listing.entries.size());
+    json_.key("leftOutFailed")
+        .value(failures - std::ranges::count_if(listing.entries, has_failed, &Entry::connection));
+    json_.key("aProgramFailed")
+        .value(std::ranges::any_of(listing.report->notes, &ProgramNote::failed));
+  }
+
   void write_section(const RdsSection& section) {
     json_.array([&] {
       json_.value(index_of(section.title));
@@ -80,6 +110,7 @@ class PageData {
     json_.object([&] {
       json_.key("failed").value(example.diagnosis.failed);
       json_.key("outcome").value(index_of(example.diagnosis.outcome));
+      json_.key("label").value(index_of(outcome_label(example.diagnosis)));
       json_.key("cause").value(index_of(example.diagnosis.cause));
       json_.key("responder").value(index_of(responder_of_group(example)));
       json_.key("connections").array([&] {
@@ -94,11 +125,11 @@ class PageData {
       json_.values(number, in_microseconds(start_of(connection)),
                    index_of(connection.address_of(Role::initiator).value_or("")),
                    index_of(connection.diagnosis.summary), index_of(connection.diagnosis.advice));
+      const SetUp set_up = set_up_of(connection);
       json_.array([&] {
-        const auto [handshake, answer, rtr, total] = phases_of(connection);
-        for (const auto& phase : {handshake, answer, rtr, total})
-          json_.value(in_microseconds(phase));
+        for (const auto& phase : set_up.phases) json_.value(in_microseconds(phase));
       });
+      json_.value(in_microseconds(set_up.total));
       json_.array([&] {
         for (const auto& [label, text] : facts_of(connection))
           json_.values(index_of(label), index_of(text));
@@ -119,7 +150,8 @@ class PageData {
     const End* end = connection.end(role);
     if (end == nullptr) return json_.value(nullptr);
     json_.array([&] {
-      json_.value(index_of(program_of(connection, role)));
+      json_.values(index_of(program_of(connection, role)), is_replayed(*end),
+                   end->terminate ? std::optional{end->terminate->sent} : std::nullopt);
       for (const auto& [state, duration, visits] : stays_of(*end)) {
         json_.values(index_of(std::string{state}), in_microseconds(duration), visits);
       }

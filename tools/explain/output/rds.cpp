@@ -65,8 +65,8 @@ RdsSection::Line line_for(const Failures& group, const Report& report) {
   const bool was_up = group[0]->was_up();
   line.text = counted(group.size(), was_up ? "break" : "failed attempt");
   if (was_up && longest) {
-    line.text +=
-        fmt::format(", mended {} {}", group.size() == 1 ? "in" : "within", duration_text(*longest));
+    line.text += fmt::format(", reconnected {} {}", group.size() == 1 ? "in" : "within",
+                             duration_text(*longest));
     if (!group.back()->outage) line.text += " but for the last";
   }
   line.text += fmt::format(": {}.", fmt::join(seen, ", or "));

@@ -66,10 +66,7 @@ std::string headline(const Entry& entry, std::size_t alike, std::size_t width) {
     return escaped(entry.connection->address_of(role).value_or(std::string{kUnknown}));
   };
   const std::string number = fmt::format("#{}", entry.number);
-  std::string outcome = escaped(diagnosis.outcome);
-  if (diagnosis.failed != is_failure(outcome)) {
-    outcome += diagnosis.failed ? ", but failed" : ", but harmless";
-  }
+  const std::string outcome = escaped(outcome_label(diagnosis));
   std::string who = address(Role::initiator) + " -> " + address(Role::responder);
   if (alike > 0) who += fmt::format("  and {} alike", alike);
 

@@ -3,7 +3,9 @@
 
 const ROLES = ["initiator", "responder"];
 const RUNG_KINDS = ["state", "detail", "trouble", "arrow", "repeat"];
-const PHASES = ["TCP handshake", "Request to answer", "RTR", "Total"];
+// In the order of SetUp::phases.
+const PHASES =
+  ["Retries", "TCP handshake", "Handshake to request", "Request to answer", "Answer to ready"];
 
 const data = JSON.parse(byId("data").textContent);
 const textAt = (index) => data.texts[index];
@@ -17,8 +19,8 @@ class Connection {
   #rungs;
   #words;
 
-  constructor(group, [number, start, initiator, summary, advice, phases, facts, ...rest]) {
-    Object.assign(this, { group, number, start, phases });
+  constructor(group, [number, start, initiator, summary, advice, phases, setUp, facts, ...rest]) {
+    Object.assign(this, { group, number, start, phases, setUp });
     this.initiator = textAt(initiator) || "unknown";
     this.responder = group.responder;
     this.summary = textAt(summary);
@@ -36,9 +38,11 @@ class Connection {
   // Null if that end was not recorded.
   end(role) {
     if (this.#ends[role] === null) return null;
-    const [program, ...stays] = this.#ends[role];
+    const [program, replayed, sentTerminate, ...stays] = this.#ends[role];
     return {
       program: textAt(program),
+      replayed,
+      sentTerminate,
       stays: inChunks(stays, 3).map(([state, duration, visits]) =>
         ({ state: textAt(state), duration, visits })),
     };
@@ -55,8 +59,11 @@ class Connection {
 
   // `word` is in lower case.
   mentions(word) {
+    // The facts of a connection that worked may tell of something else that failed.
+    if (word === "failed") return this.group.failed;
     this.#words ??= [
-      this.initiator, this.responder, this.group.outcome, this.group.cause, this.summary,
+      this.group.failed ? "failed" : "", this.group.label, this.group.cause,
+      this.initiator, this.responder, this.summary, this.advice,
       ...ROLES.map((role) => this.end(role)?.program), ...this.facts().map(([, text]) => text),
     ].join(" ").toLowerCase();
     return this.#words.includes(word);
@@ -67,6 +74,7 @@ const groups = data.groups.map((packed) => {
   const group = {
     failed: packed.failed,
     outcome: textAt(packed.outcome),
+    label: textAt(packed.label),
     cause: textAt(packed.cause),
     responder: textAt(packed.responder) || "unknown",
   };

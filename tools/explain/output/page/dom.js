@@ -3,7 +3,8 @@
 const byId = (id) => document.getElementById(id);
 
 // An attribute whose value is a function is an event listener.
-function fill(element, attributes, children) {
+function html(tag, attributes, ...children) {
+  const element = document.createElement(tag);
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name, value);
     else element.setAttribute(name, value);
@@ -12,11 +13,9 @@ function fill(element, attributes, children) {
   return element;
 }
 
-const html = (tag, attributes, ...children) =>
-  fill(document.createElement(tag), attributes, children);
-
-const svg = (tag, attributes, ...children) =>
-  fill(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
+// Lets a name or an address wrap after its underscores and before its colons.
+const wrappable = (text) =>
+  text.split(/(?<=_)|(?=:)/).flatMap((part, at) => (at === 0 ? [part] : [html("wbr", {}), part]));
 
 const numberText = (number) => number.toLocaleString("en-US");
 
@@ -40,8 +39,11 @@ function toneOf({ failed, outcome }) {
   return outcome === "unknown" ? "unknown" : "fine";
 }
 
-function badge(group) {
-  const needsWords = group.failed && ["open", "closed", "unknown"].includes(group.outcome);
-  return html("span", { class: `badge ${toneOf(group)}` },
-    needsWords ? `${group.outcome}, but failed` : group.outcome);
+const badge = (group) => html("span", { class: `badge ${toneOf(group)}` }, group.label);
+
+// Advice has its commands in backquotes.
+function adviceBox(advice) {
+  if (advice === "") return null;
+  const parts = advice.split(/`([^`]+)`/).map((part, at) => (at % 2 ? html("code", {}, part) : part));
+  return html("p", { class: "advice" }, html("b", {}, "Try: "), parts);
 }

@@ -3,25 +3,48 @@
 const FINDINGS_AT_FIRST = 4;
 const FINDINGS_AT_A_TIME = 50;
 const PERCENTILES = [50, 90, 99, 100];
+const INPUTS_NAMED = 5;
 
+// Of the whole input, whatever the command's filters have left out.
 function verdictText(failures) {
-  if (data.recorded === 0) return "No RDMA connections were recorded";
-  const all = counted(connections.length, "connection");
-  return failures > 0 ? `${numberText(failures)} of ${all} failed` : `${all}, none failed`;
+  const all = counted(connections.length + data.leftOut, "connection");
+  if (failures > 0) return `${numberText(failures)} of ${all} failed`;
+  if (data.aProgramFailed) return "A program failed outside any connection";
+  if (connections.length + data.leftOut === 0) return "No RDMA connections were recorded";
+  return `${all}, none failed`;
 }
 
-function drawVerdict() {
-  const tones = countsBy(toneOf);
-  byId("verdict").textContent = verdictText(tones.get("failed") ?? 0);
-  document.title = `${byId("verdict").textContent} - iwarp explain`;
-  byId("inputs").textContent = byId("inputs").title = data.inputs.map(textAt).join(" ");
-  for (const [tone, count] of tones) {
-    byId("shares").append(html("span", { class: tone, style: `flex: ${count}` }));
-  }
+function inputsText() {
+  const names = data.inputs.slice(0, INPUTS_NAMED).map(textAt).join(", ");
+  const more = data.inputs.length - INPUTS_NAMED;
+  return more > 0 ? `${names} and ${numberText(more)} more` : names;
+}
+
+function filterNote() {
+  const failed = data.leftOutFailed === 0 ? "none" : numberText(data.leftOutFailed);
+  return `This page lists only ${numberText(connections.length)}. The command's filters left out ` +
+    `${counted(data.leftOut, "connection")}, of which ${failed} failed.`;
+}
+
+function drawHeader() {
+  const counts = countsBy(toneOf);
+  const failures = (counts.get("failed") ?? 0) + data.leftOutFailed;
+  byId("verdict").textContent = verdictText(failures);
+  byId("inputs").textContent = inputsText();
+  byId("date").textContent =
+    data.began === null ? "" : `recorded ${timeText(data.began).split(".")[0]} UTC`;
+  document.title = `${verdictText(failures)} - ${inputsText()} - iwarp explain`;
+
+  const shares = {
+    failed: failures,
+    fine: counts.get("fine"),
+    unknown: (counts.get("unknown") ?? 0) + data.leftOut - data.leftOutFailed,
+  };
+  byId("shares").append(...Object.entries(shares).filter(([, count]) => count > 0)
+    .map(([tone, count]) => html("span", { class: tone, style: `flex: ${count}` })));
 
   const gaps = [...data.damage, ...data.gaps, ...data.notes].map(textAt);
-  const hidden = data.recorded - connections.length;
-  if (hidden > 0) gaps.push(`The command's filters left out ${counted(hidden, "connection")}.`);
+  if (data.leftOut > 0) gaps.unshift(filterNote());
   byId("gaps").append(...gaps.map((gap) => html("li", {}, gap)));
 }
 
@@ -34,8 +57,9 @@ function finding(group, onGroupChosen) {
       badge(group),
       html("code", {}, `to ${group.responder}`),
       size === 1 ? null : html("button", { type: "button", click: () => onGroupChosen(group) },
-        `List all ${numberText(size)} alike`)),
-    html("p", {}, example.summary));
+        `List all ${numberText(size)}`)),
+    html("p", {}, example.summary),
+    adviceBox(example.advice));
 }
 
 function drawFindings(onGroupChosen) {
@@ -47,7 +71,11 @@ function drawFindings(onGroupChosen) {
     more.hidden = waiting.length === 0;
   };
   more.closest("section").hidden = waiting.length === 0;
-  more.addEventListener("click", () => show(FINDINGS_AT_A_TIME));
+  more.addEventListener("click", () => {
+    const first = byId("findings").children.length;
+    show(FINDINGS_AT_A_TIME);
+    byId("findings").children[first].querySelector("a").focus();
+  });
   show(FINDINGS_AT_FIRST);
 }
 
@@ -65,12 +93,25 @@ function drawRds() {
 // By nearest rank, so that each is a time that was measured.
 const percentile = (sorted, percent) => sorted[Math.ceil((sorted.length * percent) / 100) - 1];
 
+const sumOf = (times) => times.reduce((sum, time) => sum + time, 0);
+
+// Only finished set-ups count, so that the phases' shares add up to the total.
 function drawLatency(listed) {
-  const cell = (text) => html("td", { class: "number" }, text);
-  byId("latency").tBodies[0].replaceChildren(...PHASES.map((name, phase) => {
-    const times = listed.map(({ phases }) => phases[phase]).filter((time) => time !== null);
-    const sorted = Float64Array.from(times).sort();
-    return html("tr", {}, html("th", { scope: "row" }, name), cell(numberText(times.length)),
-      PERCENTILES.map((percent) => cell(durationText(percentile(sorted, percent) ?? null))));
-  }));
+  const finished = listed.filter(({ setUp }) => setUp !== null);
+  const total = sumOf(finished.map(({ setUp }) => setUp));
+  const row = (name, timeOf) => {
+    const sorted = Float64Array.from(finished.map(timeOf).filter((time) => time !== null)).sort();
+    if (sumOf(sorted) === 0) return [];
+    const cells = [
+      `${((100 * sumOf(sorted)) / total).toFixed(1)}%`,
+      ...PERCENTILES.map((percent) => durationText(percentile(sorted, percent))),
+    ];
+    return html("tr", {}, html("th", { scope: "row" }, name),
+      cells.map((text) => html("td", { class: "number" }, text)));
+  };
+  byId("latency").closest("section").hidden = total === 0;
+  byId("measured").textContent = `of ${counted(finished.length, "listed connection")} that came up`;
+  byId("latency").tBodies[0].replaceChildren(
+    ...PHASES.flatMap((name, phase) => row(name, ({ phases }) => phases[phase])));
+  byId("latency").tFoot.replaceChildren(...[row("Total", ({ setUp }) => setUp)].flat());
 }

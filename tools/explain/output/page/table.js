@@ -17,9 +17,17 @@ const COLUMNS = [
     key: ({ group }) => `${group.failed ? 0 : 1} ${group.outcome}`,
     cell: ({ group }) => badge(group),
   },
-  { title: "Cause", key: ({ group }) => group.cause, cell: ({ group }) => group.cause },
-  { title: "Initiator", key: ({ initiator }) => initiator, cell: ({ initiator }) => initiator },
-  { title: "Responder", key: ({ responder }) => responder, cell: ({ responder }) => responder },
+  { title: "Cause", key: ({ group }) => group.cause, cell: ({ group }) => wrappable(group.cause) },
+  {
+    title: "Initiator",
+    key: ({ initiator }) => initiator,
+    cell: ({ initiator }) => wrappable(initiator),
+  },
+  {
+    title: "Responder",
+    key: ({ responder }) => responder,
+    cell: ({ responder }) => wrappable(responder),
+  },
   {
     title: "Began (UTC)", numeric: true,
     key: ({ start }) => start,
@@ -27,10 +35,20 @@ const COLUMNS = [
   },
   {
     title: "Set-up", numeric: true,
-    key: ({ phases }) => phases.at(-1),
-    cell: ({ phases }) => durationText(phases.at(-1)),
+    key: ({ setUp }) => setUp,
+    cell: ({ setUp }) => durationText(setUp),
   },
 ];
+
+// Words such as "#22" name connections, of which any will do. Each other word must occur.
+function searchFor(text) {
+  const words = text.toLowerCase().split(/\s+/).filter((word) => word !== "" && word !== "#");
+  const isNumber = (word) => /^#\d+$/.test(word);
+  const numbers = words.filter(isNumber).map((word) => Number(word.slice(1)));
+  const others = words.filter((word) => !isNumber(word));
+  return (connection) => (numbers.length === 0 || numbers.includes(connection.number)) &&
+    others.every((word) => connection.mentions(word));
+}
 
 class ConnectionTable {
   #table = byId("connections");
@@ -38,7 +56,7 @@ class ConnectionTable {
   #listed = [];
   #page = 0;
   #group = null;
-  #chosen = null;
+  #chosen;
   #onListed;
   #onStepped;
 
@@ -60,8 +78,9 @@ class ConnectionTable {
     byId("search").addEventListener("input", () => this.#filter());
     byId("outcome").addEventListener("change", () => this.#filter());
     byId("group").addEventListener("click", () => this.listOnly(null));
-    byId("previous").addEventListener("click", () => this.#turnTo(this.#page - 1));
-    byId("next").addEventListener("click", () => this.#turnTo(this.#page + 1));
+    byId("previous").addEventListener("click", () => this.#turnBy(-1));
+    byId("next").addEventListener("click", () => this.#turnBy(1));
+    this.#table.closest("section").hidden = connections.length === 0;
     this.#filter();
   }
 
@@ -74,11 +93,19 @@ class ConnectionTable {
   }
 
   choose(connection) {
-    const hadFocus = this.#table.contains(document.activeElement);
-    const place = this.#listed.indexOf(connection);
     this.#chosen = connection;
+    this.#turnToward(connection);
+  }
+
+  // Turns to its page. Null if the filters hide it.
+  linkTo(connection) {
+    this.#turnToward(connection);
+    return this.#table.querySelector(`a[href="#${connection?.number}"]`);
+  }
+
+  #turnToward(connection) {
+    const place = this.#listed.indexOf(connection);
     this.#turnTo(place < 0 ? this.#page : Math.floor(place / ROWS_ON_A_PAGE));
-    if (hadFocus) this.#table.querySelector("[aria-current=true] a")?.focus();
   }
 
   #heading(column) {
@@ -103,17 +130,23 @@ class ConnectionTable {
   }
 
   #filter() {
-    const words = byId("search").value.toLowerCase().split(" ").filter(Boolean);
+    const matches = searchFor(byId("search").value);
     const outcome = byId("outcome").value;
     const admits = (group) => (this.#group === null || group === this.#group) &&
       (outcome === "" || (outcome === "failed" ? group.failed : group.outcome === outcome));
-    this.#listed = this.#sorted.filter((connection) =>
-      admits(connection.group) && words.every((word) => connection.mentions(word)));
+    this.#listed = this.#sorted.filter((one) => admits(one.group) && matches(one));
 
     byId("group").hidden = this.#group === null;
     byId("group").textContent = `Only those like #${this.#group?.connections[0].number} \u00d7`;
     this.#turnTo(0);
     this.#onListed(this.#listed);
+  }
+
+  // A button that is disabled loses the focus.
+  #turnBy(step) {
+    this.#turnTo(this.#page + step);
+    const [pressed, other] = step > 0 ? ["next", "previous"] : ["previous", "next"];
+    if (byId(pressed).disabled) byId(other).focus();
   }
 
   #turnTo(page) {
@@ -130,8 +163,7 @@ class ConnectionTable {
   }
 
   #row(connection) {
-    const open = () => { location.hash = connection.number; };
-    return html("tr", { "aria-current": connection === this.#chosen, click: open },
+    return html("tr", { "aria-current": connection === this.#chosen },
       COLUMNS.map(({ numeric, cell }) =>
         html("td", { class: numeric ? "number" : "" }, cell(connection))));
   }
@@ -141,6 +173,8 @@ class ConnectionTable {
     if (step === undefined) return;
     event.preventDefault();
     const place = this.#page * ROWS_ON_A_PAGE + event.target.closest("tr").sectionRowIndex + step;
-    if (place in this.#listed) this.#onStepped(this.#listed[place]);
+    if (!(place in this.#listed)) return;
+    this.#onStepped(this.#listed[place]);
+    this.linkTo(this.#listed[place]).focus();
   }
 }
