@@ -42,6 +42,9 @@ add_subdirectory(examples)
 add_subdirectory(interop)
 add_subdirectory(packaging)
 
+add_test(NAME Docs.links COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/docs/links)
+set_tests_properties(Docs.links PROPERTIES LABELS unprivileged TIMEOUT ${usual_timeout})
+
 # What ASan needs to survive a fork goes into the library that all our programs load.
 add_library(forks_under_address OBJECT sanitizers/quiet_forks.cpp)
 target_include_directories(forks_under_address PRIVATE ${PROJECT_SOURCE_DIR})
