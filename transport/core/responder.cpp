@@ -3,10 +3,14 @@
 #include <atomic>
 
 #include "trace/rdma_events.hpp"
+#include "transport/core/counters.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 
 namespace iwarp::core {
 namespace {
+
+// A reliable request that has waited this long for a receive is traced as a stall.
+constexpr std::chrono::seconds kStall{1};
 
 // RFC 7306 section 5.1. Verbs' two atomics are special cases.
 std::uint64_t result_of(const wire::AtomicRequest& request, std::uint64_t value) {
@@ -48,6 +52,12 @@ void Responder::post(const ReceiveRequest& request) {
               {context_.number, request.id, name_of(Operation::receive), capacity});
 }
 
+void Responder::post_all(std::span<const ReceiveRequest> requests) {
+  // Only its queue pair posts to a queue of its own, so the room stays.
+  if (!is_shared_) receives_->check(requests);
+  for (const ReceiveRequest& request : requests) post(request);
+}
+
 void Responder::flush() {
   stop_waiting();
   while (receiving_ || (!is_shared_ && take_next())) {
@@ -71,12 +81,18 @@ ReceiveActivity Responder::activity() const {
 
 void Responder::stop_waiting() {
   waits_since_.reset();
+  is_stalled_ = false;
   receives_->withdraw(waiter_);
   deadline_.reset();
 }
 
 void Responder::expire(progress::Time now) {
   if (!deadline_ || now < *deadline_) return;
+  if (context_.is_reliable()) {
+    deadline_.reset();
+    is_stalled_ = true;
+    return trace::stall(context_.subject, context_.number, trace::Awaited::receive, true);
+  }
   stop_waiting();
   has_waited_in_vain_ = true;
   waiter_.channel->wake();
@@ -85,6 +101,8 @@ void Responder::expire(progress::Time now) {
 bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
   if (!receives_->take(receiving_.emplace(), waiter)) receiving_.reset();
   if (!receiving_) return false;
+  if (waits_since_ && std::exchange(is_stalled_, false))
+    trace::stall(context_.subject, context_.number, trace::Awaited::receive, false);
   waits_since_.reset();
   deadline_.reset();
   has_waited_in_vain_ = false;
@@ -108,7 +126,11 @@ Verdict Responder::take_receive(Channel& channel) {
   if (context_.profile().refused.has(Habit::no_receive_posted))
     return refuse({Verdict::no_receive});
   context_.allows(Habit::no_receive_posted);
-  if (!waits_since_) waits_since_ = context_.device().scheduler().now();
+  if (!waits_since_) {
+    waits_since_ = context_.device().scheduler().now();
+    ++context_.counters.receive_waits;
+    deadline_ = *waits_since_ + kStall;
+  }
   return {Verdict::not_ready};
 }
 
@@ -204,6 +226,7 @@ Verdict Responder::place_write(const RemoteAddress& target, Bytes bytes, bool ha
   const Verdict verdict = resolve(target, bytes.size(), Use::remote_write, sink);
   if (verdict.kind == Verdict::accepted) {
     place(sink.memory, bytes);
+    context_.counters.bytes_written_by_peer += bytes.size();
     return verdict;
   }
   if (!context_.is_reliable()) {
@@ -243,6 +266,7 @@ Verdict Responder::perform(const wire::AtomicRequest& request, std::uint64_t& or
   original = word.load();
   while (!word.compare_exchange_weak(original, result_of(request, original))) {
   }
+  ++context_.counters.atomics_by_peer;
   return {};
 }
 
@@ -287,6 +311,7 @@ Verdict Responder::complete(Completion completion, const wire::DatagramHeader* d
       context_.failed_with = completion.status = chosen;
     }
   }
+  count_request(context_.counters, completion.operation, completion.status, completion.length);
   WorkCompletion whole{completion};
   if (datagram != nullptr) whole = {completion, datagram->source, datagram->route.packet_type()};
   whole.id = receiving_->id;

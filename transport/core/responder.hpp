@@ -57,10 +57,11 @@ class Responder {
 
   bool shares_receives() const { return is_shared_; }
   void post(const ReceiveRequest& request);
+  void post_all(std::span<const ReceiveRequest> requests);
   void flush();
   // Drops everything that is posted or completed.
   void clear();
-  // When an unreliable message stops waiting for a receive.
+  // When an unreliable message stops waiting for a receive, or a reliable one counts as stalled.
   std::optional<progress::Time> deadline() const { return deadline_; }
   void expire(progress::Time now);
   CompletionQueue& completion_queue() const { return completions_.queue(); }
@@ -79,6 +80,8 @@ class Responder {
   // and gives the first `part` of them.
   Verdict open_read(const RemoteAddress& source, std::uint32_t size, std::uint32_t part,
                     Resolved& bytes);
+  // Once for each Read that was accepted, since a channel may open the same part twice.
+  void count_read(std::uint32_t size) { context_.counters.bytes_read_by_peer += size; }
   Verdict perform(const wire::AtomicRequest& request, std::uint64_t& original);
   // False if it is not ready. With no channel to wake, it is dropped instead.
   bool take_datagram(const wire::Datagram& datagram, Channel* channel);
@@ -108,9 +111,10 @@ class Responder {
   std::uint32_t placed_ = 0;          // of that message
   bool has_seen_request_ = false;
   std::optional<progress::Time> waits_since_;  // a request, for a receive
+  std::optional<progress::Time> deadline_;
+  bool is_stalled_ = false;
 
   // For UD and UC.
-  std::optional<progress::Time> deadline_;
   bool has_waited_in_vain_ = false;  // since it last found a receive
   bool is_dropping_ = false;         // the rest of the message that is arriving
 };

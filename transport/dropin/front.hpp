@@ -1,8 +1,6 @@
 // What every entry point of the drop-in library shares: the device, and the way errors leave.
 #pragma once
 
-#include <pthread.h>
-
 #include <cerrno>
 #include <memory>
 #include <mutex>
@@ -11,6 +9,8 @@
 
 #include "trace/subject.hpp"
 #include "transport/connect/network_device.hpp"
+
+#include "transport/dropin/cancellation.hpp"
 
 #define IWARP_EXPORT extern "C" __attribute__((visibility("default")))
 
@@ -31,28 +31,20 @@ std::uint64_t device_guid();
 // Traces the attempt and throws EOPNOTSUPP.
 [[noreturn]] void unsupported(const char* what, const trace::Subject& subject = {});
 
-// A verb is no cancellation point, although the system calls under it are.
-class CancellationOff {
- public:
-  CancellationOff() { pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before_); }
-  CancellationOff(const CancellationOff&) = delete;
-  CancellationOff& operator=(const CancellationOff&) = delete;
-  ~CancellationOff() { pthread_setcancelstate(before_, nullptr); }
-
- private:
-  int before_ = PTHREAD_CANCEL_ENABLE;
-};
+void trace_failure(const char* verb, const std::system_error& failure);
 
 // Runs `body`, and returns 0 or the errno value of what it threw, which is also left in errno.
-template <typename Body>
-int error_of(Body&& body) {
-  const CancellationOff off;
+// Unless `verb` is null, a failure is traced under that name.
+template <typename Guard = CancellationOff, typename Body>
+int error_of(const char* verb, Body&& body) {
+  const Guard off;
   const int before = errno;
   int error = 0;
   try {
     body();
   } catch (const std::system_error& failure) {
     error = failure.code().value();
+    if (verb != nullptr) trace_failure(verb, failure);
   } catch (const std::bad_alloc&) {
     error = ENOMEM;
   } catch (const std::exception&) {
@@ -60,6 +52,11 @@ int error_of(Body&& body) {
   }
   errno = error != 0 ? error : before;
   return error;
+}
+
+template <typename Body>
+int error_of(Body&& body) {
+  return error_of(nullptr, body);
 }
 
 // For the calls that return -1 on failure.
@@ -70,10 +67,15 @@ int minus_one_on_error(Body&& body) {
 
 // For the calls that return an object, or null on failure.
 template <typename Body>
-auto null_on_error(Body&& body) {
+auto null_on_error(const char* verb, Body&& body) {
   decltype(body()) object = nullptr;
-  error_of([&] { object = body(); });
+  error_of(verb, [&] { object = body(); });
   return object;
+}
+
+template <typename Body>
+auto null_on_error(Body&& body) {
+  return null_on_error(nullptr, body);
 }
 
 // The process-wide tables, in the order in which their locks are taken. fork() takes them all.
