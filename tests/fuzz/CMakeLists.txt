@@ -34,7 +34,7 @@ add_executable(iwarp-spinner
   spinner/commons.cpp spinner/endpoints.cpp spinner/main.cpp spinner/queues.cpp spinner/round.cpp)
 set_target_properties(iwarp-spinner PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests/bin)
 target_include_directories(iwarp-spinner PRIVATE ${PROJECT_SOURCE_DIR})
-# Linked, not preloaded: the front comes ahead of rdma-core's libraries.
+# Linked, not preloaded: the drop-in library comes ahead of rdma-core's libraries.
 target_link_libraries(iwarp-spinner
   PRIVATE iwarp-dropin PkgConfig::Rdmacm PkgConfig::Ibverbs Boost::headers Threads::Threads)
 

@@ -32,10 +32,10 @@ void check_as_stream(const std::filesystem::path& file) {
   const std::filesystem::path path = scratch.next_stream_file();
   original.copy_packets(path);
   const tools::StreamFile copy{path};
-  require(file_size(path) <= file_size(file), "a mended copy is no longer than its file");
-  require(copy.damage().empty() && !copy.ends_inside_a_packet(), "a mended copy has no damage");
+  require(file_size(path) <= file_size(file), "a repaired copy is no longer than its file");
+  require(copy.damage().empty() && !copy.ends_inside_a_packet(), "a repaired copy has no damage");
   require(copy.packet_count() == original.packet_count() && copy.stream() == original.stream(),
-          "a mended copy has every good packet");
+          "a repaired copy has every good packet");
 }
 
 }  // namespace

@@ -1,4 +1,4 @@
-# What newer releases of rdma-core, and binaries built elsewhere, ask of the front.
+# What newer releases of rdma-core, and binaries built elsewhere, ask of the drop-in library.
 iwarp_add_test(newer_test
   device_file_test.cpp event_thread_test.cpp later_verbs_test.cpp made_up_numbers_test.cpp
   LIBRARIES iwarp-dropin iwarp_test_peers iwarp_test_support)

@@ -1,7 +1,7 @@
 iwarp_add_layer(iwarp_test_peers peers.cpp)
 target_link_libraries(iwarp_test_peers PUBLIC PkgConfig::Rdmacm PkgConfig::Ibverbs GTest::gtest)
 
-# Linked, not preloaded: the front comes ahead of rdma-core's libraries.
+# Linked, not preloaded: the drop-in library comes ahead of rdma-core's libraries.
 iwarp_add_test(dropin_test by_hand_test.cpp processes_test.cpp rdma_cm_test.cpp verbs_test.cpp
   LIBRARIES iwarp-dropin iwarp_test_peers iwarp_test_support)
 

@@ -9,7 +9,7 @@ foreach(program leaver traffic)
   target_link_libraries(rds_${program} PRIVATE iwarp::rds Boost::headers)
 endforeach()
 
-# Linked, not preloaded: the front comes ahead of rdma-core's libraries.
+# Linked, not preloaded: the drop-in library comes ahead of rdma-core's libraries.
 iwarp_add_test(rds_node_test closing_test.cpp faults_test.cpp peer_test.cpp raw_node.cpp socket_test.cpp
   LIBRARIES iwarp-dropin iwarp::rds iwarp_rds_protocol iwarp_test_peers iwarp_test_support)
 add_dependencies(rds_node_test example_datagrams iwarp_command rds_leaver rds_traffic)
