@@ -198,9 +198,12 @@ TEST_P(PageAtWidth, SumsUpTheWholeInput) {
   EXPECT_THAT(text("#gaps"), HasSubstr("left out 6 connections, of which 5 failed"));
 
   tools::Report report{{samples::closed()}};
-  report.notes.push_back({.process = report.connections[0].initiator->process, .failed = true});
+  report.notes.push_back({.process = report.connections[0].initiator->process,
+                          .text = "ibv_create_qp",
+                          .failed = true});
   open(report);
   EXPECT_THAT(text("h1"), Not(HasSubstr("none failed")));
+  EXPECT_EQ(text("#findings p"), "Failed in client[7]: ibv_create_qp");
 }
 
 TEST_P(PageAtWidth, AddsUpThePhases) {

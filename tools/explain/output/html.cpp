@@ -46,7 +46,9 @@ class PageData {
       write_texts("inputs", input_names(inputs));
       write_texts("gaps", gap_sentences(gaps));
       write_texts("damage", gaps.damage);
-      write_texts("notes", note_sentences(listing.notes));
+      const auto harmless = std::ranges::partition_point(listing.notes, &ProgramNote::failed);
+      write_texts("programFailures", note_sentences({listing.notes.begin(), harmless}));
+      write_texts("notes", note_sentences({harmless, listing.notes.end()}));
       write_whole_input(listing);
       json_.key("groups").array([&] {
         for (const Group& group : groups_of(listing)) write_group(group);

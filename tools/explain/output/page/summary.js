@@ -70,7 +70,11 @@ function drawFindings(onGroupChosen) {
     more.textContent = `Show more (${numberText(waiting.length)})`;
     more.hidden = waiting.length === 0;
   };
-  more.closest("section").hidden = waiting.length === 0;
+  more.closest("section").hidden = waiting.length + data.programFailures.length === 0;
+  byId("findings").append(...data.programFailures.map((text) =>
+    html("li", {},
+      html("div", { class: "heading" }, badge({ failed: true, label: "outside any connection" })),
+      html("p", {}, textAt(text)))));
   more.addEventListener("click", () => {
     const first = byId("findings").children.length;
     show(FINDINGS_AT_A_TIME);
