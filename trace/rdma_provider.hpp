@@ -1,5 +1,5 @@
-// The iwarp_rdma provider, described in docs/tracing.md. Its event and field names are a promise to
-// users: add to them, never change them. LTTng includes this file several times.
+// The iwarp_rdma provider, described in docs/trace-events.md. Recorded traces hold the names of its
+// events and fields, and must stay readable. LTTng includes this file several times.
 #undef LTTNG_UST_TRACEPOINT_PROVIDER
 #define LTTNG_UST_TRACEPOINT_PROVIDER iwarp_rdma
 #undef LTTNG_UST_TRACEPOINT_INCLUDE
