@@ -30,11 +30,11 @@ bool back_off_while(Condition condition,
     if (yields < kYields) {
       ++yields;
       ::sched_yield();
-    } else if ((limit -= kPause) < std::chrono::nanoseconds{}) {
-      return false;
-    } else {
-      sleep_for(kPause);
+      continue;
     }
+    if (limit < kPause) return false;
+    limit -= kPause;
+    sleep_for(kPause);
   }
   return true;
 }
