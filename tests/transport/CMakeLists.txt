@@ -1,3 +1,4 @@
+add_subdirectory(system)
 add_subdirectory(core)
 add_subdirectory(api)
 add_subdirectory(wire)

@@ -42,5 +42,15 @@ TEST_F(Answering, IsExpectedOfAPingPongButLaterAfterALongWaitInVain) {
   EXPECT_GT(answer_until_trusted(), 2 * at_first);
 }
 
+TEST_F(Answering, ComesToBeExpectedThoughOneInTwentyIsLate) {
+  answer_until_trusted();
+  for (int waits = 0; waits < 5; ++waits) predictor.waited_in_vain(now += 1ms);
+  predictor.posted(now);
+  int exchanges = 1;
+  for (; !receive() && exchanges < 1000; ++exchanges)
+    predictor.posted(now += exchanges % 20 == 0 ? 1ms : 1us);
+  EXPECT_LT(exchanges, 1000);
+}
+
 }  // namespace
 }  // namespace iwarp::channels

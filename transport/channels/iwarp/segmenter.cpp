@@ -97,9 +97,16 @@ bool Segmenter::may_send_request() const {
          ((!state_.error && state_.carries_requests) || cursor_.is_inside_request());
 }
 
+// Long responses come one by one, and a packet for each place that they free would take the
+// responder's time. So requests wait until half of them are free, as the rest keep it busy.
 bool Segmenter::is_below_ord() const {
-  return cursor_.requests - state_.responses_received <
-         std::max<std::uint32_t>(state_.terms.ord, 1);
+  constexpr std::uint32_t kLongResponse = 1U << 15;
+  const std::uint32_t ord = std::max<std::uint32_t>(state_.terms.ord, 1);
+  const std::uint32_t outstanding = cursor_.requests - state_.responses_received;
+  if (outstanding >= ord) return false;
+  if (outstanding <= ord - ord / 2 || cursor_.requests != state_.sent.requests) return true;
+  const core::PostedSend& oldest = state_.requester.at(state_.requester.oldest());
+  return oldest.request.operation != Operation::read || oldest.length < kLongResponse;
 }
 
 bool Segmenter::add_rtr() {
