@@ -27,7 +27,7 @@ std::optional<Completion> CompletionQueueImpl::wait(std::chrono::milliseconds ti
   bool has_one = take_one();
   if (!has_one && timeout > timeout.zero()) {
     const progress::Time deadline = progress::deadline_after(timeout);
-    has_one = spin_.until(take_one);
+    has_one = spin_.is_due() && spin_.until(take_one);
     while (!has_one && queue_->wait(deadline)) has_one = take_one();
   }
   update_descriptor();

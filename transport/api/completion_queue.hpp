@@ -4,9 +4,9 @@
 #include <atomic>
 #include <memory>
 
-#include "transport/api/adaptive_spin.hpp"
 #include "transport/api/ready_descriptor.hpp"
 #include "transport/core/queues/completion_queue.hpp"
+#include "transport/progress/adaptive_spin.hpp"
 
 namespace iwarp::api {
 
@@ -33,7 +33,7 @@ class CompletionQueueImpl {
   std::shared_ptr<core::CompletionQueue> queue_;
   // From then on, the queue is armed or the descriptor is readable.
   std::atomic<bool> has_descriptor_{false};
-  AdaptiveSpin spin_{std::chrono::microseconds{100}};
+  progress::AdaptiveSpin spin_{std::chrono::microseconds{100}};
 };
 
 }  // namespace iwarp::api

@@ -5,8 +5,9 @@
 #include <condition_variable>
 #include <mutex>
 
-#include "transport/api/adaptive_spin.hpp"
 #include "transport/api/ready_descriptor.hpp"
+#include "transport/progress/adaptive_spin.hpp"
+#include "transport/progress/progress.hpp"
 
 namespace iwarp::api {
 
@@ -24,7 +25,7 @@ class Monitor {
     lock.unlock();
     const progress::Time deadline = progress::deadline_after(timeout);
     progress::catch_up(progress::kAllEngines);
-    const bool holds = spin_.until([&] {
+    const bool holds = spin_.is_due() && spin_.until([&] {
       progress::poll(progress::kAllEngines, true);
       lock.lock();
       if (condition()) return true;
@@ -50,7 +51,7 @@ class Monitor {
  private:
   std::mutex mutex_;
   std::condition_variable changed_;
-  AdaptiveSpin spin_{std::chrono::microseconds{500}};
+  progress::AdaptiveSpin spin_{std::chrono::microseconds{500}};
   ReadyDescriptor descriptor_;
 };
 

@@ -15,8 +15,6 @@
 namespace iwarp::dropin {
 namespace {
 
-constexpr unsigned kMostSpinsInVain = 8;
-
 constinit thread_local bool waited_without_sleeping = false;
 // One spin often brings two events, on two channels: the answer, and the acknowledgement with it.
 constinit thread_local bool spun_last_time = false;
@@ -37,7 +35,7 @@ struct Counted {
 }  // namespace
 
 Readiness::Readiness(std::chrono::microseconds longest_spin)
-    : longest_spin_{longest_spin}, fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
+    : spin_{longest_spin}, fd_{checked(::eventfd(0, EFD_CLOEXEC), "eventfd")} {
   fd_.show();
   sem_init(&wakeups_, 0, 0);
 }
@@ -68,8 +66,7 @@ int Readiness::wait(const char* call) {
 // While events come close together, the waiting thread does the I/O itself.
 int Readiness::spin() {
   const CancellationOff off;
-  if (waits_until_spin_ > 0) {
-    --waits_until_spin_;
+  if (!spin_.is_due()) {
     progress::stop_spinning();
     return EAGAIN;
   }
@@ -77,19 +74,16 @@ int Readiness::spin() {
   const SignalsBlocked blocked;
   count_spinner(1);
   progress::catch_up(progress::kAllEngines);
-  const auto give_up_at = progress::now() + longest_spin_;
-  while (!raised_ && progress::now() < give_up_at) {
-    progress::poll(progress::kAllEngines, true);
+  spin_.until([this] {
+    if (!raised_) progress::poll(progress::kAllEngines, true);
     if (!raised_) progress::share_core();
-  }
+    return raised_.load();
+  });
   count_spinner(-1);
   if (raised_) {
-    spins_in_vain_ = 0;
     waited_without_sleeping = spun_last_time = spun_here_last_time_ = true;
     return 0;
   }
-  spins_in_vain_ = std::min(spins_in_vain_ + 1, kMostSpinsInVain);
-  waits_until_spin_ = (1 << spins_in_vain_) / 2 - 1;
   progress::stop_spinning();
   return blocked.hides_an_interruption() ? EINTR : EAGAIN;
 }

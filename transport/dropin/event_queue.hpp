@@ -14,6 +14,7 @@
 #include <optional>
 #include <vector>
 
+#include "transport/progress/adaptive_spin.hpp"
 #include "transport/system/descriptor.hpp"
 #include "transport/system/fork.hpp"
 
@@ -68,7 +69,7 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
   bool delays_descriptor();
   void make_readable();
 
-  std::chrono::microseconds longest_spin_;
+  progress::AdaptiveSpin spin_;
   unsigned generation_ = fork_generation();
   Descriptor fd_;
   bool is_readable_ = false;
@@ -81,9 +82,6 @@ class Readiness : public std::enable_shared_from_this<Readiness> {
   std::atomic<bool> raised_{false};
   std::atomic<int> waiters_{0};
   std::atomic<int> sleepers_{0};
-  // Each spin that is in vain doubles the number of waits that go without one.
-  std::atomic<unsigned> spins_in_vain_{0};
-  std::atomic<int> waits_until_spin_{0};
   std::atomic<bool> spun_here_last_time_{false};
 };
 

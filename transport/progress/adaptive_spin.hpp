@@ -4,24 +4,27 @@
 #include <algorithm>
 #include <atomic>
 
-#include "transport/progress/progress.hpp"
+#include "transport/progress/clock.hpp"
 
-namespace iwarp::api {
+namespace iwarp::progress {
 
 class AdaptiveSpin {
  public:
-  explicit AdaptiveSpin(progress::Duration longest) : longest_{longest} {}
+  explicit AdaptiveSpin(Duration longest) : longest_{longest} {}
+
+  // Asked once for each wait. False if that one is to sleep at once.
+  bool is_due() {
+    if (skips_ <= 0) return true;
+    --skips_;
+    return false;
+  }
 
   // Repeats `attempt` until it succeeds. False if it is time to sleep.
   template <typename Attempt>
   bool until(Attempt attempt) {
-    if (skips_ > 0) {
-      --skips_;
-      return false;
-    }
-    const progress::Time give_up_at = progress::now() + longest_;
+    const Time give_up_at = now() + longest_;
     while (!attempt()) {
-      if (progress::now() < give_up_at) continue;
+      if (now() < give_up_at) continue;
       failures_ = std::min(failures_ + 1, kMostFailures);
       skips_ = (1 << failures_) / 2 - 1;
       return false;
@@ -33,10 +36,10 @@ class AdaptiveSpin {
  private:
   static constexpr int kMostFailures = 8;
 
-  progress::Duration longest_;
+  Duration longest_;
   // Each spin that fails doubles the number of waits that go without one.
   std::atomic<int> failures_{0};
   std::atomic<int> skips_{0};
 };
 
-}  // namespace iwarp::api
+}  // namespace iwarp::progress
