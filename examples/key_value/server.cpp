@@ -66,16 +66,18 @@ class Server {
   void take_request() {
     auto request = listener_.next_request();
     if (!request || sessions_.size() == kMaxClients) return;  // which rejects it
-    const auto session = sessions_.emplace(
-        sessions_.end(),
-        iwarp::QueuePair{domain_, completions_, completions_, receives_, kQueueSizes},
-        request->remote());
+    auto session = sessions_.end();
     try {
+      session = sessions_.emplace(
+          sessions_.end(),
+          iwarp::QueuePair{domain_, completions_, completions_, receives_, kQueueSizes},
+          request->remote());
       session->connection = request->start_accept(session->queue_pair, {.context = &*session});
       session->watch.emplace(loop_, session->connection->descriptor(),
                              [this, session] { take_event(session); });
-    } catch (const std::runtime_error& error) {
-      remove(session, error.what());  // as when there is no descriptor left
+    } catch (const std::runtime_error& error) {  // as when there is no descriptor left
+      std::cerr << request->remote().to_string() << ": " << error.what() << '\n';
+      if (session != sessions_.end()) remove(session, "it could not be accepted");
     }
   }
 
