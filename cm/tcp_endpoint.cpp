@@ -1,6 +1,7 @@
 #include "cm/tcp_endpoint.hpp"
 
 #include <algorithm>
+#include <utility>
 
 #include "cm/copy_bytes.hpp"
 

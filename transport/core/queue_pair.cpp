@@ -4,6 +4,7 @@
 #include "trace/format.hpp"
 #include "trace/rdma_events.hpp"
 #include "transport/core/queues/verbs_values.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::core {
 namespace {

@@ -4,6 +4,7 @@
 #include "transport/core/counters.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 #include "transport/core/retry_times.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::core {
 namespace {

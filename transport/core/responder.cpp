@@ -5,6 +5,7 @@
 #include "trace/rdma_events.hpp"
 #include "transport/core/counters.hpp"
 #include "transport/core/queues/verbs_values.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::core {
 namespace {

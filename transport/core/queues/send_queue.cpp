@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "transport/core/queues/receive_queue.hpp"
+#include "transport/system/descriptor.hpp"
 
 namespace iwarp::core {
 namespace {

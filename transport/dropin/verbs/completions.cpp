@@ -1,5 +1,6 @@
 // Completion queues, in the plain and the extended interface, and completion channels.
 
+#include "trace/call_events.hpp"
 #include "trace/rdma_events.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 #include "transport/dropin/verbs/objects.hpp"

@@ -4,6 +4,7 @@
 #include <cstring>
 #include <set>
 
+#include "trace/call_events.hpp"
 #include "transport/core/limits.hpp"
 #include "transport/dropin/sysfs/tree.hpp"
 #include "transport/dropin/verbs/copy_out.hpp"

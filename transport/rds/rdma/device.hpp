@@ -3,6 +3,7 @@
 
 #include <optional>
 
+#include "iwarp/rds.hpp"
 #include "trace/rds_label.hpp"
 #include "transport/rds/rdma/handles.hpp"
 

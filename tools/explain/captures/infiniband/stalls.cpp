@@ -1,6 +1,7 @@
 #include "tools/explain/captures/infiniband/stalls.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace iwarp::tools::captures::ib {
 namespace {
