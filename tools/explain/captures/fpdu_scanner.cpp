@@ -141,7 +141,7 @@ void FpduScanner::finish_fpdu() {
       fpdu_.whole ? boost::endian::endian_reverse(load_be<std::uint32_t>(fpdu_.crc_field, 0)) : 0;
   const bool was_summed = fpdu_.whole && (framing_.crc || sync_ != Sync::certain);
   if (was_summed && crc_field == fpdu_.crc.value() && crc_field != 0) {
-    framing_.crc = convinced_ = true;
+    framing_.crc = is_fpdu_stream_ = true;
     sync_ = Sync::certain;
   } else if (was_summed && framing_.crc && crc_field != fpdu_.crc.value()) {
     return lose_sync(wire::kBadCrc);
@@ -159,7 +159,8 @@ void FpduScanner::finish_fpdu() {
   } else if (segment.violation) {
     return lose_sync(segment.violation);
   } else {
-    convinced_ |= ++in_a_row_ >= kConvincingRow || segment.header.opcode == wire::Opcode::terminate;
+    is_fpdu_stream_ |=
+        ++in_a_row_ >= kConvincingRow || segment.header.opcode == wire::Opcode::terminate;
     if (sync_ == Sync::certain) longest_fpdu_ = std::max(longest_fpdu_, fpdu_.size);
     sink_.take_segment(segment);
   }

@@ -35,7 +35,7 @@ class FpduScanner {
   void skip(std::uint64_t size);
 
   // Whether the stream is made of FPDUs beyond reasonable doubt, going by them alone.
-  bool is_convinced() const { return convinced_; }
+  bool is_fpdu_stream() const { return is_fpdu_stream_; }
   // Whether a header may have gone by unseen.
   bool has_missed_some() const { return missed_some_; }
   std::size_t longest_fpdu() const { return longest_fpdu_; }
@@ -79,7 +79,7 @@ class FpduScanner {
   std::array<std::byte, wire::kMarkerSize> marker_{};
   std::size_t longest_fpdu_ = 0;
   unsigned in_a_row_ = 0;
-  bool convinced_ = false;
+  bool is_fpdu_stream_ = false;
   bool missed_some_ = false;
 };
 

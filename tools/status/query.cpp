@@ -1,11 +1,11 @@
-#include "tools/status/asking.hpp"
+#include "tools/status/query.hpp"
 
 #include <fmt/format.h>
 
-#include <charconv>
 #include <csignal>
 #include <map>
 
+#include "cm/parse_number.hpp"
 #include "tools/common/terminal.hpp"
 #include "transport/system/user_socket.hpp"
 
@@ -28,8 +28,7 @@ std::vector<Socket> sockets_of(const std::vector<pid_t>& processes) {
   const std::string prefix = user_socket::prefix_for(status::kService);
   std::vector<Socket> sockets;
   for (const std::string& rest : user_socket::names_after(prefix)) {
-    pid_t pid = 0;
-    std::from_chars(rest.data(), rest.data() + rest.size(), pid);
+    const pid_t pid = parse_number<pid_t>(rest.substr(0, rest.find('/'))).value_or(0);
     if (pid > 0 && (processes.empty() || std::ranges::count(processes, pid) != 0))
       sockets.push_back({pid, prefix + rest});
   }
@@ -45,7 +44,7 @@ Program look_at(pid_t pid) {
   if (end == std::string::npos || begin > end) return {pid};
   const bool is_stopped = stat[end + 2] == 'T' || stat[end + 2] == 't';
   return {pid, stat.substr(begin + 1, end - begin - 1),
-          is_stopped ? Program::Silence::stopped : Program::Silence::none};
+          is_stopped ? Program::NoAnswer::stopped : Program::NoAnswer::none};
 }
 
 class Round {
@@ -59,8 +58,8 @@ class Round {
       user_socket::Call call{socket.name, "cannot ask " + program.label()};
       // In another PID namespace, the same number is another process's.
       if (call.process() != socket.pid) return;
-      if (program.silence == Program::Silence::stopped) {
-        entry_of(program).silence = program.silence;
+      if (program.no_answer == Program::NoAnswer::stopped) {
+        entry_of(program).no_answer = program.no_answer;
         return;
       }
       call.ask(question_);
@@ -103,7 +102,8 @@ class Round {
       const int error = failure.code().value();
       if (error == ETIMEDOUT) {
         Program& silent = entry_of(program);
-        if (silent.silence == Program::Silence::none) silent.silence = Program::Silence::timed_out;
+        if (silent.no_answer == Program::NoAnswer::none)
+          silent.no_answer = Program::NoAnswer::timed_out;
       } else if (error != ECONNREFUSED && error != ECONNRESET && error != EPIPE &&
                  error != EACCES) {
         throw;  // those are of a process that has ended, or is another user's
@@ -125,8 +125,8 @@ class Round {
 
 std::string Program::label() const { return fmt::format("{} (pid {})", escaped(name), pid); }
 
-std::vector<Program> ask(const std::vector<pid_t>& processes, const status::Request& request,
-                         std::chrono::milliseconds timeout) {
+std::vector<Program> query(const std::vector<pid_t>& processes, const status::Request& request,
+                           std::chrono::milliseconds timeout) {
   Round round{request, timeout};
   for (const Socket& socket : sockets_of(processes)) round.call(socket);
   return round.finish();
