@@ -29,8 +29,7 @@ bool is_recorded_wait_on(int descriptor);
 
 // Forwards a call that takes the next event from `descriptor`.
 template <typename Function, typename... Arguments>
-int wait_on(int descriptor, const Subject& subject, Underlying<Function>& call,
-            Arguments... arguments) {
+int wait_on(int descriptor, const Subject& subject, Next<Function>& call, Arguments... arguments) {
   if (!is_recorded_wait_on(descriptor)) return call(arguments...);
   Wait wait{call.name(), subject};
   const int result = call(arguments...);

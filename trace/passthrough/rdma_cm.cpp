@@ -9,15 +9,13 @@ namespace iwarp::trace::passthrough {
 namespace {
 
 template <typename Function, typename... Arguments>
-int forward(Blocks blocks, Underlying<Function>& underlying, rdma_cm_id* id,
-            Arguments... arguments) {
+int forward(Blocks blocks, Next<Function>& underlying, rdma_cm_id* id, Arguments... arguments) {
   CmCall call{underlying.name(), id, blocks};
   return call.returns(underlying(id, arguments...));
 }
 
 template <typename Function>
-int forward_connecting(Underlying<Function>& underlying, rdma_cm_id* id,
-                       rdma_conn_param* parameters) {
+int forward_connecting(Next<Function>& underlying, rdma_cm_id* id, rdma_conn_param* parameters) {
   CmCall call{underlying.name(), id, Blocks::maybe};
   call.connects(*id, parameters);
   return call.returns(underlying(id, parameters));

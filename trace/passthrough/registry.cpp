@@ -1,17 +1,17 @@
 #include "trace/passthrough/registry.hpp"
 
-#include <pthread.h>
-
 #include "trace/id_addresses.hpp"
+#include "trace/probes/fork.hpp"
 
 namespace iwarp::trace::passthrough {
 
 Registry::Tables& Registry::the_tables() {
   // The program's threads may use it until the process is gone.
   static Tables* const never_destroyed = [] {
-    const auto unlock = [] { the_tables().mutex.unlock(); };
+    constexpr auto kUnlock = [] { the_tables().mutex.unlock(); };
+    static constinit ForkHandlers handlers{[] { the_tables().mutex.lock(); }, kUnlock, kUnlock};
     auto* tables = new Tables;
-    ::pthread_atfork([] { the_tables().mutex.lock(); }, unlock, unlock);
+    on_fork(ForkOrder::tracer, handlers);
     return tables;
   }();
   return *never_destroyed;

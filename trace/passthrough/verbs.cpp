@@ -42,7 +42,7 @@ PortAddress address_of_port(ibv_context* context, std::uint8_t port, std::uint8_
 
 // Destroying a queue waits until its events are acknowledged.
 template <typename Function, typename Queue>
-int destroy(Underlying<Function>& underlying, Queue* queue, const Subject& subject = {}) {
+int destroy(Next<Function>& underlying, Queue* queue, const Subject& subject = {}) {
   Wait wait{underlying.name(), subject};
   const int result = underlying(queue);
   wait.ends_with(error_in(result));

@@ -7,6 +7,7 @@ target_link_options(iwarp-lttng PRIVATE LINKER:--exclude-libs,ALL)
 # drop-in library and the tracer, and they need one set of probes and of node numbers. Every process
 # under `iwarp run` loads it, so it makes do with the C library.
 add_library(iwarp-probes SHARED
+  fork.cpp
   fresh_stacks.cpp
   last_thread.cpp
   loader.cpp

@@ -5,6 +5,8 @@
 
 #include <cstddef>
 
+#include "trace/probes/fork.hpp"
+
 // NOLINTNEXTLINE(readability-identifier-naming)
 extern "C" [[gnu::weak, gnu::visibility("default")]] void __tsan_acquire(void*);
 
@@ -23,7 +25,8 @@ void ask_for_larger_stacks() {
 }
 
 [[gnu::constructor]] void watch_for_forks() {
-  if (&__tsan_acquire != nullptr) pthread_atfork(nullptr, nullptr, ask_for_larger_stacks);
+  static constinit ForkHandlers handlers{.in_child = ask_for_larger_stacks};
+  if (&__tsan_acquire != nullptr) on_fork(ForkOrder::no_locks, handlers);
 }
 
 }  // namespace

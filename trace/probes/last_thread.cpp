@@ -13,6 +13,9 @@
 #include <cstdlib>
 #include <string_view>
 
+#include "cm/parse_number.hpp"
+#include "trace/probes/fork.hpp"
+
 namespace iwarp::trace {
 namespace {
 
@@ -30,6 +33,11 @@ struct ThreadStatus {
   long threads_in_process = 0;
 };
 
+template <typename Number>
+Number number_at(std::string_view text, int base) {
+  return take_number<Number>(text, base).value_or(0);
+}
+
 // Left empty if the thread has gone.
 ThreadStatus status_of(const char* thread) {
   ThreadStatus status;
@@ -43,9 +51,10 @@ ThreadStatus status_of(const char* thread) {
     };
     if (const char* name = value_of("Name:\t")) std::sscanf(name, "%31[^\n]", status.name);
     if (const char* state = value_of("State:\t")) status.state = *state;
-    if (const char* mask = value_of("SigBlk:\t")) status.blocked = std::strtoull(mask, nullptr, 16);
+    if (const char* mask = value_of("SigBlk:\t"))
+      status.blocked = number_at<std::uint64_t>(mask, 16);
     if (const char* count = value_of("Threads:\t"))
-      status.threads_in_process = std::strtol(count, nullptr, 10);
+      status.threads_in_process = number_at<long>(count, 10);
   }
   std::fclose(file);
   return status;
@@ -103,7 +112,8 @@ void become_main() {
 [[gnu::constructor]] void mark_main_thread() {
   if (::pthread_key_create(&held_by_main, [](void*) { note(main_has_ended); }) != 0) return;
   become_main();
-  ::pthread_atfork(nullptr, nullptr, become_main);
+  static constinit ForkHandlers handlers{.in_child = become_main};
+  on_fork(ForkOrder::no_locks, handlers);
 }
 
 }  // namespace

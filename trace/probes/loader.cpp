@@ -11,6 +11,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "trace/probes/fork.hpp"
 #include "trace/probes/last_thread.hpp"
 #include "trace/probes/module.hpp"
 #include "trace/probes/recorder.hpp"
@@ -61,14 +62,16 @@ void restart_in_child() {
 }
 
 // Without these a child's events carry its parent's process id, and its exit cancels threads that
-// it does not have. Being registered before our other handlers, they take LTTng's locks after ours.
+// it does not have.
 void follow_forks() {
   // That library does the same for a program that preloads it, and twice would deadlock.
   if (::dlopen("liblttng-ust-fork.so.1", RTLD_LAZY | RTLD_NOLOAD) != nullptr) return;
   ::dlerror();  // not for the program to find
-  ::pthread_atfork([] { loaded.load()->before_fork(&mask_before_fork); },
-                   [] { loaded.load()->after_fork_in_parent(&mask_before_fork); },
-                   restart_in_child);
+  static constinit ForkHandlers handlers{
+      .before = [] { loaded.load()->before_fork(&mask_before_fork); },
+      .in_parent = [] { loaded.load()->after_fork_in_parent(&mask_before_fork); },
+      .in_child = restart_in_child};
+  on_fork(ForkOrder::lttng, handlers);
 }
 
 void load() {

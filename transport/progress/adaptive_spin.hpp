@@ -1,10 +1,8 @@
 // The spinning that precedes a sleep, for as long as it keeps paying off. Any thread may use it.
 #pragma once
 
-#include <algorithm>
-#include <atomic>
-
 #include "transport/progress/clock.hpp"
+#include "transport/system/spin_policy.hpp"
 
 namespace iwarp::progress {
 
@@ -13,11 +11,7 @@ class AdaptiveSpin {
   explicit AdaptiveSpin(Duration longest) : longest_{longest} {}
 
   // Asked once for each wait. False if that one is to sleep at once.
-  bool is_due() {
-    if (skips_ <= 0) return true;
-    --skips_;
-    return false;
-  }
+  bool is_due() { return policy_.is_due(); }
 
   // Repeats `attempt` until it succeeds. False if it is time to sleep.
   template <typename Attempt>
@@ -25,21 +19,16 @@ class AdaptiveSpin {
     const Time give_up_at = now() + longest_;
     while (!attempt()) {
       if (now() < give_up_at) continue;
-      failures_ = std::min(failures_ + 1, kMostFailures);
-      skips_ = (1 << failures_) / 2 - 1;
+      policy_.was_in_vain();
       return false;
     }
-    failures_.store(0, std::memory_order_relaxed);
+    policy_.paid_off();
     return true;
   }
 
  private:
-  static constexpr int kMostFailures = 8;
-
   Duration longest_;
-  // Each spin that fails doubles the number of waits that go without one.
-  std::atomic<int> failures_{0};
-  std::atomic<int> skips_{0};
+  SpinPolicy policy_;
 };
 
 }  // namespace iwarp::progress

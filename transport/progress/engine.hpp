@@ -12,6 +12,7 @@
 #include "transport/progress/poll_list.hpp"
 #include "transport/progress/slot.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/spin_policy.hpp"
 
 namespace iwarp::progress {
 
@@ -33,7 +34,7 @@ class Engine {
   void cancel_deferral(Slot& slot) { deferral_.cancel(slot); }
   bool start_polling(std::shared_ptr<Pollable> pollable);
   void resume_thread();
-  static bool runs_this_thread();
+  static bool runs_this_thread() { return of_this_thread_ != nullptr; }
 
   // As the free functions poll(), take_over(), catch_up(), stop_spinning() and
   // wait_for_deferred_work(). poll() is true if it found work in memory.
@@ -52,6 +53,7 @@ class Engine {
   void disown();
 
  private:
+  void start_thread();
   void run();
   bool should_be_aside() const;
   void step_aside();
@@ -70,6 +72,13 @@ class Engine {
   bool service_some_of(std::vector<Slot*>& slots);
   void service_due();
   void ring() const;
+  bool try_to_listen(int fd, Slot& slot);
+  static void note_event(Slot& slot);
+
+  // Each poll reads it, and the usual model would call the loader for that.
+  [[gnu::tls_model(
+      "initial-exec")]] static inline constinit thread_local const Engine* of_this_thread_ =
+      nullptr;
 
   unsigned index_;
   Descriptor epoll_;
@@ -94,9 +103,7 @@ class Engine {
   Deferral deferral_;
   std::atomic<unsigned> turns_{0};  // odd while the engine's thread services watchers
   PollList polled_;
-  // Each of the thread's spins that is in vain doubles the number of chances that it lets pass.
-  unsigned spins_in_vain_ = 0;
-  unsigned chances_until_spin_ = 0;
+  SpinPolicy spin_policy_;  // of the engine's thread
   std::condition_variable needed_;
   bool disowned_ = false;
 };

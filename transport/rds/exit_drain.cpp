@@ -1,20 +1,17 @@
 #include "transport/rds/exit_drain.hpp"
 
-#include <pthread.h>
-
 #include <cstdlib>
 #include <mutex>
-#include <thread>
 #include <vector>
 
+#include "trace/probes/fork.hpp"
+#include "transport/system/back_off.hpp"
 #include "transport/system/signals_blocked.hpp"
 
 namespace iwarp::rds {
 namespace {
 
-// Counted rather than timed, so that it does not run out while the process is stopped.
-constexpr int kLooksWithoutLife = 2000;
-constexpr std::chrono::milliseconds kBetweenLooks{1};
+constexpr std::chrono::seconds kLongestSilence{2};
 
 // Until exit() it is taken with signals blocked, since a handler may call that.
 std::mutex open_nodes_mutex;
@@ -31,11 +28,15 @@ ExitDrain::ExitDrain(const Bell& thread_bell) : thread_bell_{thread_bell} {
   static std::once_flag once;
   std::call_once(once, [] {
     std::atexit(drain_all);
-    const auto in_child = [] {
-      open_nodes().clear();  // their threads stay in the parent
-      open_nodes_mutex.unlock();
-    };
-    ::pthread_atfork([] { open_nodes_mutex.lock(); }, [] { open_nodes_mutex.unlock(); }, in_child);
+    static constinit trace::ForkHandlers handlers{
+        .before = [] { open_nodes_mutex.lock(); },
+        .in_parent = [] { open_nodes_mutex.unlock(); },
+        .in_child =
+            [] {
+              open_nodes().clear();  // their threads stay in the parent
+              open_nodes_mutex.unlock();
+            }};
+    trace::on_fork(trace::ForkOrder::rds, handlers);
   });
   const std::scoped_lock lock{open_nodes_mutex};
   open_nodes().push_back(this);
@@ -59,9 +60,8 @@ void ExitDrain::request() {
 }
 
 void ExitDrain::await() {
-  for (int looks = 0; is_wanted() && looks < kLooksWithoutLife; ++looks) {
-    if (has_shown_life_.exchange(false)) looks = 0;
-    std::this_thread::sleep_for(kBetweenLooks);
+  const auto is_silent = [this] { return is_wanted() && !has_shown_life_.exchange(false); };
+  while (is_wanted() && back_off_while(is_silent, kLongestSilence)) {
   }
 }
 

@@ -5,8 +5,6 @@
 namespace iwarp::rds {
 namespace {
 
-// Of the waits that would spin in vain, one in this many still does.
-constexpr unsigned kWorstPenalty = 64;
 // The node's thread has other work too.
 constexpr int kBatchesPerTurn = 16;
 
@@ -38,8 +36,7 @@ void Progress::lead(Waiter& self, Time deadline) {
 }
 
 bool Progress::spin(const Waiter& self, Time deadline) {
-  if (spins_to_skip_ != 0) {
-    --spins_to_skip_;
+  if (!spin_policy_.is_due()) {
     work_.reap();
     return self.is_ready();
   }
@@ -49,9 +46,7 @@ bool Progress::spin(const Waiter& self, Time deadline) {
     had_work |= work_.reap();
     mutex_.give_way();
   } while (!self.is_ready() && Clock::now() < end);
-  const bool was_in_vain = !had_work && !self.is_ready();
-  spins_to_skip_ = was_in_vain ? penalty_ : 0;
-  penalty_ = was_in_vain ? std::min(2 * penalty_ + 1, kWorstPenalty) : 0;
+  had_work || self.is_ready() ? spin_policy_.paid_off() : spin_policy_.was_in_vain();
   return self.is_ready();
 }
 

@@ -14,6 +14,7 @@
 #include <vector>
 
 #include "transport/rds/waiting.hpp"
+#include "transport/system/spin_policy.hpp"
 
 namespace iwarp::rds {
 
@@ -114,8 +115,7 @@ class Progress {
   std::atomic<bool> was_here_{false};
 
   std::chrono::microseconds spin_;
-  unsigned spins_to_skip_ = 0;
-  unsigned penalty_ = 0;
+  SpinPolicy spin_policy_;
 };
 
 }  // namespace iwarp::rds

@@ -5,7 +5,6 @@
 // the number again, whatever has become of that.
 #pragma once
 
-#include <pthread.h>
 #include <unistd.h>
 
 #include <array>
@@ -74,13 +73,10 @@ inline void give_up(int fd) {
   if (is_ours(fd) && is_this_processes()) leave(fd);
 }
 
-// Once, before there are any.
-inline void follow_forks() {
+// Before there are any, and in each forked child.
+inline void adopt_for_this_process() {
   detail::process = ::getpid();
-  ::pthread_atfork(nullptr, nullptr, [] {
-    detail::process = ::getpid();
-    for (int fd = 0; fd < end(); ++fd) show(fd);
-  });
+  for (int fd = 0; fd < end(); ++fd) show(fd);
 }
 
 }  // namespace iwarp::descriptor_table

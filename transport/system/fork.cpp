@@ -1,10 +1,9 @@
 #include "transport/system/fork.hpp"
 
-#include <pthread.h>
-
 #include <array>
-#include <atomic>
 #include <ranges>
+
+#include "trace/probes/fork.hpp"
 
 namespace iwarp {
 namespace {
@@ -49,7 +48,8 @@ Stages& stages() {
 Stage& stage_of(ForkStage stage) {
   static std::once_flag once;
   Stages& all = stages();
-  std::call_once(once, ::pthread_atfork, before_fork, after_fork<false>, after_fork<true>);
+  static constinit trace::ForkHandlers handlers{before_fork, after_fork<false>, after_fork<true>};
+  std::call_once(once, [] { trace::on_fork(trace::ForkOrder::transport, handlers); });
   return all.at(static_cast<std::size_t>(stage));
 }
 

@@ -11,6 +11,7 @@
 #include <optional>
 
 #include "trace/cm_events.hpp"
+#include "trace/probes/fork.hpp"
 
 namespace iwarp::core::address_space {
 
@@ -171,9 +172,9 @@ std::optional<HeldBlock> take_held_block(auto is_due) {
   return block;
 }
 
-// Being registered first, these take our locks after any whose holder may call free().
+// These take our locks after any whose holder may call free().
 [[gnu::constructor]] void guard_across_fork() {
-  const auto lock = [] {
+  static constexpr auto kLock = [] {
     change_lock.lock();
     heap_lock.lock();
   };
@@ -181,14 +182,16 @@ std::optional<HeldBlock> take_held_block(auto is_due) {
     heap_lock.unlock();
     change_lock.unlock();
   };
-  ::pthread_atfork(lock, kUnlock, [] {
+  static constexpr auto kInChild = [] {
     // The threads that held pins stay in the parent.
     if (!registered.is_empty()) {
       for_each_backing({0, UINTPTR_MAX},
                        [](const Backing& backing) { backing.entry().pins.forget_all(); });
     }
     kUnlock();
-  });
+  };
+  static constinit trace::ForkHandlers handlers{kLock, kUnlock, kInChild};
+  trace::on_fork(trace::ForkOrder::address_space, handlers);
 }
 
 }  // namespace

@@ -26,15 +26,11 @@ constinit Next<int(int)> next_close{"close"};
 
 // Linux's default ceiling for descriptors. Untouched pages of the table cost nothing.
 std::array<bool, std::size_t{1} << 20> channel_descriptors;
-// A child of vfork() shares this memory, and must leave it alone when it closes its descriptors.
-constinit std::atomic<pid_t> owner{0};
 
 // dlsym() is not safe in a signal handler, so it is done before there can be one.
 [[gnu::constructor]] void prepare() {
   next_write.get();
   next_close.get();
-  owner = ::getpid();
-  ::pthread_atfork(nullptr, nullptr, [] { owner = ::getpid(); });
 }
 
 bool is_channel(int fd) {
@@ -47,7 +43,7 @@ constinit std::atomic<ino_t> channel_inode{0};
 constinit std::atomic<dev_t> channel_device{0};
 
 void forget_channel(int fd) {
-  if (owner != ::getpid()) return;
+  if (!descriptor_table::is_this_processes()) return;
   error_of([fd] { close_channel(fd); });
   std::atomic_ref{channel_descriptors[fd]}.store(false);
 }

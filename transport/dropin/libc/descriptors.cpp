@@ -9,6 +9,7 @@
 
 #include <algorithm>
 
+#include "trace/probes/fork.hpp"
 #include "transport/dropin/front.hpp"
 #include "transport/dropin/libc/next.hpp"
 #include "transport/system/descriptor_table.hpp"
@@ -27,7 +28,10 @@ constinit Next<void(int)> next_closefrom{"closefrom"};
   next_dup3.get();
   next_close_range.get();
   next_closefrom.get();
-  descriptor_table::follow_forks();
+  descriptor_table::adopt_for_this_process();
+  static constinit trace::ForkHandlers handlers{.in_child =
+                                                    descriptor_table::adopt_for_this_process};
+  trace::on_fork(trace::ForkOrder::no_locks, handlers);
 }
 
 // Passes those that may be ours to our close(), which knows each. Returns where the rest begin.

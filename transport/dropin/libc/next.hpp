@@ -1,28 +1,13 @@
-// The definition of a function of the C library that the program would have had without us.
+// Reaching the functions of the C library that are interposed.
 #pragma once
 
-#include <dlfcn.h>
-
 #include <algorithm>
-#include <atomic>
+
+#include "trace/next_symbol.hpp"
 
 namespace iwarp::dropin {
 
-template <typename Function>
-class Next {
- public:
-  constexpr explicit Next(const char* name) : name_{name} {}
-
-  Function* get() {
-    if (!is_found()) function_ = reinterpret_cast<Function*>(::dlsym(RTLD_NEXT, name_));
-    return function_.load(std::memory_order_relaxed);
-  }
-  bool is_found() const { return function_.load(std::memory_order_relaxed) != nullptr; }
-
- private:
-  const char* name_;
-  std::atomic<Function*> function_{nullptr};
-};
+using trace::Next;
 
 // Deduction drops the attributes of the declaration, which a template argument cannot have.
 template <typename Function>
