@@ -49,6 +49,28 @@ TEST(SharedReceives, WakeOneWaiterEachInTurn) {
   EXPECT_EQ(wakes(), (std::array{1, 1, 0, 1}));
 }
 
+TEST(SharedReceives, KeepTheirOrderAndSlicesWhenResized) {
+  core::ReceiveQueue queue{nullptr, 3, 2};
+  const auto post = [&](std::uint32_t id) {
+    const std::array<Slice, 2> slices{{{.length = 1}, {.length = id}}};
+    queue.post({id, slices});
+  };
+  core::Receive receive;
+  for (const std::uint32_t id : {1, 2, 3}) post(id);
+  ASSERT_TRUE(queue.take(receive));
+  post(4);
+  EXPECT_THROW(queue.modify(2, {}), std::system_error);
+  EXPECT_THROW(queue.modify(4, 5), std::system_error);
+  EXPECT_EQ(queue.depth(), 3);
+  queue.modify(4, 4);
+  post(5);
+  for (const std::uint32_t id : {2, 3, 4, 5}) {
+    ASSERT_TRUE(queue.take(receive));
+    EXPECT_EQ(receive.id, id);
+    EXPECT_EQ(receive.slices[1].length, id);
+  }
+}
+
 bool push(core::CompletionSource& source, std::uint64_t id, std::uint64_t retires) {
   return source.push(retires, [id](Completion& completion) { completion.id = id; });
 }

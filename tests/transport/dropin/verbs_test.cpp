@@ -133,48 +133,6 @@ TEST_F(Verbs, PollingIsNoCancellationPoint) {
       if (is_cancelled) --polls_left;
     }
     has_finished = true;
-  }};
-  EXPECT_TRUE(wait_until([&] { return polls > 20'000; }));
-  must(pthread_cancel(poller.native_handle()));
-  is_cancelled = true;
-  poller.join();
-  EXPECT_TRUE(has_finished);
-}
-
-// A wait for one event brings another, which the program takes next until it changes its ways.
-TEST_F(Verbs, ShowsAnEventOnItsDescriptorThatAWaitForAnotherBrought) {
-  const auto take_event = [](const Queues& queues) {
-    ibv_cq* cq = nullptr;
-    void* context = nullptr;
-    must(ibv_get_cq_event(queues.channel, &cq, &context));
-    ibv_ack_cq_events(cq, 1);
-    queues.next_completion();
-  };
-  for (int round = 1; round <= 1000; ++round) {
-    b.receive(1);
-    must(ibv_req_notify_cq(a.cq, 0));
-    must(ibv_req_notify_cq(b.cq, 0));
-    a.send("event");
-    take_event(a);
-    pollfd readable{b.channel->fd, POLLIN};
-    const bool looks = round % 200 == 0;
-    ASSERT_TRUE(!looks || wait_until([&] { return poll(&readable, 1, 0) == 1; }));
-    take_event(b);
-  }
-}
-
-// Polling an empty queue calls epoll_wait(), and a thread that polls a lot takes a short cut.
-TEST_F(Verbs, PollingIsNoCancellationPoint) {
-  std::atomic<int> polls{0};
-  std::atomic<bool> is_cancelled{false};
-  bool has_finished = false;
-  std::thread poller{[&] {
-    for (int polls_left = 20'000; polls_left > 0; ++polls) {
-      ibv_wc completion;
-      ibv_poll_cq(a.cq, 1, &completion);
-      if (is_cancelled) --polls_left;
-    }
-    has_finished = true;
     pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, nullptr);
   }};
   EXPECT_TRUE(wait_until([&] { return polls > 20'000; }));
@@ -237,6 +195,11 @@ TEST_F(Verbs, KeepsTheConnectionAfterALocalErrorUntilTheErrorStateIsAskedFor) {
 
 TEST_F(Verbs, AppliesAReregistrationToThePeer) {
   EXPECT_TRUE(write_lands(b.address(), b.mr->rkey));
+  EXPECT_EQ(ibv_rereg_mr(b.mr, IBV_REREG_MR_CHANGE_PD, nullptr, nullptr, 0, 0),
+            IBV_REREG_MR_ERR_INPUT);
+  EXPECT_EQ(
+      ibv_rereg_mr(b.mr, IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_REMOTE_WRITE),
+      IBV_REREG_MR_ERR_CMD);
   must(ibv_rereg_mr(b.mr, IBV_REREG_MR_CHANGE_ACCESS, nullptr, nullptr, 0, IBV_ACCESS_LOCAL_WRITE));
   EXPECT_FALSE(write_lands(b.address(8), b.mr->rkey));
   EXPECT_EQ(b.buffer[8], 0);

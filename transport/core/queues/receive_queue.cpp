@@ -37,7 +37,7 @@ std::uint32_t ReceiveQueue::post(const ReceiveRequest& request) {
 
 void ReceiveQueue::check(std::span<const ReceiveRequest> requests) const {
   for (const ReceiveRequest& request : requests) checked_length(request.local, max_slices_);
-  if (requests.size() > entries_.size() - size())
+  if (requests.size() + size() > depth())
     throw_error(ENOMEM, "the receive queue has no room for the whole batch");
 }
 
@@ -76,10 +76,33 @@ bool ReceiveQueue::take(Receive& receive, Waiter* waiter) {
   return true;
 }
 
-void ReceiveQueue::set_limit(std::uint32_t limit) {
+void ReceiveQueue::modify(std::optional<std::uint32_t> depth, std::optional<std::uint32_t> limit) {
   const std::scoped_lock lock{mutex_};
-  if (limit > entries_.size()) throw_error(EINVAL, "the limit is above the depth of the queue");
-  limit_ = limit;
+  if (limit.value_or(limit_) > depth.value_or(entries_.size()))
+    throw_error(EINVAL, "the limit is above the depth of the queue");
+  if (depth) resize(*depth);
+  limit_ = limit.value_or(limit_);
+}
+
+void ReceiveQueue::resize(std::uint32_t depth) {
+  check_queue_size(depth, max_slices_);
+  if (depth == 0 || depth < count_) throw_error(EINVAL, "that depth would not hold the receives");
+  std::vector<Entry> entries(depth);
+  std::vector<Slice> slices(std::size_t{depth} * max_slices_);
+  for (std::size_t place = 0; place < count_; ++place) {
+    const std::size_t index = (oldest_ + place) % entries_.size();
+    entries[place] = entries_[index];
+    std::copy_n(slices_.data() + index * max_slices_, max_slices_,
+                slices.data() + place * max_slices_);
+  }
+  entries_ = std::move(entries);
+  slices_ = std::move(slices);
+  oldest_ = 0;
+}
+
+std::uint32_t ReceiveQueue::depth() const {
+  const std::scoped_lock lock{mutex_};
+  return static_cast<std::uint32_t>(entries_.size());
 }
 
 std::uint32_t ReceiveQueue::limit() const {

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "transport/core/channel.hpp"
@@ -43,8 +44,10 @@ class ReceiveQueue {
   // It will take no more.
   void withdraw(Waiter& waiter);
 
-  // Asks once for ran_low(), when fewer than `limit` receives remain. 0 cancels.
-  void set_limit(std::uint32_t limit);
+  // A limit asks once for ran_low(), when fewer receives remain; 0 cancels. Changes nothing if it
+  // throws.
+  void modify(std::optional<std::uint32_t> depth, std::optional<std::uint32_t> limit);
+  std::uint32_t depth() const;
   std::uint32_t limit() const;
   std::size_t size() const {
     const std::scoped_lock lock{mutex_};
@@ -58,6 +61,7 @@ class ReceiveQueue {
     std::uint32_t slice_count;
   };
 
+  void resize(std::uint32_t depth);
   void wake_next();
 
   std::shared_ptr<Domain> domain_;

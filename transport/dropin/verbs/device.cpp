@@ -47,6 +47,7 @@ ibv_device_attr device_attributes() {
           .max_qp_wr = core::kMaxQueueDepth,
           .device_cap_flags = IBV_DEVICE_MEM_WINDOW | IBV_DEVICE_MEM_WINDOW_TYPE_2B |
                               IBV_DEVICE_MEM_MGT_EXTENSIONS | IBV_DEVICE_SYS_IMAGE_GUID |
+                              IBV_DEVICE_SRQ_RESIZE |
                               static_cast<unsigned>(if_roce(IBV_DEVICE_RC_RNR_NAK_GEN)),
           .max_sge = core::kMaxSlices,
           .max_sge_rd =

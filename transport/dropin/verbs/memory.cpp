@@ -105,21 +105,21 @@ IWARP_EXPORT ibv_mr* ibv_reg_mr(ibv_pd* pd, void* memory, std::size_t length, in
 // The region keeps its keys. After a failure it is as it was.
 IWARP_EXPORT int ibv_rereg_mr(ibv_mr* handle, int flags, ibv_pd* pd, void* memory,
                               std::size_t length, int access) {
-  const int error = error_of([&] {
+  const bool moves = (flags & IBV_REREG_MR_CHANGE_TRANSLATION) != 0;
+  const bool changes_access = (flags & IBV_REREG_MR_CHANGE_ACCESS) != 0;
+  const bool changes_pd = (flags & IBV_REREG_MR_CHANGE_PD) != 0;
+  const bool is_malformed = (flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) != 0 ||
+                            (moves && (memory == nullptr || length == 0)) ||
+                            (!changes_access && access != 0) || (changes_pd && pd == nullptr);
+  const int error = error_of(__func__, [&] {
+    if (is_malformed) throw_error(EINVAL, "the flags and the arguments do not agree");
     Mr& mr = self(handle);
-    const bool moves = (flags & IBV_REREG_MR_CHANGE_TRANSLATION) != 0;
-    const bool changes_access = (flags & IBV_REREG_MR_CHANGE_ACCESS) != 0;
-    const bool changes_pd = (flags & IBV_REREG_MR_CHANGE_PD) != 0;
-    if ((flags & ~IBV_REREG_MR_FLAGS_SUPPORTED) != 0 ||
-        (moves && (memory == nullptr || length == 0)) || (!changes_access && access != 0) ||
-        (changes_pd && pd == nullptr)) {
-      throw_error(EINVAL, "the flags and the arguments do not agree");
-    }
     register_as(mr, changes_pd ? pd : mr.pd, moves ? memory : mr.addr, moves ? length : mr.length,
                 moves ? reinterpret_cast<std::uintptr_t>(memory) : mr.core->registration().address,
                 changes_access ? static_cast<unsigned>(access) : mr.access);
   });
-  return error == 0 ? 0 : IBV_REREG_MR_ERR_INPUT;
+  // libibverbs refuses the first kind itself, and leaves the rest to the kernel.
+  return error == 0 ? 0 : is_malformed ? IBV_REREG_MR_ERR_INPUT : IBV_REREG_MR_ERR_CMD;
 }
 
 IWARP_EXPORT int ibv_dereg_mr(ibv_mr* mr) {

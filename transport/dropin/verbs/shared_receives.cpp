@@ -47,14 +47,18 @@ IWARP_EXPORT ibv_srq* ibv_create_srq(ibv_pd* pd, ibv_srq_init_attr* wanted) {
 }
 
 IWARP_EXPORT int ibv_modify_srq(ibv_srq* srq, ibv_srq_attr* attributes, int mask) {
-  return error_of([&] {
-    if ((mask & IBV_SRQ_MAX_WR) != 0) unsupported("resizing a shared receive queue");
-    if ((mask & IBV_SRQ_LIMIT) != 0) self(srq).core->set_limit(attributes->srq_limit);
+  return error_of(__func__, [&] {
+    const auto if_given = [mask](int bit, std::uint32_t value) {
+      return (mask & bit) != 0 ? std::optional{value} : std::nullopt;
+    };
+    self(srq).core->modify(if_given(IBV_SRQ_MAX_WR, attributes->max_wr),
+                           if_given(IBV_SRQ_LIMIT, attributes->srq_limit));
   });
 }
 
 IWARP_EXPORT int ibv_query_srq(ibv_srq* srq, ibv_srq_attr* attributes) {
   *attributes = self(srq).attributes;
+  attributes->max_wr = self(srq).core->depth();
   attributes->srq_limit = self(srq).core->limit();
   return 0;
 }
