@@ -32,10 +32,14 @@ void write_verdict(JsonWriter& json, const Verdict& verdict) {
   write_series(json.key("ours"), verdict.ours);
   write_series(json.key("other"), verdict.other);
   write_series(json.key("ratio"), verdict.ratio);
-  json.key("goal").object([&] {
-    json.key("bound").value(name_of(comparison.goal.bound));
-    json.key("limit").value(comparison.goal.limit);
-  });
+  if (comparison.goal) {
+    json.key("goal").object([&] {
+      json.key("bound").value(name_of(comparison.goal->bound));
+      json.key("limit").value(comparison.goal->limit);
+    });
+  } else {
+    json.key("goal").value(std::optional<bool>{});
+  }
   json.key("met").value(verdict.met);
   json.key("missing").value(verdict.missing);
 }

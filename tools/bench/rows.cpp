@@ -36,6 +36,10 @@ struct SharedMemoryTrials {
   Trial write_rate = perftest_bandwidth("ib_write_bw", kSmall, kSharedSmallMessages, kShared);
   Trial send_rate = perftest_bandwidth("ib_send_bw", kSmall, kSharedSmallMessages, kShared);
 
+  Trial cache_line = memory_limit("memory-line", kSharedRoundTrips);
+  Trial ring = memory_limit("memory-ring", kSharedLargeMessages);
+  Trial vm_writev = memory_limit("memory-writev", kSharedLargeMessages);
+
   Trial ucx_lat = ucx_perftest("tag_lat", kSmall, kSharedRoundTrips, kShared);
   Trial ucx_bw = ucx_perftest("tag_bw", kLarge, kSharedLargeMessages, kShared);
   Trial ucx_huge = ucx_perftest("tag_bw", kHuge, kSharedHugeMessages, kShared);
@@ -107,6 +111,10 @@ Comparison versus(const char* label, const char* reading, const Trial& ours, con
   return {label, {&ours, reading}, Source{&other, reading}, goal};
 }
 
+Comparison against_limit(const char* label, const char* reading, const Trial& ours, const Trial& limit) {
+  return {label, {&ours, reading}, Source{&limit, reading}, std::nullopt};
+}
+
 // Rows that share a trial stand together, so that it is close in time to each of them.
 std::vector<Row> make_rows(const Trials& t) {
   using enum Bound;
@@ -123,9 +131,14 @@ std::vector<Row> make_rows(const Trials& t) {
   };
   // clang-format off
   return {
-    {"shm-send-lat", "ib_send_lat, 64 B, shared memory", "us", shared("median", s.send_lat, s.ucx_lat, {at_most, 1.5})},
+    {"shm-send-lat", "ib_send_lat, 64 B, shared memory", "us", {
+      versus("UCX", "median", s.send_lat, s.ucx_lat, {at_most, 1.5}),
+      against_limit("one cache line", "median", s.send_lat, s.cache_line)}},
     {"shm-write-lat", "ib_write_lat, 64 B, shared memory", "us", shared("median", s.write_lat, s.ucx_lat, {at_most, 1.5})},
-    {"shm-write-bw", "ib_write_bw, 64 KiB, shared memory", "MiB/s", shared("bandwidth", s.write_bw, s.ucx_bw, {at_least, 1})},
+    {"shm-write-bw", "ib_write_bw, 64 KiB, shared memory", "MiB/s", {
+      versus("UCX", "bandwidth", s.write_bw, s.ucx_bw, {at_least, 1}),
+      against_limit("a bare ring", "bandwidth", s.write_bw, s.ring),
+      against_limit("process_vm_writev", "bandwidth", s.write_bw, s.vm_writev)}},
     {"shm-send-bw", "ib_send_bw, 64 KiB, shared memory", "MiB/s", shared("bandwidth", s.send_bw, s.ucx_bw, {at_least, 1})},
     {"shm-write-1m", "ib_write_bw, 1 MiB, shared memory", "MiB/s", shared("bandwidth", s.write_huge, s.ucx_huge, {at_least, 1})},
     {"shm-send-1m", "ib_send_bw, 1 MiB, shared memory", "MiB/s", shared("bandwidth", s.send_huge, s.ucx_huge, {at_least, 1})},
@@ -140,7 +153,7 @@ std::vector<Row> make_rows(const Trials& t) {
     {"event-lat", "ib_send_lat -e, 64 B", "us", {
       versus("TCP blocking", "median", t.event_lat, t.tcp_blocking, {at_most, 1.5})}},
     {"read-lat", "ib_read_lat, 64 B", "us", {
-      {"TCP round trip", {&t.read_lat, "median"}, {{&t.tcp_blocking, "round_trip"}}, {at_most, 1.3}}}},
+      {"TCP round trip", {&t.read_lat, "median"}, {{&t.tcp_blocking, "round_trip"}}, Goal{at_most, 1.3}}}},
     {"write-bw", "ib_write_bw, 64 KiB", "MiB/s", bandwidth(t.write_bw)},
     {"send-bw", "ib_send_bw, 64 KiB", "MiB/s", bandwidth(t.send_bw)},
     {"read-bw", "ib_read_bw, 64 KiB", "MiB/s", bandwidth(t.read_bw)},
@@ -155,11 +168,11 @@ std::vector<Row> make_rows(const Trials& t) {
     {"trace-messages", "ib_send_lat, every message traced", "us", {
       versus("untraced", "median", t.traced_lat, t.untraced_lat, {at_most, 1.1})}},
     {"crowd-memory", "10,000 connections: memory for each", "KiB", {
-      {"", {&t.crowd, "memory"}, {}, {at_most, 16}}}},
+      {"", {&t.crowd, "memory"}, {}, Goal{at_most, 16}}}},
     {"crowd-idle", "10,000 connections: CPU while idle", "%", {
-      {"", {&t.crowd, "idle_cpu"}, {}, {at_most, 0.1}}}},
+      {"", {&t.crowd, "idle_cpu"}, {}, Goal{at_most, 0.1}}}},
     {"crowd-lat", "10,000 connections: latency of a busy one", "us", {
-      {"alone", {&t.crowd, "in_crowd"}, {{&t.crowd, "alone"}}, {at_most, 1.1}}}},
+      {"alone", {&t.crowd, "in_crowd"}, {{&t.crowd, "alone"}}, Goal{at_most, 1.1}}}},
     {"api-lat", "C++ API: poll(), 64 B, shared memory", "us", against_verbs("median", t.polling)},
     {"api-send", "C++ API: each Send of a stream, 64 B, shared memory", "ns", against_verbs("time", t.stream)},
     {"api-batch", "C++ API: the same in batches of 16", "ns", against_verbs("time", t.batches)},
@@ -171,9 +184,9 @@ std::vector<Row> make_rows(const Trials& t) {
     {"rds-bw", "RDS stream, 64 KiB", "MiB/s", {
       versus("ib_send_bw", "bandwidth", t.rds_bw, t.verbs_bw, {at_least, 0.6})}},
     {"start", "Starting a process that uses no RDMA: extra time", "ms", {
-      {"", {&t.starts, "extra"}, {}, {below, 1}}}},
+      {"", {&t.starts, "extra"}, {}, Goal{below, 1}}}},
     {"start-traced", "The same under --trace", "ms", {
-      {"", {&t.traced_starts, "extra"}, {}, {below, 1}}}},
+      {"", {&t.traced_starts, "extra"}, {}, Goal{below, 1}}}},
     {"explain", "iwarp explain, 200,000 RoCE packets", "ms", {
       versus("tshark", "time", t.explain, t.tshark_reading, {at_most, 0.1})}},
   };

@@ -34,7 +34,7 @@ struct Comparison {
   std::string label;
   Source ours;
   std::optional<Source> other;
-  Goal goal;
+  std::optional<Goal> goal;  // none against a limit
 };
 
 struct Row {

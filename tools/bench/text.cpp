@@ -23,15 +23,21 @@ std::string spread_of(const Series& series) {
 }
 
 std::string goal_text(const Comparison& comparison, const std::string& unit) {
-  const double limit = comparison.goal.limit;
+  if (!comparison.goal) return {};
+  const double limit = comparison.goal->limit;
   const std::string amount = with_unit(fmt::format("{}", limit), comparison.other ? "x" : unit);
-  switch (comparison.goal.bound) {
+  switch (comparison.goal->bound) {
     case Bound::at_most: return "<= " + amount;
     case Bound::below: return "< " + amount;
     case Bound::at_least: return ">= " + amount;
     case Bound::not_always_above: return fmt::format("best <= {}", limit);
   }
   return {};
+}
+
+std::string result_text(const Verdict& verdict) {
+  if (!verdict.met) return {};
+  return *verdict.met ? styled(Style::good, "met") : styled(Style::bad, "MISSED");
 }
 
 std::string line_for(const Verdict& verdict, const std::string& unit) {
@@ -45,7 +51,7 @@ std::string line_for(const Verdict& verdict, const std::string& unit) {
                      verdict.other ? with_unit(figure(verdict.other->median()), unit) : "",
                      verdict.ratio ? figure(verdict.ratio->median()) : "",
                      spread_of(verdict.ratio.value_or(verdict.ours)), goal_text(comparison, unit),
-                     *verdict.met ? styled(Style::good, "met") : styled(Style::bad, "MISSED"));
+                     result_text(verdict));
 }
 
 std::string counted(int count, const char* noun) {

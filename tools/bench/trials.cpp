@@ -177,6 +177,12 @@ Trial tcp_peer(const std::string& work, int count) {
   }};
 }
 
+Trial memory_limit(const std::string& work, int count) {
+  return {.take = [=](Rig& rig) {
+    return read_peer(rig.run({installed("libexec/iwarp-bench-peer"), work, "client", "1", to_string(count)}));
+  }};
+}
+
 Trial ucx_perftest(const std::string& test, int size, int count, Carrier carrier) {
   const auto take = [=](Rig& rig) {
     const Arguments server =

@@ -52,6 +52,7 @@ Trial process_starts(std::optional<Traced> traced = {});
 Trial explain_capture(int writes);
 // The floors.
 Trial tcp_peer(const std::string& work, int count);
+Trial memory_limit(const std::string& work, int count);
 // The rivals.
 Trial ucx_perftest(const std::string& test, int size, int count, Carrier carrier = Carrier::tcp);
 Trial fi_pingpong(int size, int count);

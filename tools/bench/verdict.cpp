@@ -17,14 +17,14 @@ Series series_of(const Source& source, const Record& record) {
 Verdict verdict_on(const Comparison& comparison, const Record& record) {
   Verdict verdict{.comparison = &comparison, .ours = series_of(comparison.ours, record)};
   if (!comparison.other) {
-    verdict.met = meets(verdict.ours, comparison.goal);
+    if (comparison.goal) verdict.met = meets(verdict.ours, *comparison.goal);
   } else if (record.missing.contains(comparison.other->trial)) {
     verdict.missing = record.missing.at(comparison.other->trial);
   } else {
     verdict.other = series_of(*comparison.other, record);
     std::ranges::transform(verdict.ours.values, verdict.other->values,
                            std::back_inserter(verdict.ratio.emplace().values), std::divides{});
-    verdict.met = meets(*verdict.ratio, comparison.goal);
+    if (comparison.goal) verdict.met = meets(*verdict.ratio, *comparison.goal);
   }
   return verdict;
 }

@@ -96,15 +96,15 @@ const Transition* find_transition(ibv_qp_state from, ibv_qp_state to, bool is_ma
 }
 
 void check_attributes(const ibv_qp_attr& given, int mask) {
-  const auto require = [mask](int flag, bool holds, const char* what) {
-    if ((mask & flag) != 0 && !holds) throw_error(EINVAL, what);
-  };
-  require(IBV_QP_PORT, given.port_num == 1, "the device has one port");
-  require(IBV_QP_PKEY_INDEX, given.pkey_index == 0, "the port has one P_Key");
-  require(IBV_QP_MAX_QP_RD_ATOMIC, given.max_rd_atomic <= kMaxReadDepth,
-          "max_rd_atomic is above the device's limit");
-  require(IBV_QP_MAX_DEST_RD_ATOMIC, given.max_dest_rd_atomic <= kMaxReadDepth,
-          "max_dest_rd_atomic is above the device's limit");
+  // The other fields may be uninitialised, and valgrind would object if they were compared first.
+  ibv_qp_attr used{.port_num = 1};
+  copy_attributes(used, given, mask);
+  if (used.port_num != 1) throw_error(EINVAL, "the device has one port");
+  if (used.pkey_index != 0) throw_error(EINVAL, "the port has one P_Key");
+  if (used.max_rd_atomic > kMaxReadDepth)
+    throw_error(EINVAL, "max_rd_atomic is above the device's limit");
+  if (used.max_dest_rd_atomic > kMaxReadDepth)
+    throw_error(EINVAL, "max_dest_rd_atomic is above the device's limit");
 }
 
 void copy_attributes(ibv_qp_attr& kept, const ibv_qp_attr& given, int mask) {

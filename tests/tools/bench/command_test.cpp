@@ -50,6 +50,18 @@ TEST_F(BenchCommand, MeasuresTheChosenRowsAndExitsByTheirGoals) {
   EXPECT_EQ(traced["other"], connect["ours"]);
 }
 
+TEST_F(BenchCommand, MeasuresTheLimitsOfSharedMemoryWithoutJudging) {
+  const Result result = run(bench({"--json", "--only", "shm-write-bw"}));
+  ASSERT_EQ(result.err, "");
+  const auto comparisons = nlohmann::json::parse(result.out)["rows"][0]["comparisons"];
+  ASSERT_EQ(comparisons.size(), 3U);
+  for (const auto& limit : {comparisons[1], comparisons[2]}) {
+    EXPECT_GT(limit["other"]["median"], 0);
+    EXPECT_EQ(limit["goal"], nullptr);
+    EXPECT_EQ(limit["met"], nullptr);
+  }
+}
+
 TEST_F(BenchCommand, MeasuresTheApiBesideVerbs) {
   const Result result = run(bench({"--json", "--only", "api-wait,api-epoll,api-connect"}));
   ASSERT_EQ(result.err, "");

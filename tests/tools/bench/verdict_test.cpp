@@ -52,9 +52,9 @@ class BenchResults : public testing::Test {
   Row row{"lat",
           "Some latency",
           "us",
-          {{"TCP", {&ours, "time"}, {{&floor, "time"}}, {Bound::at_most, 1.6}},
-           {"Rival", {&ours, "time"}, {{&rival, "time"}}, {Bound::below, 1}},
-           {"", {&ours, "time"}, {}, {Bound::at_most, 20}}}};
+          {{"TCP", {&ours, "time"}, {{&floor, "time"}}, Goal{Bound::at_most, 1.6}},
+           {"Rival", {&ours, "time"}, {{&rival, "time"}}, Goal{Bound::below, 1}},
+           {"", {&ours, "time"}, {}, Goal{Bound::at_most, 20}}}};
   Record record;
   Results results{{"A CPU", 2, "Linux 6"}, 3};
 };

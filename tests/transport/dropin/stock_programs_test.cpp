@@ -192,7 +192,7 @@ TEST(Exports, AreOnlyWhatIsInterposed) {
                 "|l?(get|list)xattr|.*dir(at|fd|_name)?(64)?(_r)?|glob(64)?@.*|n?ftw(64)?"
                 "|(__)?(readlink(at)?|realpath|getcwd)(_chk)?|canonicalize_file_name"
                 "|close(from|_range)|dup[23]|free|realloc|mmap(64)?|m(un|re)map|(pkey_)?"
-                "mprotect|s?brk|shmdt|__[at]san_default_.*|_[eE]xit")));
+                "mprotect|s?brk|shmdt|__[at]san_default_.*|_[eE]xit|pthread_cancel")));
 }
 
 }  // namespace

@@ -31,6 +31,10 @@ void tcp_polled(const Part& part);
 void tcp_blocking(const Part& part);
 void tcp_stream(const Part& part);
 void tcp_cycles(const Part& part);
+// These three have no server.
+void memory_cache_line(const Part& part);
+void memory_ring(const Part& part);
+void memory_writev(const Part& part);
 void rdma_cycles(const Part& part);
 void rdma_crowd(const Part& part);
 // In pairs, "verbs-NAME" and "api-NAME".
