@@ -93,8 +93,9 @@ TEST(SetUpPhases, AreThoseThatWereCompletedAndSeen) {
 TEST(SetUpPhases, IncludeTheAttemptsThatWereRefused) {
   Connection connection = samples::closed();
   End& initiator = *connection.initiator;
-  initiator.visits.insert(initiator.visits.begin(), {{samples::kStart - 3ms, "SYN_SENT", "CONNECT"},
-                                                     {samples::kStart - 2ms, "INITED", "RST"}});
+  initiator.visits.insert(initiator.visits.begin(),
+                          {{samples::kStart - 3ms, cm::State::syn_sent, cm::Input::connect},
+                           {samples::kStart - 2ms, cm::State::inited, cm::Input::rst}});
   EXPECT_THAT(set_up_of(connection), has_phases(3540us, 3ms, 100us, 0us, 400us, 40us));
 }
 

@@ -161,6 +161,7 @@ void FpduScanner::finish_fpdu() {
   } else {
     is_fpdu_stream_ |=
         ++in_a_row_ >= kConvincingRow || segment.header.opcode == wire::Opcode::terminate;
+    if (sync_ == Sync::certain) longest_fpdu_ = std::max(longest_fpdu_, fpdu_.size);
     sink_.take_segment(segment);
   }
   sync_ = std::max(sync_, Sync::likely);

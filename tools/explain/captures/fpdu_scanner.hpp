@@ -38,6 +38,7 @@ class FpduScanner {
   bool is_fpdu_stream() const { return is_fpdu_stream_; }
   // Whether a header may have gone by unseen.
   bool has_missed_some() const { return missed_some_; }
+  std::size_t longest_fpdu() const { return longest_fpdu_; }
   bool is_inside_fpdu() const { return sync_ >= Sync::likely && fpdu_.seen != 0; }
 
  private:
@@ -76,6 +77,7 @@ class FpduScanner {
   Sync sync_ = Sync::lost;
   Fpdu fpdu_;
   std::array<std::byte, wire::kMarkerSize> marker_{};
+  std::size_t longest_fpdu_ = 0;
   unsigned in_a_row_ = 0;
   bool is_fpdu_stream_ = false;
   bool missed_some_ = false;

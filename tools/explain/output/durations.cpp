@@ -12,11 +12,11 @@ using Boundaries = std::array<std::optional<Timestamp>, SetUp::phase_count + 1>;
 void find_handshake(const End& end, Boundaries& times) {
   const bool initiates = end.role == Role::initiator;
   const auto is_syn = [&](const Visit& visit) {
-    return visit.state == (initiates ? "SYN_SENT" : "SYN_RCVD");
+    return visit.state == (initiates ? State::syn_sent : State::syn_rcvd);
   };
   const auto last = std::ranges::find_if(end.visits.rbegin(), end.visits.rend(), is_syn);
   if (last == end.visits.rend() || last == end.visits.rbegin() || last->inferred) return;
-  if (last[-1].state != (initiates ? "ONE_SIDE_ESTABLISHED" : "ESTABLISHED")) return;
+  if (last[-1].state != (initiates ? State::one_side_established : State::established)) return;
   times[SetUp::retries] = std::ranges::find_if(end.visits, is_syn)->entered;
   times[SetUp::handshake] = last->entered;
   times[SetUp::before_request] = last[-1].entered;
@@ -47,7 +47,7 @@ Boundaries boundaries_of_iwarp(const Connection& connection) {
   }
   Timestamp all_ready = Timestamp::min();
   for (const End* end : ends) {
-    const std::optional<Timestamp> ready = end->entered("OFFLOADED");
+    const std::optional<Timestamp> ready = end->entered(State::offloaded);
     if (!ready) return times;
     all_ready = std::max(all_ready, connection.aligned(*end, *ready));
   }
@@ -76,15 +76,15 @@ std::vector<Stay> stays_of(const End& end) {
   if (end.visits.empty()) return stays;
   for (auto visit = end.visits.begin(); visit + 1 != end.visits.end(); ++visit) {
     const Duration duration = visit[1].entered - visit->entered;
-    const auto earlier = std::ranges::find(stays, visit->state, &Stay::state);
+    const auto earlier = std::ranges::find(stays, visit->state.name(), &Stay::state);
     if (earlier == stays.end()) {
-      stays.push_back({visit->state, duration});
+      stays.push_back({visit->state.name(), duration});
     } else {
       *earlier->duration += duration;
       ++earlier->visits;
     }
   }
-  stays.push_back({end.last_state()});
+  stays.push_back({end.visits.back().state.name()});
   return stays;
 }
 
