@@ -76,8 +76,9 @@ TEST_F(Windows, MayBeDestroyedAtTheSameTimeAsTheirRegion) {
     while (many.size() < 20)
       many.emplace_back(server.queue_pair, region->slice(0, 8), Access{.remote_read = true});
     there = many.back().remote();
-    const auto other = std::async(std::launch::async, [&] { many.clear(); });
+    auto other = std::async(std::launch::async, [&] { many.clear(); });
     region.reset();
+    other.get();
   }
   EXPECT_EQ(access(client, Operation::read, there), Status::remote_access_error);
 }
