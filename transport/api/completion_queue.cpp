@@ -1,6 +1,7 @@
 #include "transport/api/completion_queue.hpp"
 
 #include "iwarp/queues.hpp"
+#include "transport/core/queues/verbs_values.hpp"
 
 namespace iwarp::api {
 
@@ -56,6 +57,11 @@ void CompletionQueueImpl::arm() {
 }  // namespace iwarp::api
 
 namespace iwarp {
+
+std::string_view to_string(Status status) {
+  const auto index = static_cast<std::size_t>(status);
+  return index < core::kStatuses.size() ? core::kStatuses[index].name : "unknown";
+}
 
 CompletionQueue::CompletionQueue(const Device& /*device*/, std::size_t depth)
     : Handle{std::make_shared<api::CompletionQueueImpl>(depth)} {}

@@ -13,7 +13,6 @@ iwarp_add_layer(iwarp_core
   queues/completion_queue.cpp
   queues/receive_queue.cpp
   queues/send_queue.cpp
-  queues/verbs_values.cpp
   requester.cpp
   responder.cpp
   state_table.cpp)

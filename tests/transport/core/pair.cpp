@@ -2,9 +2,10 @@
 
 #include "transport/channels/iwarp/channel.hpp"
 #include "transport/channels/loopback/channel.hpp"
+#include "transport/core/queues/verbs_values.hpp"
 
 std::ostream& iwarp::operator<<(std::ostream& stream, Status status) {
-  return stream << to_string(status);
+  return stream << core::kStatuses.at(static_cast<std::size_t>(status)).name;
 }
 
 namespace iwarp::test {
