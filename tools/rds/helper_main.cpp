@@ -4,6 +4,7 @@
 
 #include "tools/common/errors.hpp"
 #include "tools/rds/commands.hpp"
+#include "tools/rds/console.hpp"
 
 int main(int argc, char** argv) {
   using namespace iwarp::tools;

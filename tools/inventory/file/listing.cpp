@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <utility>
+
 #include "tools/inventory/file/lines.hpp"
 #include "tools/inventory/file/values.hpp"
 #include "tools/inventory/records/spelling.hpp"

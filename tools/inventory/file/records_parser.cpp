@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <utility>
 
 #include "tools/inventory/file/format.hpp"
 #include "tools/inventory/file/lines.hpp"

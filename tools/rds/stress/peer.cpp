@@ -4,6 +4,7 @@
 #include <stdexcept>
 #include <thread>
 #include <tuple>
+#include <utility>
 #include "tools/rds/console.hpp"
 
 namespace iwarp::tools::rds {
