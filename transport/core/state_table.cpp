@@ -112,6 +112,8 @@ void copy_attributes(ibv_qp_attr& kept, const ibv_qp_attr& given, int mask) {
     if ((mask & flag) != 0) kept.*field = given.*field;
   };
   keep(IBV_QP_ACCESS_FLAGS, &ibv_qp_attr::qp_access_flags);
+  keep(IBV_QP_PORT, &ibv_qp_attr::port_num);
+  keep(IBV_QP_PKEY_INDEX, &ibv_qp_attr::pkey_index);
   keep(IBV_QP_QKEY, &ibv_qp_attr::qkey);
   keep(IBV_QP_AV, &ibv_qp_attr::ah_attr);
   keep(IBV_QP_PATH_MTU, &ibv_qp_attr::path_mtu);

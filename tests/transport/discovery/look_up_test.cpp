@@ -96,7 +96,7 @@ TEST_F(Plugin, KeepsItsOwnScope) {
 // From inside our libraries, what comes next would be the C library's or nothing.
 TEST_F(Plugin, LeavesTheProgramItsOwnNext) {
   EXPECT_EQ(dlsym(RTLD_NEXT, "dlsym"), dlsym(RTLD_DEFAULT, "dlsym"));
-  EXPECT_THAT(library_of(dlvsym(RTLD_NEXT, "ibv_alloc_pd", "IBVERBS_1.1")),
+  EXPECT_THAT(library_of(dlvsym(RTLD_NEXT, "ibv_query_pkey", "IBVERBS_1.1")),
               StartsWith("libiwarp-dropin"));
 }
 
