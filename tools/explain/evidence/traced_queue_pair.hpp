@@ -55,6 +55,7 @@ struct TracedQueuePair {
   std::optional<HeldRequest> held_request;
   // What came of the software device's last attempt to reach the peer's process, as a clause.
   std::string last_contact;
+  std::vector<std::string> notes;  // from such attempts, which are not listed
 
   // A live session has it in several reports, and must list it once, or again if it then fails.
   bool is_due = false;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "tools/common/words.hpp"
+#include "tools/explain/evidence/recording.hpp"
 #include "tools/explain/joining/queue_pair_peers.hpp"
 
 namespace iwarp::tools {
@@ -15,8 +16,9 @@ using QueuePairPtr = std::shared_ptr<TracedQueuePair>;
 // Its failing is nothing that a program sees, or that an adapter would have.
 bool is_auxiliary(const Connection& connection) {
   const std::vector<const End*> ends = connection.ends();
-  if (!connection.is_by_hand() ||
-      std::ranges::any_of(ends, [](const End* end) { return !end->faults.empty(); })) {
+  if (!connection.is_by_hand() || std::ranges::any_of(ends, [](const End* end) {
+        return !end->faults.empty() || end->refusal;
+      })) {
     return false;
   }
   return std::ranges::count(ends, Purpose::inquiry, &End::purpose) != 0 ||
@@ -39,6 +41,14 @@ void keep_last_contact(const End& caller) {
              fate.input == Input::link_error) {
     words = fmt::format("connecting to {} failed with {}", caller.remote.value_or("its address"),
                         error_text(fate.error));
+  }
+}
+
+void keep_notes(const End& end) {
+  if (!end.own_queue_pair) return;
+  std::vector<std::string>& notes = end.own_queue_pair->notes;
+  for (const std::string& note : end.notes) {
+    if (std::ranges::count(notes, note) == 0) notes.push_back(note);
   }
 }
 
@@ -90,6 +100,7 @@ void complete(End& end, const QueuePairPeers& peers) {
   queue_pair.is_listed = true;
   queue_pair.is_listed_as_failed = queue_pair.has_failed();
   end.peer_queue_pair = peers.of(queue_pair);
+  for (const std::string& note : queue_pair.notes) record_note(end, note);
   if (end.purpose == Purpose::program) return;
   // The pass-through tracer does not know the software device's connection.
   for (const ProgramEvent& failure : queue_pair.failures) {
@@ -129,6 +140,7 @@ void join_queue_pairs(std::vector<Connection>& connections,
   std::erase_if(connections, [](const Connection& connection) {
     if (!is_auxiliary(connection)) return false;
     if (connection.initiator) keep_last_contact(*connection.initiator);
+    for (const End* end : connection.ends()) keep_notes(*end);
     return true;
   });
   const QueuePairPeers peers{queue_pairs};
