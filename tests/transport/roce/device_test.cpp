@@ -3,6 +3,7 @@
 
 #include <list>
 #include <set>
+#include <span>
 
 #include "tests/support/forked_child.hpp"
 #include "tests/transport/roce/rig.hpp"
