@@ -110,6 +110,16 @@ TEST_F(ExplainRds, SaysThatAPeerRestartedAndWhatIsInDoubt) {
   EXPECT_THAT(explain().out, ContainsRegex("1 restart of the peer left [1-8] messages? in doubt"));
 }
 
+TEST_F(ExplainRds, SaysHowManyMessagesAClosingNodeGaveUp) {
+  const Result left =
+      run({iwarp_run({"--trace", trace.path()}) +
+           Arguments{build_directory() / "tests/bin/rds_leaver", address, "5", "100", "exit"}});
+  ASSERT_TRUE(left.succeeded()) << left;
+
+  EXPECT_EQ(explained().at("rds").at(0).at("peers").at(0).at("abandoned"), 5);
+  EXPECT_THAT(explain().out, HasSubstr("It gave up 5 messages that the peer had not"));
+}
+
 TEST_F(ExplainRds, NamesBadInputAndClampedTunables) {
   Process node{
       {iwarp_run({"--trace", trace.path()}) +
