@@ -7,9 +7,9 @@
 namespace iwarp::cm {
 namespace {
 
-Fate malformed_frame(MpaError error) {
+EndStatus malformed_frame(MpaError error) {
   const auto violation = [](const char* reason) {
-    return Fate{Outcome::protocol_error, EPROTO, reason};
+    return EndStatus{Outcome::protocol_error, EPROTO, reason};
   };
   switch (error) {
     case MpaError::not_mpa: break;
@@ -25,7 +25,7 @@ Fate malformed_frame(MpaError error) {
   return {Outcome::not_iwarp, EPROTO, "the peer's first bytes are not an MPA frame"};
 }
 
-Fate link_failure(int error) {
+EndStatus link_failure(int error) {
   switch (error) {
     case EHOSTDOWN:
     case EHOSTUNREACH:
@@ -49,21 +49,22 @@ const char* what_never_came(State state) {
   }
 }
 
-Fate cause_of_input(const Context& node) {
+EndStatus cause_of_input(const Context& node) {
   const bool was_open = node.step.from == State::offloaded;
-  const Fate abandoned{Outcome::local_error, ECONNABORTED, "the application gave up"};
+  const EndStatus abandoned{Outcome::local_error, ECONNABORTED, "the application gave up"};
   switch (node.step.input) {
     case Input::fin:
-      return was_open ? Fate{Outcome::closed, 0, "the peer closed the connection"}
-                      : Fate{Outcome::reset, ECONNRESET, "the peer closed during the MPA exchange"};
+      return was_open
+                 ? EndStatus{Outcome::closed, 0, "the peer closed the connection"}
+                 : EndStatus{Outcome::reset, ECONNRESET, "the peer closed during the MPA exchange"};
     case Input::disconnect:
-      return was_open ? Fate{Outcome::closed, 0, "the application closed the connection"}
+      return was_open ? EndStatus{Outcome::closed, 0, "the application closed the connection"}
                       : abandoned;
     case Input::hang_up:
       return {Outcome::reset, ECONNRESET, "this side closed during the MPA exchange"};
     case Input::exit:
-      return was_open ? Fate{Outcome::closed, 0, "the process exited"}
-                      : Fate{Outcome::local_error, ECONNABORTED, "the process exited"};
+      return was_open ? EndStatus{Outcome::closed, 0, "the process exited"}
+                      : EndStatus{Outcome::local_error, ECONNABORTED, "the process exited"};
     case Input::rst: return {Outcome::reset, ECONNRESET, "the peer reset the connection"};
     case Input::timeout: return {Outcome::timed_out, ETIMEDOUT, what_never_came(node.step.from)};
     case Input::link_error: return link_failure(node.link_error);
@@ -79,9 +80,9 @@ Fate cause_of_input(const Context& node) {
 }
 
 // Stops the data path and tells the application, whichever of the two is still to be done.
-void end(Context& node, const Fate& cause) {
-  node.seal(cause);
-  if (!node.step.sealed_fate) return;
+void end(Context& node, const EndStatus& cause) {
+  node.set_end_status(cause);
+  if (!node.step.new_end_status) return;
   const State from = node.step.from;
   if (from == State::accepting || from == State::offloaded) node.command(Command::stop_stream);
   if (from != State::offloaded) {
@@ -100,20 +101,21 @@ void end(Context& node, const Fate& cause) {
 }  // namespace
 
 void report_refused(Context& node) {
-  end(node, node.was_reset ? Fate{Outcome::reset, ECONNRESET,
-                                  "the peer cut off the request and stopped listening"}
-                           : Fate{Outcome::refused, ECONNREFUSED, "nothing listens on the port"});
+  end(node, node.was_reset
+                ? EndStatus{Outcome::reset, ECONNRESET,
+                            "the peer cut off the request and stopped listening"}
+                : EndStatus{Outcome::refused, ECONNREFUSED, "nothing listens on the port"});
 }
 
 void report_rejected(Context& node) {
-  node.seal({Outcome::rejected, ECONNREFUSED, "the peer rejected the request"});
+  node.set_end_status({Outcome::rejected, ECONNREFUSED, "the peer rejected the request"});
   node.command(Command::send_ack);
   node.step.cm_event = CmEvent::mpa_reject;
   node.report_result();
 }
 
 void send_reject(Context& node) {
-  node.seal({Outcome::rejected, ECONNREFUSED, "the application rejected the request"});
+  node.set_end_status({Outcome::rejected, ECONNREFUSED, "the application rejected the request"});
   node.own_frame = make_reply(node.settings.mpa, *node.reader.frame(), *node.new_offer);
   node.own_frame->kind = MpaFrame::Kind::reject;
   node.command(Command::send_frame);
@@ -123,7 +125,7 @@ void send_reject(Context& node) {
 void terminate_reply(Context& node) {
   const MpaFrame& reply = *node.reader.frame();
   node.disagreement = check_reply(node.settings.mpa, *node.own_frame, reply);
-  node.terms = settle_terms(Role::initiator, *node.own_frame, reply, node.offer);
+  node.mpa_parameters = settle_mpa_parameters(Role::initiator, *node.own_frame, reply, node.offer);
   end(node, {Outcome::protocol_error, EPROTO,
              node.disagreement == Disagreement::insufficient_ird
                  ? "the reply's ORD is above the highest IRD possible here"

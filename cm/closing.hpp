@@ -1,4 +1,4 @@
-// The table's actions that end a connection, early or late. Each seals its fate.
+// The table's actions that end a connection, early or late. Each sets its end status.
 #pragma once
 
 namespace iwarp::cm {

@@ -6,10 +6,10 @@
 
 namespace iwarp::cm {
 
-void Context::seal(const Fate& cause) {
-  if (fate.outcome != Outcome::open) return;
-  fate = cause;
-  step.sealed_fate = true;
+void Context::set_end_status(const EndStatus& cause) {
+  if (end_status.outcome != Outcome::open) return;
+  end_status = cause;
+  step.new_end_status = true;
 }
 
 void Context::report_result() {

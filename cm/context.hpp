@@ -31,14 +31,14 @@ struct Context {
 
   // The input being handled.
   Time now{};
-  const Offer* new_offer = nullptr;
+  const ConnParam* new_offer = nullptr;
   int link_error = 0;
   Step step;
 
-  Offer offer;
+  ConnParam offer;
   std::optional<MpaFrame> own_frame;
   MpaReader reader;
-  Terms terms;
+  MpaParameters mpa_parameters;
   std::optional<Disagreement> disagreement;
 
   std::uint8_t revision = 0;  // of the current attempt
@@ -48,13 +48,13 @@ struct Context {
   std::optional<Time> retry_at;
 
   bool result_is_due = false;  // the application awaits the end of its connect or accept
-  Fate fate;
+  EndStatus end_status;
   std::optional<Time> deadline;
 
   void command(Command what) { step.commands.push_back(what); }
-  // Only the first fate counts.
-  void seal(const Fate& cause);
-  // Ends the application's connect or accept, as `fate` says.
+  // Only the first counts.
+  void set_end_status(const EndStatus& cause);
+  // Ends the application's connect or accept, as `end_status` says.
   void report_result();
   // Sets the deadline of the state that is being entered.
   void enter(State state);

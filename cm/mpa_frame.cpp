@@ -36,26 +36,27 @@ bool is_enhanced(Bytes header) {
          (load_be<std::uint8_t>(header, kFlagsOffset) & kEnhancedFlag) != 0;
 }
 
-void emit_enhancement(const MpaFrame::Enhancement& terms, MutableBytes out) {
-  store_be<std::uint16_t>(
-      out, 0,
-      bit_if(terms.peer_to_peer, kPeerToPeer) | bit_if(terms.rtr.send, kSendRtr) | terms.ird);
-  store_be<std::uint16_t>(
-      out, 2, bit_if(terms.rtr.write, kWriteRtr) | bit_if(terms.rtr.read, kReadRtr) | terms.ord);
+void emit_enhancement(const MpaFrame::Enhancement& mpa_parameters, MutableBytes out) {
+  store_be<std::uint16_t>(out, 0,
+                          bit_if(mpa_parameters.peer_to_peer, kPeerToPeer) |
+                              bit_if(mpa_parameters.rtr.send, kSendRtr) | mpa_parameters.ird);
+  store_be<std::uint16_t>(out, 2,
+                          bit_if(mpa_parameters.rtr.write, kWriteRtr) |
+                              bit_if(mpa_parameters.rtr.read, kReadRtr) | mpa_parameters.ord);
 }
 
 MpaFrame::Enhancement parse_enhancement(Bytes in) {
   const auto first = load_be<std::uint16_t>(in, 0);
   const auto second = load_be<std::uint16_t>(in, 2);
-  MpaFrame::Enhancement terms{.peer_to_peer = (first & kPeerToPeer) != 0,
-                              .ird = static_cast<std::uint16_t>(first & kDepthMask),
-                              .ord = static_cast<std::uint16_t>(second & kDepthMask)};
-  if (terms.peer_to_peer) {
-    terms.rtr = {.send = (first & kSendRtr) != 0,
-                 .write = (second & kWriteRtr) != 0,
-                 .read = (second & kReadRtr) != 0};
+  MpaFrame::Enhancement mpa_parameters{.peer_to_peer = (first & kPeerToPeer) != 0,
+                                       .ird = static_cast<std::uint16_t>(first & kDepthMask),
+                                       .ord = static_cast<std::uint16_t>(second & kDepthMask)};
+  if (mpa_parameters.peer_to_peer) {
+    mpa_parameters.rtr = {.send = (first & kSendRtr) != 0,
+                          .write = (second & kWriteRtr) != 0,
+                          .read = (second & kReadRtr) != 0};
   }
-  return terms;
+  return mpa_parameters;
 }
 
 }  // namespace

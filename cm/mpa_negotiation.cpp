@@ -20,7 +20,7 @@ Rtr common_rtr(const Enhancement& request, const Enhancement& reply) {
                         .read = request.rtr.read && reply.rtr.read});
 }
 
-Enhancement answer(const MpaPolicy& policy, const Enhancement& request, const Offer& offer) {
+Enhancement answer(const MpaPolicy& policy, const Enhancement& request, const ConnParam& offer) {
   Enhancement reply{
       .peer_to_peer = request.peer_to_peer,
       .ird = std::max({offer.ird, policy.least_ird, std::min(request.ord, policy.max_ird)}),
@@ -35,23 +35,24 @@ Enhancement answer(const MpaPolicy& policy, const Enhancement& request, const Of
   return reply;
 }
 
-void settle_as_initiator(Terms& terms, const Enhancement& request, const Enhancement& reply) {
-  terms.rtr = common_rtr(request, reply);
-  terms.ord = std::min(terms.ord, reply.ird);
-  terms.ird_negotiated = reply.ord != kUnnegotiated;
-  if (terms.ird_negotiated) terms.ird = std::max(terms.ird, reply.ord);
+void settle_as_initiator(MpaParameters& mpa_parameters, const Enhancement& request,
+                         const Enhancement& reply) {
+  mpa_parameters.rtr = common_rtr(request, reply);
+  mpa_parameters.ord = std::min(mpa_parameters.ord, reply.ird);
+  mpa_parameters.ird_negotiated = reply.ord != kUnnegotiated;
+  if (mpa_parameters.ird_negotiated) mpa_parameters.ird = std::max(mpa_parameters.ird, reply.ord);
 }
 
-void settle_as_responder(Terms& terms, const Enhancement& reply) {
-  terms.rtr = preferred_rtr(reply.rtr);
-  if (reply.ord != kUnnegotiated) terms.ord = reply.ord;
-  terms.ird_negotiated = reply.ird != kUnnegotiated;
-  if (terms.ird_negotiated) terms.ird = reply.ird;
+void settle_as_responder(MpaParameters& mpa_parameters, const Enhancement& reply) {
+  mpa_parameters.rtr = preferred_rtr(reply.rtr);
+  if (reply.ord != kUnnegotiated) mpa_parameters.ord = reply.ord;
+  mpa_parameters.ird_negotiated = reply.ird != kUnnegotiated;
+  if (mpa_parameters.ird_negotiated) mpa_parameters.ird = reply.ird;
 }
 
 }  // namespace
 
-MpaFrame make_request(const MpaPolicy& policy, std::uint8_t revision, const Offer& offer) {
+MpaFrame make_request(const MpaPolicy& policy, std::uint8_t revision, const ConnParam& offer) {
   MpaFrame request{.kind = MpaFrame::Kind::request,
                    .revision = revision,
                    .crc = policy.crc,
@@ -64,7 +65,7 @@ MpaFrame make_request(const MpaPolicy& policy, std::uint8_t revision, const Offe
   return request;
 }
 
-MpaFrame make_reply(const MpaPolicy& policy, const MpaFrame& request, const Offer& offer) {
+MpaFrame make_reply(const MpaPolicy& policy, const MpaFrame& request, const ConnParam& offer) {
   MpaFrame reply{.kind = MpaFrame::Kind::reply,
                  .revision = request.revision,
                  // Either flag turns CRCs on, but siw looks at the reply's alone.
@@ -79,33 +80,34 @@ std::optional<Disagreement> check_reply(const MpaPolicy& policy, const MpaFrame&
                                         const MpaFrame& reply) {
   // A plain reply to an enhanced request is taken as a responder that knows no better.
   if (!request.enhanced || !reply.enhanced) return std::nullopt;
-  const Enhancement& terms = *reply.enhanced;
-  if (terms.ord != kUnnegotiated && terms.ord > policy.max_ird) {
+  const Enhancement& mpa_parameters = *reply.enhanced;
+  if (mpa_parameters.ord != kUnnegotiated && mpa_parameters.ord > policy.max_ird) {
     return Disagreement::insufficient_ird;
   }
   // cxgb4 declines peer-to-peer mode by clearing the flag, which leaves a usable connection.
-  if (terms.peer_to_peer && common_rtr(*request.enhanced, terms) == Rtr::none) {
+  if (mpa_parameters.peer_to_peer && common_rtr(*request.enhanced, mpa_parameters) == Rtr::none) {
     return Disagreement::no_matching_rtr;
   }
   return std::nullopt;
 }
 
-Terms settle_terms(Role role, const MpaFrame& request, const MpaFrame& reply, const Offer& offer) {
+MpaParameters settle_mpa_parameters(Role role, const MpaFrame& request, const MpaFrame& reply,
+                                    const ConnParam& offer) {
   const bool initiator = role == Role::initiator;
-  Terms terms{.role = role,
-              .revision = reply.revision,
-              .crc = request.crc || reply.crc,
-              .send_markers = (initiator ? reply : request).markers,
-              .receive_markers = (initiator ? request : reply).markers,
-              .ird = offer.ird,
-              .ord = offer.ord};
-  if (!request.enhanced || !reply.enhanced) return terms;
+  MpaParameters mpa_parameters{.role = role,
+                               .revision = reply.revision,
+                               .crc = request.crc || reply.crc,
+                               .send_markers = (initiator ? reply : request).markers,
+                               .receive_markers = (initiator ? request : reply).markers,
+                               .ird = offer.ird,
+                               .ord = offer.ord};
+  if (!request.enhanced || !reply.enhanced) return mpa_parameters;
   if (initiator) {
-    settle_as_initiator(terms, *request.enhanced, *reply.enhanced);
+    settle_as_initiator(mpa_parameters, *request.enhanced, *reply.enhanced);
   } else {
-    settle_as_responder(terms, *reply.enhanced);
+    settle_as_responder(mpa_parameters, *reply.enhanced);
   }
-  return terms;
+  return mpa_parameters;
 }
 
 RtrTypes as_types(Rtr rtr) {

@@ -22,7 +22,7 @@ struct MpaPolicy {
 };
 
 // What the application wants of one connection.
-struct Offer {
+struct ConnParam {
   std::vector<std::byte> private_data;
   std::uint16_t ird = 0;
   std::uint16_t ord = 0;
@@ -31,7 +31,7 @@ struct Offer {
 enum class Rtr : std::uint8_t { none, send, write, read };
 
 // The rules of the stream, as one side sees them.
-struct Terms {
+struct MpaParameters {
   Role role = Role::initiator;
   std::uint8_t revision = 1;
   bool crc = false;
@@ -42,20 +42,21 @@ struct Terms {
   std::uint16_t ord = 0;
   bool ird_negotiated = false;  // the peer was told `ird`
 
-  bool operator==(const Terms&) const = default;
+  bool operator==(const MpaParameters&) const = default;
 };
 
 // Why an initiator cannot use a reply. The values are Terminate codes (RFC 6581 section 8).
 enum class Disagreement : std::uint8_t { insufficient_ird = 0x06, no_matching_rtr = 0x07 };
 
-MpaFrame make_request(const MpaPolicy& policy, std::uint8_t revision, const Offer& offer);
-MpaFrame make_reply(const MpaPolicy& policy, const MpaFrame& request, const Offer& offer);
+MpaFrame make_request(const MpaPolicy& policy, std::uint8_t revision, const ConnParam& offer);
+MpaFrame make_reply(const MpaPolicy& policy, const MpaFrame& request, const ConnParam& offer);
 
 std::optional<Disagreement> check_reply(const MpaPolicy& policy, const MpaFrame& request,
                                         const MpaFrame& reply);
 
 // `offer` is this side's.
-Terms settle_terms(Role role, const MpaFrame& request, const MpaFrame& reply, const Offer& offer);
+MpaParameters settle_mpa_parameters(Role role, const MpaFrame& request, const MpaFrame& reply,
+                                    const ConnParam& offer);
 
 RtrTypes as_types(Rtr rtr);
 

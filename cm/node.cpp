@@ -16,9 +16,9 @@ Input input_for(const MpaReader& reader) {
 
 }  // namespace
 
-Step Node::handle(Input input, Time now) { return handle(input, Offer{}, now); }
+Step Node::handle(Input input, Time now) { return handle(input, ConnParam{}, now); }
 
-Step Node::handle(Input input, const Offer& offer, Time now) {
+Step Node::handle(Input input, const ConnParam& offer, Time now) {
   context_.now = now;
   context_.new_offer = &offer;
   Step& step = context_.step;

@@ -22,7 +22,7 @@ class Node {
   // For the inputs that carry nothing.
   Step handle(Input input, Time now);
   // For connect, accept and reject.
-  Step handle(Input input, const Offer& offer, Time now);
+  Step handle(Input input, const ConnParam& offer, Time now);
   // Input::link_error, with an errno value.
   Step handle_link_error(int error, Time now);
   // TCP data. Takes the bytes of an awaited MPA frame off the front; the rest is the data path's.
@@ -36,11 +36,11 @@ class Node {
   bool awaits_frame() const;
 
   Role role() const { return context_.role; }
-  const Fate& fate() const { return context_.fate; }
+  const EndStatus& end_status() const { return context_.end_status; }
   const std::optional<MpaFrame>& own_frame() const { return context_.own_frame; }
   const std::optional<MpaFrame>& peer_frame() const { return context_.reader.frame(); }
   const MpaReader& reader() const { return context_.reader; }
-  const Terms& terms() const { return context_.terms; }
+  const MpaParameters& mpa_parameters() const { return context_.mpa_parameters; }
   std::optional<Disagreement> disagreement() const { return context_.disagreement; }
   // How often the connect was refused and tried again.
   unsigned refusals() const { return context_.refusals; }

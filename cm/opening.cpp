@@ -11,7 +11,7 @@ constexpr std::chrono::milliseconds kFirstRetryGap{4};
 
 const MpaFrame& peer_frame(const Context& node) { return *node.reader.frame(); }
 
-bool fits_a_frame(const Offer& offer, bool enhanced) {
+bool fits_a_frame(const ConnParam& offer, bool enhanced) {
   return offer.private_data.size() <= private_data_limit(enhanced) &&
          std::max(offer.ird, offer.ord) <= kUnnegotiated;
 }
@@ -78,7 +78,8 @@ void fall_back(Context& node) {
 }
 
 void offload(Context& node) {
-  node.terms = settle_terms(Role::initiator, *node.own_frame, peer_frame(node), node.offer);
+  node.mpa_parameters =
+      settle_mpa_parameters(Role::initiator, *node.own_frame, peer_frame(node), node.offer);
   send_ack(node);
   node.command(Command::start_stream);
   node.step.cm_event = CmEvent::connected;
@@ -102,7 +103,8 @@ void report_request(Context& node) {
 
 void send_reply(Context& node) {
   node.own_frame = make_reply(node.settings.mpa, peer_frame(node), *node.new_offer);
-  node.terms = settle_terms(Role::responder, peer_frame(node), *node.own_frame, *node.new_offer);
+  node.mpa_parameters =
+      settle_mpa_parameters(Role::responder, peer_frame(node), *node.own_frame, *node.new_offer);
   node.result_is_due = true;
   node.command(Command::send_frame);
   node.command(Command::start_stream);

@@ -25,7 +25,7 @@ enum class Command : std::uint8_t {
 };
 
 // How a connection ended and why.
-struct Fate {
+struct EndStatus {
   Outcome outcome = Outcome::open;
   int error = 0;  // an errno value; 0 for an orderly close
   const char* reason = "";
@@ -40,8 +40,9 @@ struct Step {
 
   boost::container::static_vector<Command, 3> commands;
   std::optional<CmEvent> cm_event;
-  boost::container::static_vector<IwEvent, 2> iw_events;  // their status is -Node::fate().error
-  bool sealed_fate = false;                               // Node::fate() was decided in this step
+  boost::container::static_vector<IwEvent, 2>
+      iw_events;                // their status is -Node::end_status().error
+  bool new_end_status = false;  // Node::end_status() was decided in this step
 };
 
 }  // namespace iwarp::cm

@@ -21,7 +21,7 @@ inline constexpr States kUnconnected =
 inline constexpr States kOpening = any_of(S::syn_sent, S::one_side_established, S::mpareq_sent,
                                           S::syn_rcvd, S::established, S::mpareq_rcvd);
 inline constexpr States kStreaming = any_of(S::accepting, S::offloaded);
-// The fate is sealed, and the peer still has something to say.
+// The end status is set, and the peer still has something to say.
 inline constexpr States kClosing =
     any_of(S::mparej_rcvd, S::fin_wait1, S::fin_wait2, S::closing, S::close_wait, S::last_ack);
 inline constexpr States kConnected = kOpening + kStreaming + kClosing;

@@ -111,7 +111,7 @@ LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, reject, LTTNG_UST_TRACEPOINT_LOGLEVEL_IN
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_frame,
   LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const iwarp::cm::MpaFrame&, frame,
-                    const iwarp::cm::MpaFrame::Enhancement&, terms, const char*, direction,
+                    const iwarp::cm::MpaFrame::Enhancement&, mpa_parameters, const char*, direction,
                     const char*, kind, const char*, rtr, const char*, private_data),
   LTTNG_UST_TP_FIELDS(
     IWARP_LABEL_FIELDS(at)
@@ -121,10 +121,10 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_frame,
     lttng_ust_field_integer(std::uint8_t, enhanced, frame.enhanced.has_value())
     lttng_ust_field_integer(std::uint8_t, crc, frame.crc)
     lttng_ust_field_integer(std::uint8_t, markers, frame.markers)
-    lttng_ust_field_integer(std::uint8_t, peer_to_peer, terms.peer_to_peer)
+    lttng_ust_field_integer(std::uint8_t, peer_to_peer, mpa_parameters.peer_to_peer)
     lttng_ust_field_string(rtr, rtr)
-    lttng_ust_field_integer(std::uint16_t, ird, terms.ird)
-    lttng_ust_field_integer(std::uint16_t, ord, terms.ord)
+    lttng_ust_field_integer(std::uint16_t, ird, mpa_parameters.ird)
+    lttng_ust_field_integer(std::uint16_t, ord, mpa_parameters.ord)
     lttng_ust_field_string(private_data, private_data)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, mpa_frame, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
@@ -137,17 +137,17 @@ LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_invalid,
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, mpa_invalid, LTTNG_UST_TRACEPOINT_LOGLEVEL_ERR)
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, mpa_negotiated,
-  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const iwarp::cm::Terms&, terms,
+  LTTNG_UST_TP_ARGS(const iwarp::trace::Label&, at, const iwarp::cm::MpaParameters&, mpa_parameters,
                     const char*, rtr),
   LTTNG_UST_TP_FIELDS(
     IWARP_LABEL_FIELDS(at)
-    lttng_ust_field_integer(std::uint8_t, revision, terms.revision)
-    lttng_ust_field_integer(std::uint8_t, crc, terms.crc)
-    lttng_ust_field_integer(std::uint8_t, send_markers, terms.send_markers)
-    lttng_ust_field_integer(std::uint8_t, receive_markers, terms.receive_markers)
+    lttng_ust_field_integer(std::uint8_t, revision, mpa_parameters.revision)
+    lttng_ust_field_integer(std::uint8_t, crc, mpa_parameters.crc)
+    lttng_ust_field_integer(std::uint8_t, send_markers, mpa_parameters.send_markers)
+    lttng_ust_field_integer(std::uint8_t, receive_markers, mpa_parameters.receive_markers)
     lttng_ust_field_string(rtr, rtr)
-    lttng_ust_field_integer(std::uint16_t, ird, terms.ird)
-    lttng_ust_field_integer(std::uint16_t, ord, terms.ord)))
+    lttng_ust_field_integer(std::uint16_t, ird, mpa_parameters.ird)
+    lttng_ust_field_integer(std::uint16_t, ord, mpa_parameters.ord)))
 LTTNG_UST_TRACEPOINT_LOGLEVEL(iwarp_cm, mpa_negotiated, LTTNG_UST_TRACEPOINT_LOGLEVEL_INFO)
 
 LTTNG_UST_TRACEPOINT_EVENT(iwarp_cm, terminate,

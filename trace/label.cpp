@@ -26,20 +26,20 @@ PrintedAddresses::Text address_text(const Address& address) {
   return text;
 }
 
-const PrintedAddresses& printed(const Subject& subject) {
+const PrintedAddresses& printed(const TraceId& trace_id) {
   for (const PrintedAddresses& known :
        std::span{printed_lately}.first(std::min(times_printed, printed_lately.size()))) {
-    if (known.local == subject.local && known.remote == subject.remote) return known;
+    if (known.local == trace_id.local && known.remote == trace_id.remote) return known;
   }
   return printed_lately.at(times_printed++ % printed_lately.size()) = {
-             subject.local, subject.remote, address_text(subject.local),
-             address_text(subject.remote)};
+             trace_id.local, trace_id.remote, address_text(trace_id.local),
+             address_text(trace_id.remote)};
 }
 
 }  // namespace
 
-Label::Label(const Subject& subject) : node{subject.node} {
-  const PrintedAddresses& addresses = printed(subject);
+Label::Label(const TraceId& trace_id) : node{trace_id.node} {
+  const PrintedAddresses& addresses = printed(trace_id);
   local = addresses.local_text.data();
   remote = addresses.remote_text.data();
 }

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "trace/format.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 
 namespace iwarp::trace {
 
-// A subject in text. It is built in a tracepoint's arguments, which LTTng evaluates only while the
+// A TraceId in text. It is built in a tracepoint's arguments, which LTTng evaluates only while the
 // tracepoint is on.
 struct Label {
-  explicit Label(const Subject& subject);
+  explicit Label(const TraceId& trace_id);
 
   std::uint64_t node;
   // Valid until this thread has made a few more labels.

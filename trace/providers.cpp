@@ -15,18 +15,18 @@
 namespace iwarp::trace {
 namespace {
 
-std::atomic<void (*)()> registered_last_words{nullptr};
+std::atomic<void (*)()> registered_exit_hook{nullptr};
 
 [[gnu::destructor]] void unload() {
-  if (const auto last_words = registered_last_words.load()) last_words();
+  if (const auto exit_hook = registered_exit_hook.load()) exit_hook();
   if (!leaves_calls_to_tracer)
-    lttng_ust_tracepoint(iwarp_rdma, exit, Label{Subject{}}, exit_status());
+    lttng_ust_tracepoint(iwarp_rdma, exit, Label{TraceId{}}, exit_status());
 }
 
 }  // namespace
 
 void start() { register_tracepoints_once(); }
 
-void before_unload(void (*last_words)()) { registered_last_words = last_words; }
+void before_unload(void (*exit_hook)()) { registered_exit_hook = exit_hook; }
 
 }  // namespace iwarp::trace

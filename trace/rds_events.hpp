@@ -16,23 +16,23 @@ struct Cause {
   int status = 0;
 };
 
-void listener(const RdsSubject& subject, const char* change, int error);
-void connecting(const RdsSubject& subject, const char* role);
-void up(const RdsSubject& subject, const char* role, std::uint64_t reconnects,
+void listener(const RdsTraceId& trace_id, const char* change, int error);
+void connecting(const RdsTraceId& trace_id, const char* role);
+void up(const RdsTraceId& trace_id, const char* role, std::uint64_t reconnects,
         std::uint64_t resent);
-void down(const RdsSubject& subject, const char* state, const Cause& cause);
-void back_off(const RdsSubject& subject, std::uint32_t failures, std::chrono::microseconds delay);
-void reject(const RdsSubject& subject, const char* reason);
-void peer_restarted(const RdsSubject& subject, std::uint64_t in_doubt);
-void abandoned(const RdsSubject& subject, std::uint64_t messages);
-void congestion(const RdsSubject& subject, std::uint16_t port, bool congested);
+void down(const RdsTraceId& trace_id, const char* state, const Cause& cause);
+void back_off(const RdsTraceId& trace_id, std::uint32_t failures, std::chrono::microseconds delay);
+void reject(const RdsTraceId& trace_id, const char* reason);
+void peer_restarted(const RdsTraceId& trace_id, std::uint64_t in_doubt);
+void abandoned(const RdsTraceId& trace_id, std::uint64_t messages);
+void congestion(const RdsTraceId& trace_id, std::uint16_t port, bool congested);
 
-void cm_event(const RdsSubject& subject, std::uint32_t event, int status);
-void completion_error(const RdsSubject& subject, const char* opcode, std::uint32_t status,
+void cm_event(const RdsTraceId& trace_id, std::uint32_t event, int status);
+void completion_error(const RdsTraceId& trace_id, const char* opcode, std::uint32_t status,
                       std::uint32_t vendor_error);
-void async_event(const RdsSubject& subject, const char* device, std::uint32_t event);
-void device(const RdsSubject& subject, const char* name, const char* change);
-void clamp(const RdsSubject& subject, const char* device, const char* tunable, std::uint32_t wanted,
-           std::uint32_t granted);
+void async_event(const RdsTraceId& trace_id, const char* device, std::uint32_t event);
+void device(const RdsTraceId& trace_id, const char* name, const char* change);
+void clamp(const RdsTraceId& trace_id, const char* device, const char* tunable,
+           std::uint32_t wanted, std::uint32_t granted);
 
 }  // namespace iwarp::trace::rds

@@ -4,25 +4,25 @@
 #include <string>
 
 #include "trace/format.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 
 namespace iwarp::trace {
 
 // The two RDS nodes that an event is about, and the RDMA connection between them if there is one.
-struct RdsSubject {
+struct RdsTraceId {
   Address local_node;
   Address peer_node;
-  Subject connection;
+  TraceId connection;
 };
 
 // Built in a tracepoint's arguments, which LTTng evaluates only while the tracepoint is on.
 struct RdsLabel {
-  explicit RdsLabel(const RdsSubject& subject)
-      : node{subject.connection.node},
-        local{print_ip_addr(subject.connection.local)},
-        remote{print_ip_addr(subject.connection.remote)},
-        local_node{print_ip_addr(subject.local_node)},
-        peer_node{print_ip_addr(subject.peer_node)} {}
+  explicit RdsLabel(const RdsTraceId& trace_id)
+      : node{trace_id.connection.node},
+        local{print_ip_addr(trace_id.connection.local)},
+        remote{print_ip_addr(trace_id.connection.remote)},
+        local_node{print_ip_addr(trace_id.local_node)},
+        peer_node{print_ip_addr(trace_id.peer_node)} {}
 
   std::uint64_t node;
   std::string local;

@@ -12,7 +12,7 @@
 #include <utility>
 
 #include "trace/probes/loader.hpp"
-#include "trace/unnoticed.hpp"
+#include "trace/record_safely.hpp"
 
 namespace iwarp::trace {
 
@@ -31,7 +31,7 @@ static void register_tracepoints() {
 
 static void register_tracepoints_once() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
-  ::pthread_once(&once, [] { unnoticed(register_tracepoints); });
+  ::pthread_once(&once, [] { record_safely(register_tracepoints); });
 }
 
 }  // namespace iwarp::trace

@@ -2,8 +2,8 @@
 
 namespace iwarp::trace {
 
-// Has `last_words` called as the process exits: after the program's own exit handlers and static
+// Has `exit_hook` called as the process exits: after the program's own exit handlers and static
 // destructors, and while tracepoints still work.
-void before_unload(void (*last_words)());
+void before_unload(void (*exit_hook)());
 
 }  // namespace iwarp::trace

@@ -7,8 +7,8 @@
 #include <string>
 
 #include "trace/rdma_provider.hpp"
+#include "trace/record_safely.hpp"
 #include "trace/stacking.hpp"
-#include "trace/unnoticed.hpp"
 
 namespace iwarp::trace {
 namespace {
@@ -62,26 +62,26 @@ QpChange change_of(const ibv_qp& qp, const ibv_qp_attr& given, int mask, PortQue
 
 void qp_create(const ibv_qp& qp) {
   if (leaves_calls_to_tracer || !lttng_ust_tracepoint_enabled(iwarp_rdma, qp_create)) return;
-  unnoticed([&] {
-    lttng_ust_tracepoint(iwarp_rdma, qp_create, Label{Subject{}}, qp.qp_num,
+  record_safely([&] {
+    lttng_ust_tracepoint(iwarp_rdma, qp_create, Label{TraceId{}}, qp.qp_num,
                          qp.context->device->name, name_of(qp.qp_type));
   });
 }
 
-void qp_modify(const Subject& subject, const ibv_qp& qp, const ibv_qp_attr& given, int mask,
+void qp_modify(const TraceId& trace_id, const ibv_qp& qp, const ibv_qp_attr& given, int mask,
                PortQuery query) {
   if (leaves_calls_to_tracer || !lttng_ust_tracepoint_enabled(iwarp_rdma, qp_modify)) return;
-  unnoticed([&] {
+  record_safely([&] {
     const QpChange change = change_of(qp, given, mask, query);
-    lttng_ust_tracepoint(iwarp_rdma, qp_modify, Label{subject}, qp.qp_num, qp.context->device->name,
-                         change);
+    lttng_ust_tracepoint(iwarp_rdma, qp_modify, Label{trace_id}, qp.qp_num,
+                         qp.context->device->name, change);
   });
 }
 
-void qp_destroy(const Subject& subject, const ibv_qp& qp) {
+void qp_destroy(const TraceId& trace_id, const ibv_qp& qp) {
   if (leaves_calls_to_tracer || !lttng_ust_tracepoint_enabled(iwarp_rdma, qp_destroy)) return;
-  unnoticed([&] {
-    lttng_ust_tracepoint(iwarp_rdma, qp_destroy, Label{subject}, qp.qp_num,
+  record_safely([&] {
+    lttng_ust_tracepoint(iwarp_rdma, qp_destroy, Label{trace_id}, qp.qp_num,
                          qp.context->device->name);
   });
 }
@@ -92,15 +92,16 @@ void datagram(const ibv_qp& qp) {
       has_recorded_datagram.exchange(true)) {
     return;
   }
-  unnoticed([&] { lttng_ust_tracepoint(iwarp_rdma, first_datagram, Label{Subject{}}, qp.qp_num); });
+  record_safely(
+      [&] { lttng_ust_tracepoint(iwarp_rdma, first_datagram, Label{TraceId{}}, qp.qp_num); });
 }
 
 void verb_error(const char* verb, int error, std::string_view reason) {
   if (leaves_calls_to_tracer || !lttng_ust_tracepoint_enabled(iwarp_rdma, verb_error)) return;
   const std::pair failure{verb, error};
   if (is_post(verb) && std::exchange(last_failed_post, failure) == failure) return;
-  unnoticed([&] {
-    lttng_ust_tracepoint(iwarp_rdma, verb_error, Label{Subject{}}, verb, error,
+  record_safely([&] {
+    lttng_ust_tracepoint(iwarp_rdma, verb_error, Label{TraceId{}}, verb, error,
                          std::string{reason.empty() ? kNone : reason}.c_str());
   });
 }

@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 
 namespace iwarp::trace {
 
@@ -20,10 +20,10 @@ using PortQuery = PortAddress (*)(ibv_context* context, std::uint8_t port, std::
 
 void qp_create(const ibv_qp& qp);
 // After a call that succeeded.
-void qp_modify(const Subject& subject, const ibv_qp& qp, const ibv_qp_attr& given, int mask,
+void qp_modify(const TraceId& trace_id, const ibv_qp& qp, const ibv_qp_attr& given, int mask,
                PortQuery query);
 // Before the call, since the peer may notice at once.
-void qp_destroy(const Subject& subject, const ibv_qp& qp);
+void qp_destroy(const TraceId& trace_id, const ibv_qp& qp);
 // For each post to a UD queue pair. Only the first of the process is recorded.
 void datagram(const ibv_qp& qp);
 

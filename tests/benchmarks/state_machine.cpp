@@ -14,7 +14,7 @@ using cm::Input;
 // Two nodes, each fed what the other would have sent.
 struct NodePair {
   void open() {
-    const cm::Offer offer{.ird = 4, .ord = 4};
+    const cm::ConnParam offer{.ird = 4, .ord = 4};
     feed(initiator, {Input::bind});
     count(initiator.handle(Input::connect, offer, {}));
     feed(responder, {Input::listen, Input::syn, Input::ack});

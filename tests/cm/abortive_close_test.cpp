@@ -102,7 +102,7 @@ class Accepting : public testing::Test {
 TEST_F(Accepting, TimesOut) {
   s.wait(10s).expect(State::closed, {stop_stream, send_rst, CmEvent::aborted, IwEvent::established,
                                      Outcome::timed_out});
-  EXPECT_EQ(s.node().fate().error, ETIMEDOUT);
+  EXPECT_EQ(s.node().end_status().error, ETIMEDOUT);
 }
 
 TEST_F(Accepting, IsReset) {
@@ -137,7 +137,7 @@ TEST_F(Offloaded, IsReset) {
   s.peer_sends(Input::rst)
       .expect(State::closed,
               {stop_stream, CmEvent::reset, IwEvent::disconnect, IwEvent::close, Outcome::reset});
-  EXPECT_EQ(s.node().fate().error, ECONNRESET);
+  EXPECT_EQ(s.node().end_status().error, ECONNRESET);
 }
 
 TEST_F(Offloaded, LosesItsLink) {
@@ -149,7 +149,7 @@ TEST_F(Offloaded, IsAborted) {
   s.app_calls(Input::abort)
       .expect(State::closed,
               {stop_stream, send_rst, CmEvent::reset, IwEvent::close, Outcome::local_error});
-  EXPECT_EQ(s.node().fate().error, ECONNABORTED);
+  EXPECT_EQ(s.node().end_status().error, ECONNABORTED);
 }
 
 TEST_F(Offloaded, SurvivesATimerLeftOverFromTheOpen) {
@@ -211,7 +211,7 @@ TEST(LinkError, KeepsItsErrnoAndIsSortedByIt) {
                                        {EMFILE, Outcome::local_error}}) {
     Script s{State::syn_sent};
     s.link_fails(error).expect(State::closed, {CmEvent::aborted, IwEvent::connect_reply, outcome});
-    EXPECT_EQ(s.node().fate().error, error);
+    EXPECT_EQ(s.node().end_status().error, error);
   }
 }
 

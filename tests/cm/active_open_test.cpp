@@ -33,15 +33,15 @@ TEST(ActiveOpen, GoesFromSynToOffloaded) {
       .expect(State::offloaded,
               {send_ack, start_stream, CmEvent::connected, IwEvent::connect_reply});
 
-  EXPECT_EQ(s.node().fate().error, 0);
+  EXPECT_EQ(s.node().end_status().error, 0);
   EXPECT_EQ(s.node().peer_frame()->private_data, ascii("ok"));
-  EXPECT_EQ(s.node().terms(), (Terms{.role = Role::initiator,
-                                     .revision = 2,
-                                     .crc = true,
-                                     .rtr = Rtr::write,
-                                     .ird = 16,
-                                     .ord = 2,
-                                     .ird_negotiated = true}));
+  EXPECT_EQ(s.node().mpa_parameters(), (MpaParameters{.role = Role::initiator,
+                                                      .revision = 2,
+                                                      .crc = true,
+                                                      .rtr = Rtr::write,
+                                                      .ird = 16,
+                                                      .ord = 2,
+                                                      .ird_negotiated = true}));
   s.wait(24h).expect_silence();
 }
 
@@ -104,7 +104,7 @@ TEST(ConnectResult, IsRefusedWhenNothingListens) {
   Script s{State::syn_sent, kNoRetries};
   s.peer_sends(Input::rst)
       .expect(State::closed, {CmEvent::aborted, IwEvent::connect_reply, Outcome::refused});
-  EXPECT_EQ(s.node().fate().error, ECONNREFUSED);
+  EXPECT_EQ(s.node().end_status().error, ECONNREFUSED);
   EXPECT_FALSE(s.node().peer_frame()) << "irdma hands the caller its own private data here";
 }
 
@@ -113,7 +113,7 @@ TEST(ConnectResult, IsRejectedWhenThePeerSaysNo) {
   s.peer_sends(kRejection)
       .expect(State::mparej_rcvd,
               {send_ack, CmEvent::mpa_reject, IwEvent::connect_reply, Outcome::rejected});
-  EXPECT_EQ(s.node().fate().error, ECONNREFUSED);
+  EXPECT_EQ(s.node().end_status().error, ECONNREFUSED);
   EXPECT_EQ(s.node().peer_frame()->private_data, ascii("busy"));
 }
 
@@ -122,14 +122,14 @@ TEST(ConnectResult, IsTimedOutWhenThePeerStaysSilent) {
   s.wait(10s - 1ns).expect_silence();
   s.wait(1ns).expect(State::closed,
                      {send_rst, CmEvent::aborted, IwEvent::connect_reply, Outcome::timed_out});
-  EXPECT_EQ(s.node().fate().error, ETIMEDOUT);
+  EXPECT_EQ(s.node().end_status().error, ETIMEDOUT);
 }
 
 TEST(ConnectResult, IsResetWhenThePeerCutsOffTheExchange) {
   Script s{State::mpareq_sent, kRevision1};
   s.peer_sends(Input::rst)
       .expect(State::closed, {CmEvent::aborted, IwEvent::connect_reply, Outcome::reset});
-  EXPECT_EQ(s.node().fate().error, ECONNRESET);
+  EXPECT_EQ(s.node().end_status().error, ECONNRESET);
 }
 
 TEST(FailedConnect, ATricklingPeerGainsNoTime) {
@@ -191,11 +191,12 @@ TEST(UnusableReply, WantsMoreReadsThanCanBeServed) {
       .expect(State::fin_wait1, {send_terminate, send_fin, CmEvent::aborted, IwEvent::connect_reply,
                                  Outcome::protocol_error});
   EXPECT_EQ(s.node().disagreement(), Disagreement::insufficient_ird);
-  EXPECT_TRUE(s.node().terms().send_markers) << "the Terminate is framed as the reply asked";
+  EXPECT_TRUE(s.node().mpa_parameters().send_markers)
+      << "the Terminate is framed as the reply asked";
 }
 
 // irdma judges the terms first, and so loses the rejection.
-TEST(Rejection, CountsEvenIfItsTermsAreUnusable) {
+TEST(Rejection, CountsEvenIfItsMpaParametersAreUnusable) {
   Script s{State::mpareq_sent};
   s.peer_sends(reply("70 02 0004 c004 1000"))
       .expect(State::mparej_rcvd,
@@ -207,7 +208,7 @@ TEST(Rejection, IsFollowedByThePeersFin) {
   Script s{State::mparej_rcvd};
   s.peer_sends(Input::fin).expect(State::last_ack, {send_fin});
   s.peer_sends(Input::ack).expect(State::closed);
-  EXPECT_EQ(s.node().fate().outcome, Outcome::rejected);
+  EXPECT_EQ(s.node().end_status().outcome, Outcome::rejected);
 }
 
 TEST(Rejection, MayBeFollowedByOurFinFirst) {
@@ -225,8 +226,8 @@ TEST(Fallback, TriesRevision1AfterAReset) {
   complete_handshake(s);
   EXPECT_EQ(s.sent_frame(), request("40 01 0002 6869"));
   expect_connected(s.peer_sends(kRevision1Reply));
-  EXPECT_EQ(s.node().terms().revision, 1);
-  EXPECT_EQ(s.node().terms().rtr, Rtr::none) << "irdma sends a Read RTR all the same";
+  EXPECT_EQ(s.node().mpa_parameters().revision, 1);
+  EXPECT_EQ(s.node().mpa_parameters().rtr, Rtr::none) << "irdma sends a Read RTR all the same";
 }
 
 // irdma falls back on a reset alone.
@@ -265,7 +266,7 @@ TEST(Fallback, IsPointlessOnceThePeerHasBegunToReply) {
 TEST(Fallback, IsNotNeededIfThePeerRepliesInRevision1) {
   Script s{State::mpareq_sent};
   expect_connected(s.peer_sends(kRevision1Reply));
-  EXPECT_EQ(s.node().terms().revision, 1);
+  EXPECT_EQ(s.node().mpa_parameters().revision, 1);
 }
 
 TEST(Fallback, ThatIsRefusedMeansTheListenerDied) {

@@ -67,7 +67,7 @@ class Life {
       if (command == start_stream) stream += "start ";
       if (command == stop_stream) stream += "stop ";
     }
-    if (step.sealed_fate) ++fates;
+    if (step.new_end_status) ++end_statuses;
     steps_.emplace_back(step.from, step.input);
     return step;
   }
@@ -77,14 +77,14 @@ class Life {
     return std::tuple{node.state(),
                       node.deadline(),
                       node.role(),
-                      node.fate().outcome,
+                      node.end_status().outcome,
                       node.own_frame(),
                       node.peer_frame(),
-                      node.terms(),
+                      node.mpa_parameters(),
                       node.refusals(),
                       dialogue,
                       stream,
-                      fates};
+                      end_statuses};
   }
 
   std::string story() const { return "after " + testing::PrintToString(steps_); }
@@ -92,7 +92,7 @@ class Life {
   Node node{Settings{}};
   std::string dialogue;  // with the application
   std::string stream;
-  int fates = 0;
+  int end_statuses = 0;
 
  private:
   Step feed(const Stimulus& stimulus) {
@@ -112,7 +112,7 @@ class Life {
       case IwEvent::connect_request: return "request ";
       case IwEvent::disconnect: return "disconnect ";
       case IwEvent::close: return "close ";
-      default: return node.fate().error == 0 ? "success " : "failure ";
+      default: return node.end_status().error == 0 ? "success " : "failure ";
     }
   }
 
@@ -132,7 +132,7 @@ std::vector<History> explore() {
       const Node& node = life.node;
       const int revision = node.own_frame() ? node.own_frame()->revision : 0;
       // The cut keeps the search finite if a fault lets the dialogue go on for ever.
-      if (seen.emplace(*step.row, node.fate().outcome, life.dialogue.substr(0, 50), revision,
+      if (seen.emplace(*step.row, node.end_status().outcome, life.dialogue.substr(0, 50), revision,
                        node.refusals() > 0)
               .second) {
         histories.push_back(histories[next]);
@@ -222,15 +222,15 @@ TEST_F(Always, ACallGetsOneResultAndAConnectionOneClose) {
                        }));
 }
 
-TEST_F(Always, ANodeEndsWithOneFateAndNoRunningStream) {
+TEST_F(Always, ANodeEndsWithOneEndStatusAndNoRunningStream) {
   for (const History& history : histories()) {
     Life life{history};
     life.apply(kAbort);
     ASSERT_EQ(life.node.state(), State::closed) << life.story();
-    ASSERT_EQ(life.fates, 1) << life.story();
-    const Fate& fate = life.node.fate();
-    ASSERT_EQ(fate.error == 0, fate.outcome == Outcome::closed) << life.story();
-    ASSERT_STRNE(fate.reason, "") << life.story();
+    ASSERT_EQ(life.end_statuses, 1) << life.story();
+    const EndStatus& end_status = life.node.end_status();
+    ASSERT_EQ(end_status.error == 0, end_status.outcome == Outcome::closed) << life.story();
+    ASSERT_STRNE(end_status.reason, "") << life.story();
     ASSERT_TRUE(life.stream.empty() || life.stream == "start stop ") << life.story();
   }
 }

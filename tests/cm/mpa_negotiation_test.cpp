@@ -23,7 +23,7 @@ Depths depths(const Holder& holder) {
 
 struct Side {
   MpaPolicy policy;
-  Offer offer;
+  ConnParam offer;
 };
 
 // Both sides are ours.
@@ -31,27 +31,27 @@ struct Exchange {
   Exchange(const Side& first, const Side& second)
       : request{make_request(first.policy, first.policy.revision, first.offer)},
         reply{make_reply(second.policy, request, second.offer)},
-        initiator{settle_terms(Role::initiator, request, reply, first.offer)},
-        responder{settle_terms(Role::responder, request, reply, second.offer)} {}
+        initiator{settle_mpa_parameters(Role::initiator, request, reply, first.offer)},
+        responder{settle_mpa_parameters(Role::responder, request, reply, second.offer)} {}
 
   MpaFrame request;
   MpaFrame reply;
-  Terms initiator;
-  Terms responder;
+  MpaParameters initiator;
+  MpaParameters responder;
 };
 
 // Our initiator, with IRD 4 and ORD 4, and a reply that only another stack would send.
 struct ForeignReply {
   explicit ForeignReply(const Enhancement& enhancement, const MpaPolicy& policy = {}) {
-    const Offer offer{.ird = 4, .ord = 4};
+    const ConnParam offer{.ird = 4, .ord = 4};
     const MpaFrame request = make_request(policy, 2, offer);
     const MpaFrame reply{.kind = MpaFrame::Kind::reply, .revision = 2, .enhanced = enhancement};
     disagreement = check_reply(policy, request, reply);
-    terms = settle_terms(Role::initiator, request, reply, offer);
+    mpa_parameters = settle_mpa_parameters(Role::initiator, request, reply, offer);
   }
 
   std::optional<Disagreement> disagreement;
-  Terms terms;
+  MpaParameters mpa_parameters;
 };
 
 TEST(CrcFlag, OnEitherSideTurnsCrcsOnBothWays) {
@@ -65,7 +65,9 @@ TEST(CrcFlag, OnEitherSideTurnsCrcsOnBothWays) {
   }
 }
 
-TEST(CrcFlag, InTheRequestCountsEvenIfTheReplyLacksIt) { EXPECT_TRUE(ForeignReply{{}}.terms.crc); }
+TEST(CrcFlag, InTheRequestCountsEvenIfTheReplyLacksIt) {
+  EXPECT_TRUE(ForeignReply{{}}.mpa_parameters.crc);
+}
 
 TEST(MarkerFlag, AsksForMarkersTowardsItsSender) {
   for (const bool first : {false, true}) {
@@ -112,11 +114,11 @@ TEST(ReadDepths, OfTheInitiatorYieldToTheRespondersLimit) {
 }
 
 TEST(ReadDepths, NeverLetASideAskForMoreThanItsPeerServes) {
-  const std::vector<Offer> offers{{.ird = 0, .ord = 0},   {.ird = 1, .ord = 1},
-                                  {.ird = 0, .ord = 128}, {.ird = 128, .ord = 0},
-                                  {.ird = 7, .ord = 500}, {.ird = 128, .ord = 128}};
-  for (const Offer& first : offers) {
-    for (const Offer& second : offers) {
+  const std::vector<ConnParam> offers{{.ird = 0, .ord = 0},   {.ird = 1, .ord = 1},
+                                      {.ird = 0, .ord = 128}, {.ird = 128, .ord = 0},
+                                      {.ird = 7, .ord = 500}, {.ird = 128, .ord = 128}};
+  for (const ConnParam& first : offers) {
+    for (const ConnParam& second : offers) {
       SCOPED_TRACE(testing::PrintToString(std::pair{depths(first), depths(second)}));
       const Exchange e{{.offer = first}, {.offer = second}};
       EXPECT_FALSE(check_reply({}, e.request, e.reply));
@@ -129,7 +131,7 @@ TEST(ReadDepths, NeverLetASideAskForMoreThanItsPeerServes) {
 TEST(ReadDepths, RaiseTheInitiatorsIrdUpToItsLimit) {
   const ForeignReply at_limit{{.ird = 1, .ord = 128}};
   EXPECT_FALSE(at_limit.disagreement);
-  EXPECT_EQ(depths(at_limit.terms), Depths(128, 1));
+  EXPECT_EQ(depths(at_limit.mpa_parameters), Depths(128, 1));
   EXPECT_EQ(ForeignReply({.ord = 129}).disagreement, Disagreement::insufficient_ird);
 }
 
@@ -152,8 +154,8 @@ TEST(UnnegotiatedDepth, InTheRequestsIrdLeavesTheRespondersOrdAlone) {
 TEST(UnnegotiatedDepth, InTheReplyLeavesTheInitiatorsAlone) {
   const ForeignReply reply{{.ird = 0x3FFF, .ord = 0x3FFF}};
   EXPECT_FALSE(reply.disagreement);
-  EXPECT_EQ(depths(reply.terms), Depths(4, 4));
-  EXPECT_FALSE(reply.terms.ird_negotiated);
+  EXPECT_EQ(depths(reply.mpa_parameters), Depths(4, 4));
+  EXPECT_FALSE(reply.mpa_parameters.ird_negotiated);
 }
 
 TEST(RtrType, IsTheCheapestOfThoseOffered) {
@@ -190,7 +192,8 @@ TEST(RtrType, IsTheRespondersOwnIfNoneIsOffered) {
 }
 
 TEST(RtrType, IsOneThatWasOfferedIfTheReplyMarksSeveral) {
-  EXPECT_EQ(ForeignReply({.peer_to_peer = true, .rtr = kAll}, {.rtr = kRead}).terms.rtr, Rtr::read);
+  EXPECT_EQ(ForeignReply({.peer_to_peer = true, .rtr = kAll}, {.rtr = kRead}).mpa_parameters.rtr,
+            Rtr::read);
 }
 
 // siw answers Write to an offer of Send alone.
@@ -202,7 +205,7 @@ TEST(RtrType, MustBeCommonToBothSides) {
 TEST(RtrType, IsNoneIfTheResponderDeclinesPeerToPeerMode) {
   const ForeignReply reply{{.peer_to_peer = false}};
   EXPECT_FALSE(reply.disagreement);
-  EXPECT_EQ(reply.terms.rtr, Rtr::none);
+  EXPECT_EQ(reply.mpa_parameters.rtr, Rtr::none);
 }
 
 }  // namespace

@@ -14,7 +14,7 @@ TEST(OrderlyClose, BegunHereEndsThroughTimeWait) {
   s.peer_sends(Input::ack).expect(State::fin_wait2);
   s.peer_sends(Input::fin).expect(State::time_wait, {send_ack});
   s.wait(100ms).expect(State::closed);
-  EXPECT_EQ(s.node().fate().error, 0);
+  EXPECT_EQ(s.node().end_status().error, 0);
 }
 
 TEST(OrderlyClose, BegunByThePeerEndsThroughLastAck) {
@@ -24,7 +24,7 @@ TEST(OrderlyClose, BegunByThePeerEndsThroughLastAck) {
               {stop_stream, send_ack, IwEvent::disconnect, IwEvent::close, Outcome::closed});
   s.app_calls(Input::disconnect).expect(State::last_ack, {send_fin});
   s.peer_sends(Input::ack).expect(State::closed);
-  EXPECT_EQ(s.node().fate().error, 0);
+  EXPECT_EQ(s.node().end_status().error, 0);
 }
 
 // irdma drops a crossing FIN, and so never reaches CLOSING.
@@ -41,7 +41,7 @@ TEST(OrderlyClose, FollowsATerminate) {
   s.driver_reports(Input::terminate)
       .expect(State::fin_wait1, {stop_stream, send_fin, CmEvent::reset, IwEvent::disconnect,
                                  IwEvent::close, Outcome::terminated});
-  EXPECT_EQ(s.node().fate().error, EPROTO);
+  EXPECT_EQ(s.node().end_status().error, EPROTO);
 }
 
 TEST(OrderlyClose, IsLeftToTheKernelWhenTheProcessExits) {

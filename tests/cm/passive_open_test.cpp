@@ -25,14 +25,14 @@ TEST(PassiveOpen, GoesFromSynToOffloaded) {
   s.peer_sends(Input::ack).expect_ignored();
   s.driver_reports(Input::rtr)
       .expect(State::offloaded, {CmEvent::mpa_established, IwEvent::established});
-  EXPECT_EQ(s.node().fate().error, 0);
-  EXPECT_EQ(s.node().terms(), (Terms{.role = Role::responder,
-                                     .revision = 2,
-                                     .crc = true,
-                                     .rtr = Rtr::write,
-                                     .ird = 8,
-                                     .ord = 2,
-                                     .ird_negotiated = true}));
+  EXPECT_EQ(s.node().end_status().error, 0);
+  EXPECT_EQ(s.node().mpa_parameters(), (MpaParameters{.role = Role::responder,
+                                                      .revision = 2,
+                                                      .crc = true,
+                                                      .rtr = Rtr::write,
+                                                      .ird = 8,
+                                                      .ord = 2,
+                                                      .ird_negotiated = true}));
   s.wait(24h).expect_silence();
 }
 
@@ -90,7 +90,7 @@ TEST(BadRequest, GetsNoReply) {
        {kReply, request("40 03 0000"), request("40 01 0201"), request("50 02 0003 000000")}) {
     Script s{State::established};
     s.peer_sends(bad).expect(State::closed, {send_rst, CmEvent::aborted, Outcome::protocol_error});
-    EXPECT_EQ(s.node().fate().error, EPROTO);
+    EXPECT_EQ(s.node().end_status().error, EPROTO);
   }
 }
 
@@ -134,7 +134,7 @@ TEST(Accept, FailsIfTheInitiatorTerminatesInsteadOfSendingItsRtr) {
   s.driver_reports(Input::terminate)
       .expect(State::fin_wait1,
               {stop_stream, send_fin, CmEvent::aborted, IwEvent::established, Outcome::terminated});
-  EXPECT_EQ(s.node().fate().error, EPROTO);
+  EXPECT_EQ(s.node().end_status().error, EPROTO);
 }
 
 TEST(Accept, FailsIfTheInitiatorClosesInsteadOfSendingItsRtr) {
@@ -183,7 +183,7 @@ TEST(LateAnswer, FindsThatThePeerHasResetHoweverOften) {
   s.peer_sends(Input::rst).expect(State::closed, {CmEvent::aborted, Outcome::reset});
   s.peer_sends(Input::rst).expect_ignored();
   s.app_calls(Input::accept).expect_refused();
-  EXPECT_EQ(s.node().fate().error, ECONNRESET);
+  EXPECT_EQ(s.node().end_status().error, ECONNRESET);
 }
 
 TEST(ListenerDestruction, DropsANodeThatHasSentNothing) {

@@ -94,7 +94,7 @@ std::string Reaction::describe() const {
   for (const Command command : step_->commands) add(command);
   if (step_->cm_event) add(*step_->cm_event);
   for (const IwEvent event : step_->iw_events) add(event);
-  if (step_->sealed_fate) add(outcome_);
+  if (step_->new_end_status) add(outcome_);
   return text;
 }
 
@@ -117,7 +117,7 @@ Script::Script(State start, const Settings& settings) : node_{settings} {
   EXPECT_EQ(node_.state(), start) << "the script could not start";
 }
 
-Reaction Script::app_calls(Input call, const Offer& offer) {
+Reaction Script::app_calls(Input call, const ConnParam& offer) {
   return react(node_.handle(call, offer, now_));
 }
 

@@ -68,7 +68,7 @@ class Script {
   // state, it is the initiator.
   explicit Script(State start = State::unknown, const Settings& settings = {});
 
-  Reaction app_calls(Input call, const Offer& offer = {.ird = 4, .ord = 4});
+  Reaction app_calls(Input call, const ConnParam& offer = {.ird = 4, .ord = 4});
   Reaction peer_sends(Input segment);
   Reaction peer_sends(Bytes data);
   // From the link or the data path.
@@ -84,7 +84,7 @@ class Script {
   const Buffer& unread() const { return unread_; }
 
  private:
-  Reaction react(const Step& step) const { return Reaction{step, node_.fate().outcome}; }
+  Reaction react(const Step& step) const { return Reaction{step, node_.end_status().outcome}; }
 
   Node node_;
   Time now_{1h};

@@ -22,7 +22,7 @@ void check_frame_round_trip(const MpaFrame& frame, MpaFrame::Kind expected, std:
   require(reader.frame() == frame, "a frame that is emitted is read back as it was");
 }
 
-void open_until_frame_is_due(cm::Node& node, cm::Role role, const cm::Offer& offer) {
+void open_until_frame_is_due(cm::Node& node, cm::Role role, const cm::ConnParam& offer) {
   if (role == cm::Role::responder) {
     for (const Input input : {Input::listen, Input::syn, Input::ack}) node.handle(input, {});
     return;
@@ -44,20 +44,23 @@ std::size_t feed_in_pieces(cm::Node& node, Bytes bytes, std::size_t piece_size) 
   return taken;
 }
 
-void check_terms(const cm::Node& node, const cm::MpaPolicy& policy, const cm::Offer& offer) {
-  const cm::Terms& terms = node.terms();
-  require(terms.ird <= policy.max_ird, "no peer raises the IRD above the limit");
-  require(terms.ord <= offer.ord, "no peer raises the ORD");
-  require(terms.crc == (policy.crc || node.peer_frame()->crc), "either side turns CRCs on");
-  require(terms.receive_markers == policy.markers, "no peer decides whether it sends markers");
-  if (terms.role == cm::Role::responder) return;
-  const RtrTypes used = cm::as_types(terms.rtr);
+void check_mpa_parameters(const cm::Node& node, const cm::MpaPolicy& policy,
+                          const cm::ConnParam& offer) {
+  const cm::MpaParameters& mpa_parameters = node.mpa_parameters();
+  require(mpa_parameters.ird <= policy.max_ird, "no peer raises the IRD above the limit");
+  require(mpa_parameters.ord <= offer.ord, "no peer raises the ORD");
+  require(mpa_parameters.crc == (policy.crc || node.peer_frame()->crc),
+          "either side turns CRCs on");
+  require(mpa_parameters.receive_markers == policy.markers,
+          "no peer decides whether it sends markers");
+  if (mpa_parameters.role == cm::Role::responder) return;
+  const RtrTypes used = cm::as_types(mpa_parameters.rtr);
   require(used.send <= policy.rtr.send && used.write <= policy.rtr.write &&
               used.read <= policy.rtr.read,
           "the RTR is one that was offered");
 }
 
-void answer_request(cm::Node& node, Input answer, cm::Offer offer) {
+void answer_request(cm::Node& node, Input answer, cm::ConnParam offer) {
   // An initiator's offer may be too long for this request's reply.
   const std::size_t limit = cm::private_data_limit(node.peer_frame()->enhanced.has_value());
   offer.private_data.resize(std::min(offer.private_data.size(), limit));
@@ -73,7 +76,7 @@ void fuzz_mpa(Bytes input) {
   Choices choices{input};
   const cm::Role role = choices.flag() ? cm::Role::initiator : cm::Role::responder;
   const cm::MpaPolicy policy = choose_policy(choices);
-  const cm::Offer offer = choose_offer(choices);
+  const cm::ConnParam offer = choose_offer(choices);
   const Input answer = choices.flag() ? Input::reject : Input::accept;
   const std::size_t piece_size = 1 + choices.up_to(255);
   const test::Buffer key = test::ascii(choices.among({"MPA ID Req Frame", "MPA ID Rep Frame", ""}));
@@ -98,7 +101,7 @@ void fuzz_mpa(Bytes input) {
 
   if (node.state() == State::mpareq_rcvd) answer_request(node, answer, offer);
   if (node.state() == State::accepting || node.state() == State::offloaded) {
-    check_terms(node, policy, offer);
+    check_mpa_parameters(node, policy, offer);
     node.handle(Input::disconnect, {});
   }
   if (const auto deadline = node.deadline()) node.handle(Input::timeout, *deadline);

@@ -14,7 +14,7 @@ inline cm::MpaPolicy choose_policy(Choices& choices) {
           .rtr = {.send = choices.flag(), .write = choices.flag(), .read = choices.flag()}};
 }
 
-inline cm::Offer choose_offer(Choices& choices) {
+inline cm::ConnParam choose_offer(Choices& choices) {
   return {.private_data = test::pattern(choices.among<std::size_t>({0, 1, 56, 508})),
           .ird = choices.among<std::uint16_t>({4, 0, 1, 128}),
           .ord = choices.among<std::uint16_t>({4, 0, 1, 128})};

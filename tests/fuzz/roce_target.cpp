@@ -1,4 +1,4 @@
-// What roce0 reads from strangers: introductions, rdma_cm's messages, port queries and datagrams.
+// What roce0 reads from strangers: hellos, rdma_cm's messages, port queries and datagrams.
 
 #include "tests/fuzz/choices.hpp"
 #include "tests/fuzz/property.hpp"
@@ -97,7 +97,7 @@ void check_datagram_stream(Choices& choices) {
   stream.step = 1 + choices.up_to(255);
   while (!choices.are_spent()) add_datagram(stream, choices, queue_pair->number());
   channels::DatagramReceiver receiver{*device, [](const wire::Gid&) { return true; }};
-  receiver.start(stream, {.terms = {.crc = false}});
+  receiver.start(stream, {.mpa_parameters = {.crc = false}});
   for (std::size_t turns = 0; receiver.run(false).end == channels::StreamUser::Report::End::none;)
     require(++turns <= stream.bytes.size(), "each turn reads, until the stream ends");
 
@@ -119,7 +119,7 @@ void fuzz_roce(Bytes input) {
   Choices choices{input};
   switch (choices.up_to(4)) {
     case 0: return check_datagram_stream(choices);
-    case 1: return check_round_trip<connect::Introduction>(choices.bytes(choices.usually(50U, 4)));
+    case 1: return check_round_trip<connect::Hello>(choices.bytes(choices.usually(50U, 4)));
     case 2: return check_round_trip<connect::Acceptance>(choices.bytes(choices.usually(9U, 4)));
     case 3: return check_round_trip<wire::PortQuery>(choices.rest());
     default: return check_call_message(choices.rest());

@@ -61,7 +61,7 @@ struct MemoryStream final : link::ByteStream {
   bool has_ended = false;
 };
 
-cm::Terms choose_terms(Choices& choices) {
+cm::MpaParameters choose_mpa_parameters(Choices& choices) {
   return {.role = choices.flag() ? cm::Role::responder : cm::Role::initiator,
           .crc = choices.flag(),
           .send_markers = choices.flag(),
@@ -75,15 +75,15 @@ cm::Terms choose_terms(Choices& choices) {
 class StreamTrial {
  public:
   explicit StreamTrial(Choices& choices) : choices_{choices}, application_{choices.flag()} {
-    const cm::Terms terms = choose_terms(choices);
-    stream_.in.framing = {.crc = terms.crc, .markers = terms.receive_markers};
-    stream_.out.framing = {.crc = terms.crc, .markers = terms.send_markers};
+    const cm::MpaParameters mpa_parameters = choose_mpa_parameters(choices);
+    stream_.in.framing = {.crc = mpa_parameters.crc, .markers = mpa_parameters.receive_markers};
+    stream_.out.framing = {.crc = mpa_parameters.crc, .markers = mpa_parameters.send_markers};
     const auto peer = application_.is_strict() ? channels::Peer::other
                                                : static_cast<channels::Peer>(choices.up_to(2));
-    channel_->start(stream_,
-                    {.terms = terms,
-                     .peer = peer,
-                     .greets = peer != channels::Peer::other && terms.role == cm::Role::initiator});
+    channel_->start(stream_, {.mpa_parameters = mpa_parameters,
+                              .peer = peer,
+                              .greets = peer != channels::Peer::other &&
+                                        mpa_parameters.role == cm::Role::initiator});
   }
 
   bool is_over() const { return stream_.in.bytes.size() + stream_.out.bytes.size() > kMostBytes; }
@@ -109,7 +109,7 @@ class StreamTrial {
     stream_.has_ended = true;
     stream_.piece_size = SIZE_MAX;
     run_device();
-    channel_->detach(channels::IwarpChannel::Parting::drop_queued);
+    channel_->detach(channels::IwarpChannel::DetachMode::drop_queued);
     application_.audit();
     application_.require_all_complete();
     check_disclosures();

@@ -17,7 +17,7 @@ struct Programs {
   Arguments client;
 };
 
-struct Terms {
+struct MpaParameters {
   int revision;
   bool crc;
   const char* rtr;
@@ -30,18 +30,19 @@ class Siw : public testing::Test {
   void add_latency() const { lab_->add_latency(); }
 
   // Enough data in each round for several FPDUs. The client checks what comes back.
-  void rping(Ours ours, const Link& link, const Arguments& options, const Terms& terms) {
+  void rping(Ours ours, const Link& link, const Arguments& options,
+             const MpaParameters& mpa_parameters) {
     const Arguments common{
         "-a", server_address(ours, link), "-p", next_port(), "-C", "3", "-S", "60000", "-V"};
     exchange(ours, {Arguments{"rping", "-s"} + common, Arguments{"rping", "-c"} + common}, options,
-             terms, /*sends=*/12);
+             mpa_parameters, /*sends=*/12);
   }
 
   // One Send each way.
-  void rdma_client(const Arguments& options, const Terms& terms) {
+  void rdma_client(const Arguments& options, const MpaParameters& mpa_parameters) {
     const Arguments common{"-s", kIpv4.guest, "-p", next_port()};
     exchange(Ours::client, {Arguments{"rdma_server"} + common, Arguments{"rdma_client"} + common},
-             options, terms, /*sends=*/2);
+             options, mpa_parameters, /*sends=*/2);
   }
 
  private:
@@ -51,8 +52,8 @@ class Siw : public testing::Test {
 
   std::string next_port() { return std::to_string(++port_); }
 
-  void exchange(Ours ours, const Programs& programs, const Arguments& options, const Terms& terms,
-                int sends) {
+  void exchange(Ours ours, const Programs& programs, const Arguments& options,
+                const MpaParameters& mpa_parameters, int sends) {
     SCOPED_TRACE((ours == Ours::server ? "ours serves " : "siw serves ") +
                  testing::PrintToString(programs.client + options));
     const TemporaryDirectory trace;
@@ -73,19 +74,19 @@ class Siw : public testing::Test {
     ASSERT_TRUE(served.succeeded()) << served << story;
 
     SCOPED_TRACE(story);
-    expect_one_good_connection(trace, terms, sends);
+    expect_one_good_connection(trace, mpa_parameters, sends);
   }
 
-  static void expect_one_good_connection(const TemporaryDirectory& trace, const Terms& terms,
-                                         int sends) {
+  static void expect_one_good_connection(const TemporaryDirectory& trace,
+                                         const MpaParameters& mpa_parameters, int sends) {
     const json report =
         json::parse(run({{iwarp_command(), "explain", "--json", trace.path()}}).out);
     ASSERT_EQ(report.at("connections").size(), 1);
     const json& connection = report.at("connections")[0];
     EXPECT_EQ(connection.at("outcome"), "closed");
-    EXPECT_EQ(connection.at("mpa").at("revision"), terms.revision);
-    EXPECT_EQ(connection.at("mpa").at("crc"), terms.crc);
-    EXPECT_EQ(connection.at("mpa").at("rtr"), terms.rtr);
+    EXPECT_EQ(connection.at("mpa").at("revision"), mpa_parameters.revision);
+    EXPECT_EQ(connection.at("mpa").at("crc"), mpa_parameters.crc);
+    EXPECT_EQ(connection.at("mpa").at("rtr"), mpa_parameters.rtr);
     EXPECT_EQ(connection.at("messages").at("send"), sends);
   }
 

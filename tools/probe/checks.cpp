@@ -114,8 +114,8 @@ void check_depths(Session& session) {
     DepthTrial result{.offered = offer, .answer = trial.refusal};
     if (trial.accepted()) {
       result.answer = Answer::accepted;
-      if (const auto& terms = trial.opening.reply->enhanced) {
-        result.answered = Depths{terms->ird, terms->ord};
+      if (const auto& mpa_parameters = trial.opening.reply->enhanced) {
+        result.answered = Depths{mpa_parameters->ird, mpa_parameters->ord};
       }
     }
     session.report().depths.push_back(result);

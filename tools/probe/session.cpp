@@ -187,19 +187,19 @@ void Session::observe(const cm::MpaFrame& request, const Opening& opening) {
 
   report_.markers_demanded = reply.markers;
   if (!request.crc) report_.crc_demanded = reply.crc;
-  if (request.enhanced && reply.enhanced) observe_terms(request, reply);
+  if (request.enhanced && reply.enhanced) observe_mpa_parameters(request, reply);
 }
 
-void Session::observe_terms(const cm::MpaFrame& request, const cm::MpaFrame& reply) {
-  const cm::MpaFrame::Enhancement& terms = *reply.enhanced;
-  (terms.peer_to_peer ? report_.peer_to_peer : report_.client_server) = true;
-  if (terms.rtr.send) report_.send_rtr = true;
-  if (terms.rtr.write) report_.write_rtr = true;
-  if (terms.rtr.read) report_.read_rtr = true;
+void Session::observe_mpa_parameters(const cm::MpaFrame& request, const cm::MpaFrame& reply) {
+  const cm::MpaFrame::Enhancement& mpa_parameters = *reply.enhanced;
+  (mpa_parameters.peer_to_peer ? report_.peer_to_peer : report_.client_server) = true;
+  if (mpa_parameters.rtr.send) report_.send_rtr = true;
+  if (mpa_parameters.rtr.write) report_.write_rtr = true;
+  if (mpa_parameters.rtr.read) report_.read_rtr = true;
   if (report_.depths.empty()) {
     report_.depths.push_back({.offered = {request.enhanced->ird, request.enhanced->ord},
                               .answer = Answer::accepted,
-                              .answered = Depths{terms.ird, terms.ord}});
+                              .answered = Depths{mpa_parameters.ird, mpa_parameters.ord}});
   }
 }
 

@@ -66,7 +66,7 @@ class Session {
   void send_request(const Channel& channel, const Plan& plan) const;
   void exchange_fpdus(Channel& channel, const Plan& plan, Exchange& exchange);
   void observe(const cm::MpaFrame& request, const Opening& opening);
-  void observe_terms(const cm::MpaFrame& request, const cm::MpaFrame& reply);
+  void observe_mpa_parameters(const cm::MpaFrame& request, const cm::MpaFrame& reply);
   void require_iwarp(const Opening& opening) const;
   bool is_refusal(Answer answer) const;
   Clock::time_point closing_deadline() const;

@@ -40,7 +40,7 @@ Stream::Stream(Channel& channel, const cm::MpaFrame& request, const cm::MpaFrame
     : channel_{channel},
       report_{report},
       timeout_{timeout},
-      terms_{reply.enhanced},
+      mpa_parameters_{reply.enhanced},
       may_read_{allows_reads(request, reply)},
       outgoing_{.crc = request.crc || reply.crc, .markers = reply.markers},
       incoming_{.crc = outgoing_.crc, .markers = request.markers} {}
@@ -49,7 +49,7 @@ bool Stream::start(std::chrono::milliseconds pause, int reads) {
   if (channel_.unread().empty()) channel_.receive(Clock::now() + pause);
   sent_early_ = !channel_.unread().empty();
 
-  int made = terms_ && terms_->peer_to_peer ? send_rtr(terms_->rtr) : 0;
+  int made = mpa_parameters_ && mpa_parameters_->peer_to_peer ? send_rtr(mpa_parameters_->rtr) : 0;
   for (; may_read_ && made < reads && !ending_; ++made) read();
   return made != 0 && !ending_;
 }

@@ -55,7 +55,7 @@ class Stream {
   Channel& channel_;
   Report& report_;
   std::chrono::milliseconds timeout_;
-  std::optional<cm::MpaFrame::Enhancement> terms_;  // the reply's
+  std::optional<cm::MpaFrame::Enhancement> mpa_parameters_;  // the reply's
   bool may_read_;
   wire::Framing outgoing_;
   wire::Framing incoming_;

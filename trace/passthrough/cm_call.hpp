@@ -14,7 +14,7 @@ class CmCall {
  public:
   // The id is null if the call is to make one. `asked` has the addresses among the call's
   // arguments, which the id does not hold yet, and never will if the call fails.
-  CmCall(const char* name, const rdma_cm_id* id, Blocks blocks, const Subject& asked = {});
+  CmCall(const char* name, const rdma_cm_id* id, Blocks blocks, const TraceId& asked = {});
   struct Destroying {};
   CmCall(const char* name, const rdma_cm_id* id, Destroying);
   CmCall(const CmCall&) = delete;
@@ -34,11 +34,11 @@ class CmCall {
 
  private:
   void enter(Blocks blocks);
-  void update_subject();
+  void update_trace_id();
 
   const char* name_;
   ConnectionPtr connection_;
-  Subject subject_;
+  TraceId trace_id_;
   bool destroys_ = false;
   std::optional<Wait> wait_;
   const CmCall* outer_ = nullptr;

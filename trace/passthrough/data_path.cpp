@@ -57,11 +57,11 @@ const char* verb_for(const ibv_srq* /*srq*/, const ibv_recv_wr* /*list*/) {
 
 template <typename Request>
 void record_posts(const QpKey& qp, const Request* request) {
-  const Subject subject = Registry{}.subject_of(qp);
+  const TraceId trace_id = Registry{}.trace_id_of(qp);
   for (; request != nullptr; request = request->next) {
     std::uint32_t length = 0;
     for (int slice = 0; slice < request->num_sge; ++slice) length += request->sg_list[slice].length;
-    post(subject, {qp.second, request->wr_id, operation_of(*request), length});
+    post(trace_id, {qp.second, request->wr_id, operation_of(*request), length});
   }
 }
 
@@ -69,7 +69,7 @@ void record_posts(const QpKey& qp, const Request* request) {
 template <typename Queue, typename Request>
 int post_to(int (*driver)(Queue*, Request*, Request**), Queue* queue, Request* requests,
             Request** refused) {
-  if (records_posts()) unnoticed([&] { record_posts(poster_of(queue), requests); });
+  if (records_posts()) record_safely([&] { record_posts(poster_of(queue), requests); });
   if constexpr (std::is_same_v<Request, ibv_send_wr>) {
     if (queue->qp_type == IBV_QPT_UD) datagram(*queue);
   }
@@ -82,9 +82,9 @@ bool is_recorded(ibv_wc_status status) { return status != IBV_WC_SUCCESS || reco
 
 // A failed completion has no opcode and no length.
 void record_completion(const ibv_context& context, const ibv_wc& wc) {
-  const Subject subject = Registry{}.subject_of(QpKey{context.device, wc.qp_num});
+  const TraceId trace_id = Registry{}.trace_id_of(QpKey{context.device, wc.qp_num});
   const bool succeeded = wc.status == IBV_WC_SUCCESS;
-  completion(subject,
+  completion(trace_id,
              {wc.qp_num, wc.wr_id, succeeded ? name_of(wc.opcode) : kUnknown,
               succeeded ? wc.byte_len : 0, context.device->name},
              wc.status);
@@ -94,7 +94,7 @@ int poll_cq(int (*driver)(ibv_cq*, int, ibv_wc*), ibv_cq* cq, int wanted, ibv_wc
   const int count = driver(cq, wanted, out);
   for (int index = 0; index < count; ++index) {
     if (is_recorded(out[index].status))
-      unnoticed([&] { record_completion(*cq->context, out[index]); });
+      record_safely([&] { record_completion(*cq->context, out[index]); });
   }
   return count;
 }
@@ -114,7 +114,7 @@ template <typename... Attributes>
 int advance(int (*driver)(ibv_cq_ex*, Attributes...), ibv_cq_ex* cq, Attributes... attributes) {
   const int error = driver(cq, attributes...);
   if (error == 0 && is_recorded(cq->status)) {
-    unnoticed([&] { record_completion(*cq->context, current_completion(cq)); });
+    record_safely([&] { record_completion(*cq->context, current_completion(cq)); });
   }
   return error;
 }
@@ -123,7 +123,7 @@ ibv_cq_ex* create_cq_ex(ibv_cq_ex* (*driver)(ibv_context*, ibv_cq_init_attr_ex*)
                         ibv_context* context, ibv_cq_init_attr_ex* wanted) {
   ibv_cq_ex* cq = made_by("ibv_create_cq_ex", driver(context, wanted));
   if (cq == nullptr) return nullptr;
-  unnoticed([&] {
+  record_safely([&] {
     Registry{}.note_fields(cq, wanted->wc_flags);
     Hook<advance<ibv_poll_cq_attr*>>::install(cq->start_poll);
     Hook<advance<>>::install(cq->next_poll);

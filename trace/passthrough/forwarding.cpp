@@ -11,7 +11,7 @@ namespace iwarp::trace::passthrough {
 bool is_recorded_wait_on(int descriptor) {
   bool blocks = false;
   if (records_waits())
-    unnoticed([&] { blocks = (::fcntl(descriptor, F_GETFL) & O_NONBLOCK) == 0; });
+    record_safely([&] { blocks = (::fcntl(descriptor, F_GETFL) & O_NONBLOCK) == 0; });
   return blocks;
 }
 

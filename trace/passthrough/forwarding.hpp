@@ -6,8 +6,8 @@
 
 #include "trace/call_events.hpp"
 #include "trace/rdma_events.hpp"
+#include "trace/record_safely.hpp"
 #include "trace/underlying.hpp"
-#include "trace/unnoticed.hpp"
 #include "trace/verb_events.hpp"
 
 #define IWARP_EXPORT extern "C" __attribute__((visibility("default")))
@@ -29,9 +29,9 @@ bool is_recorded_wait_on(int descriptor);
 
 // Forwards a call that takes the next event from `descriptor`.
 template <typename Function, typename... Arguments>
-int wait_on(int descriptor, const Subject& subject, Next<Function>& call, Arguments... arguments) {
+int wait_on(int descriptor, const TraceId& trace_id, Next<Function>& call, Arguments... arguments) {
   if (!is_recorded_wait_on(descriptor)) return call(arguments...);
-  Wait wait{call.name(), subject};
+  Wait wait{call.name(), trace_id};
   const int result = call(arguments...);
   wait.ends_with(error_in(result));
   return result;

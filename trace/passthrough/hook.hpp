@@ -23,12 +23,12 @@ class Hook<wrapper> {
 
   // Leaves a null pointer as it is, and any other once the stand-ins have run out.
   static void install(Function& pointer) {
-    static constexpr auto kStandIns = stand_ins(std::make_index_sequence<kSlots>{});
+    static constexpr auto kTrampolines = trampolines(std::make_index_sequence<kSlots>{});
     for (std::size_t slot = 0; slot < kSlots && pointer != nullptr; ++slot) {
-      if (pointer == kStandIns[slot]) return;
+      if (pointer == kTrampolines[slot]) return;
       Function original = nullptr;
       if (originals_[slot].compare_exchange_strong(original, pointer) || original == pointer) {
-        pointer = kStandIns[slot];
+        pointer = kTrampolines[slot];
         return;
       }
     }
@@ -38,13 +38,13 @@ class Hook<wrapper> {
   static constexpr std::size_t kSlots = 16;
 
   template <std::size_t slot>
-  static Result stand_in(Arguments... arguments) {
+  static Result trampoline(Arguments... arguments) {
     return wrapper(originals_[slot].load(std::memory_order_relaxed), arguments...);
   }
 
   template <std::size_t... slots>
-  static constexpr std::array<Function, kSlots> stand_ins(std::index_sequence<slots...>) {
-    return {stand_in<slots>...};
+  static constexpr std::array<Function, kSlots> trampolines(std::index_sequence<slots...>) {
+    return {trampoline<slots>...};
   }
 
   static inline std::array<std::atomic<Function>, kSlots> originals_{};

@@ -23,7 +23,7 @@ int forward_connecting(Next<Function>& underlying, rdma_cm_id* id, rdma_conn_par
 
 // Making a channel or an id says nothing about a connection, but failing to does.
 void record_failure(const char* call, int error) {
-  if (error != 0) unnoticed([&] { cm_call({}, 0, call, error); });
+  if (error != 0) record_safely([&] { cm_call({}, 0, call, error); });
 }
 
 }  // namespace
@@ -180,21 +180,21 @@ IWARP_EXPORT int rdma_leave_multicast(rdma_cm_id* id, sockaddr* group) {
 
 IWARP_EXPORT int rdma_get_cm_event(rdma_event_channel* channel, rdma_cm_event** event) {
   IWARP_UNDERLYING_CM(rdma_get_cm_event);
-  Subject waiter;
-  unnoticed([&] { waiter = Registry{}.subject_of(CmCall::current()); });
+  TraceId waiter;
+  record_safely([&] { waiter = Registry{}.trace_id_of(CmCall::current()); });
   const int result =
       wait_on(channel != nullptr ? channel->fd : -1, waiter, underlying, channel, event);
-  if (result == 0) unnoticed([&] { record_event(**event); });
+  if (result == 0) record_safely([&] { record_event(**event); });
   return result;
 }
 
 IWARP_EXPORT int rdma_ack_cm_event(rdma_cm_event* event) {
   IWARP_UNDERLYING_CM(rdma_ack_cm_event);
   if (event != nullptr && records_acks()) {
-    unnoticed([&] {
+    record_safely([&] {
       const ConnectionPtr connection = Registry{}.find(event->id);
-      const Subject subject = Registry{}.subject_of(connection);
-      ack(subject, parse_rdma_cm_event(event->event));
+      const TraceId trace_id = Registry{}.trace_id_of(connection);
+      ack(trace_id, parse_rdma_cm_event(event->event));
     });
   }
   return underlying(event);

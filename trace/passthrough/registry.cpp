@@ -33,7 +33,7 @@ ConnectionPtr Registry::find(const rdma_cm_id* id) {
 
 ConnectionPtr Registry::begin_destroying(const rdma_cm_id* id) {
   ConnectionPtr connection = find(id);
-  subject_of(connection);
+  trace_id_of(connection);
   if (connection) connection->being_destroyed_ = true;
   return connection;
 }
@@ -42,13 +42,13 @@ void Registry::forget(const ConnectionPtr& connection) {
   if (find(connection->id_) == connection) tables_.ids.erase(connection->id_);
 }
 
-Subject Registry::subject_of(const ConnectionPtr& connection) {
+TraceId Registry::trace_id_of(const ConnectionPtr& connection) {
   if (!connection) return {};
   if (!connection->being_destroyed_) {
-    connection->subject_.local = local_address(*connection->id_);
-    connection->subject_.remote = remote_address(*connection->id_);
+    connection->trace_id_.local = local_address(*connection->id_);
+    connection->trace_id_.remote = remote_address(*connection->id_);
   }
-  return connection->subject_;
+  return connection->trace_id_;
 }
 
 void Registry::note_event(const ConnectionPtr& connection, rdma_cm_event_type type) {
@@ -68,10 +68,10 @@ void Registry::attach(const QpKey& qp, const ConnectionPtr& connection) {
 }
 
 // The addresses are not read anew: the program may be changing the id on another thread.
-Subject Registry::subject_of(const QpKey& qp) {
+TraceId Registry::trace_id_of(const QpKey& qp) {
   const auto found = tables_.queue_pairs.find(qp);
   if (found == tables_.queue_pairs.end() || !found->second.connection) return {};
-  return found->second.connection->subject_;
+  return found->second.connection->trace_id_;
 }
 
 bool Registry::note_state(const QpKey& qp, ibv_qp_state state) {

@@ -14,14 +14,14 @@
 #include <unordered_map>
 #include <utility>
 
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 
 namespace iwarp::trace::passthrough {
 
 // An rdma_cm id. It outlives the id for as long as a call or a queue pair refers to it.
 class Connection {
  public:
-  explicit Connection(const rdma_cm_id* id) : id_{id}, subject_{.node = next_node_number()} {}
+  explicit Connection(const rdma_cm_id* id) : id_{id}, trace_id_{.node = next_node_number()} {}
 
   // Safe without the lock.
   std::uint64_t cm_id() const { return reinterpret_cast<std::uintptr_t>(id_); }
@@ -30,7 +30,7 @@ class Connection {
   friend class Registry;
 
   const rdma_cm_id* const id_;
-  Subject subject_;
+  TraceId trace_id_;
   bool being_destroyed_ = false;
   std::optional<rdma_cm_event_type> last_event_;
 };
@@ -57,14 +57,14 @@ class Registry {
   ConnectionPtr begin_destroying(const rdma_cm_id* id);
   void forget(const ConnectionPtr& connection);
   // With the addresses that the id has by now. Empty for a null connection.
-  Subject subject_of(const ConnectionPtr& connection);
+  TraceId trace_id_of(const ConnectionPtr& connection);
 
   void note_event(const ConnectionPtr& connection, rdma_cm_event_type type);
   // The event that a call has left in a synchronous id, unless it has been noted.
   std::optional<CmEvent> take_unnoted_event(const ConnectionPtr& connection);
 
   void attach(const QpKey& qp, const ConnectionPtr& connection);
-  Subject subject_of(const QpKey& qp);
+  TraceId trace_id_of(const QpKey& qp);
   // True if that is a change.
   bool note_state(const QpKey& qp, ibv_qp_state state);
   // What is known of a queue pair is taken out before it is destroyed, because its number can then

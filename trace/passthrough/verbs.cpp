@@ -13,17 +13,17 @@
 namespace iwarp::trace::passthrough {
 namespace {
 
-Subject subject_of(const ibv_qp* qp) {
-  return qp != nullptr ? Registry{}.subject_of(key_of(qp)) : Subject{};
+TraceId trace_id_of(const ibv_qp* qp) {
+  return qp != nullptr ? Registry{}.trace_id_of(key_of(qp)) : TraceId{};
 }
 
 void record_state(const ibv_qp* qp, ibv_qp_state state) {
   // librdmacm takes a new queue pair to INIT before the id shows that it has one.
-  if (const ConnectionPtr owner = CmCall::current(); owner && subject_of(qp).node == 0) {
+  if (const ConnectionPtr owner = CmCall::current(); owner && trace_id_of(qp).node == 0) {
     Registry{}.attach(key_of(qp), owner);
   }
   const bool changed = Registry{}.note_state(key_of(qp), state);
-  if (changed) qp_state(subject_of(qp), qp->qp_num, state);
+  if (changed) qp_state(trace_id_of(qp), qp->qp_num, state);
 }
 
 std::uint16_t lid_of(ibv_context* context, std::uint8_t port) {
@@ -42,8 +42,8 @@ PortAddress address_of_port(ibv_context* context, std::uint8_t port, std::uint8_
 
 // Destroying a queue waits until its events are acknowledged.
 template <typename Function, typename Queue>
-int destroy(Next<Function>& underlying, Queue* queue, const Subject& subject = {}) {
-  Wait wait{underlying.name(), subject};
+int destroy(Next<Function>& underlying, Queue* queue, const TraceId& trace_id = {}) {
+  Wait wait{underlying.name(), trace_id};
   const int result = underlying(queue);
   wait.ends_with(error_in(result));
   return result;
@@ -56,7 +56,7 @@ IWARP_EXPORT ibv_context* ibv_open_device(ibv_device* wanted) {
   ibv_context* context = underlying(wanted);
   const int error = context == nullptr ? errno : 0;
   if (context != nullptr) hook_data_path(*context);
-  unnoticed([&] { device(wanted->name, DeviceChange::opened, error); });
+  record_safely([&] { device(wanted->name, DeviceChange::opened, error); });
   return context;
 }
 
@@ -65,7 +65,7 @@ IWARP_EXPORT int ibv_close_device(ibv_context* context) {
   const ibv_device closing = *context->device;  // it may go with its last context
   const int result = underlying(context);
   const int error = error_in(result);
-  unnoticed([&] { device(closing.name, DeviceChange::closed, error); });
+  record_safely([&] { device(closing.name, DeviceChange::closed, error); });
   return result;
 }
 
@@ -111,12 +111,12 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask) {
     verb_error(underlying.name(), error_in(result));
     return result;
   }
-  Subject subject;
-  unnoticed([&] {
+  TraceId trace_id;
+  record_safely([&] {
     if ((mask & IBV_QP_STATE) != 0) record_state(qp, attributes->qp_state);
-    subject = subject_of(qp);
+    trace_id = trace_id_of(qp);
   });
-  qp_modify(subject, *qp, *attributes, mask, address_of_port);
+  qp_modify(trace_id, *qp, *attributes, mask, address_of_port);
   return result;
 }
 
@@ -126,7 +126,7 @@ IWARP_EXPORT int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask,
   IWARP_UNDERLYING_VERB(ibv_query_qp);
   const int result = underlying(qp, attributes, mask, made_with);
   if (result == 0 && (mask & IBV_QP_STATE) != 0) {
-    unnoticed([&] { record_state(qp, attributes->qp_state); });
+    record_safely([&] { record_state(qp, attributes->qp_state); });
   }
   return result;
 }
@@ -134,15 +134,15 @@ IWARP_EXPORT int ibv_query_qp(ibv_qp* qp, ibv_qp_attr* attributes, int mask,
 IWARP_EXPORT int ibv_destroy_qp(ibv_qp* qp) {
   IWARP_UNDERLYING_VERB(ibv_destroy_qp);
   const QpKey key = key_of(qp);
-  Subject subject;
+  TraceId trace_id;
   Registry::QueuePair known;
-  unnoticed([&] {
-    subject = subject_of(qp);
+  record_safely([&] {
+    trace_id = trace_id_of(qp);
     known = Registry{}.take(key);
   });
-  qp_destroy(subject, *qp);
-  const int result = destroy(underlying, qp, subject);
-  if (result != 0) unnoticed([&] { Registry{}.put_back(key, known); });
+  qp_destroy(trace_id, *qp);
+  const int result = destroy(underlying, qp, trace_id);
+  if (result != 0) record_safely([&] { Registry{}.put_back(key, known); });
   return result;
 }
 
@@ -171,9 +171,9 @@ IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* even
   IWARP_UNDERLYING_VERB(ibv_get_async_event);
   const int result = wait_on(context->async_fd, {}, underlying, context, event);
   if (result != 0) return result;
-  unnoticed([&] {
+  record_safely([&] {
     const ibv_qp* qp = queue_pair_in(*event);
-    async_event(subject_of(qp), qp != nullptr ? qp->qp_num : 0, event->event_type,
+    async_event(trace_id_of(qp), qp != nullptr ? qp->qp_num : 0, event->event_type,
                 context->device->name);
   });
   return result;
@@ -181,7 +181,8 @@ IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* even
 
 IWARP_EXPORT void ibv_ack_async_event(ibv_async_event* event) {
   IWARP_UNDERLYING_VERB(ibv_ack_async_event);
-  unnoticed([&] { ack(subject_of(queue_pair_in(*event)), parse_async_event(event->event_type)); });
+  record_safely(
+      [&] { ack(trace_id_of(queue_pair_in(*event)), parse_async_event(event->event_type)); });
   underlying(event);
 }
 

@@ -30,7 +30,7 @@ namespace {
 
 // The probes call the function pointers that LTTng's destructor clears: see registration.hpp. Being
 // defined later, this one runs before it.
-[[gnu::destructor]] void outlast_exit() { ++lttng_ust_tracepoint_ptrs_registered; }
+[[gnu::destructor]] void keep_tracepoints_at_exit() { ++lttng_ust_tracepoint_ptrs_registered; }
 
 }  // namespace
 

@@ -1,7 +1,7 @@
 // Part of the probes' library, so that all libraries in a process draw on one sequence.
 #include <atomic>
 
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 
 namespace iwarp::trace {
 

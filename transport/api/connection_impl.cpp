@@ -7,7 +7,7 @@ namespace {
 
 using Step = connect::RoceCall::Step;
 
-cm::Offer offer_of(const ConnectParameters& parameters) {
+cm::ConnParam offer_of(const ConnectParameters& parameters) {
   return {{parameters.private_data.begin(), parameters.private_data.end()},
           parameters.ird,
           parameters.ord};
@@ -49,8 +49,8 @@ void ConnectionImpl::start_connect(core::QueuePair& queue_pair,
                                    const ConnectParameters& parameters) {
   adopt(queue_pair, parameters.context);
   if (!roce_) return connection_->connect(queue_pair, offer_of(parameters), {}, observer());
-  const cm::Offer offer =
-      roce_->offer(Step::request, queue_pair, parameters, connection_->subject());
+  const cm::ConnParam offer =
+      roce_->offer(Step::request, queue_pair, parameters, connection_->trace_id());
   connection_->hold_rtr();
   connection_->connect(roce_->placeholder(), offer, {}, observer());
 }
@@ -61,10 +61,10 @@ void ConnectionImpl::start_accept(core::QueuePair& queue_pair,
   const bool is_in_time = connection_->awaits_answer();
   const bool is_for_roce = roce_ && is_in_time;
   if (is_in_time) adopt(queue_pair, parameters.context);
-  const cm::Offer offer =
-      is_for_roce ? roce_->offer(Step::reply, queue_pair, parameters, connection_->subject())
+  const cm::ConnParam offer =
+      is_for_roce ? roce_->offer(Step::reply, queue_pair, parameters, connection_->trace_id())
                   : offer_of(parameters);
-  if (is_for_roce) roce_->connect_queue_pair(connection_->subject());
+  if (is_for_roce) roce_->connect_queue_pair(connection_->trace_id());
   const auto gone =
       connection_->accept(is_for_roce ? roce_->placeholder() : queue_pair, offer, observer());
   if (!gone) return;
@@ -73,8 +73,8 @@ void ConnectionImpl::start_accept(core::QueuePair& queue_pair,
 }
 
 void ConnectionImpl::reject(Bytes data) {
-  connection_->reject(roce_ ? roce_->call().offer(Step::reject, data, {}, connection_->subject())
-                            : cm::Offer{{data.begin(), data.end()}});
+  connection_->reject(roce_ ? roce_->call().offer(Step::reject, data, {}, connection_->trace_id())
+                            : cm::ConnParam{{data.begin(), data.end()}});
 }
 
 void ConnectionImpl::disconnect() {
@@ -104,7 +104,7 @@ void ConnectionImpl::on_event(const connect::ConnectionEvent& event) {
     keep_private_data(*event.node.peer_frame());
 
   if (event.kind != Kind::established) {
-    record_end(event.node.fate().outcome, describe(event.node.fate()));
+    record_end(event.node.end_status().outcome, describe(event.node.end_status()));
   } else if (roce_ && is_initiator) {
     // Connecting the queue pair takes locks that precede the connection's, which is held here.
     progress::engine_scheduler().call_at(progress::now(), [weak = weak_from_this()] {
@@ -119,7 +119,7 @@ void ConnectionImpl::finish_roce_connect() {
   const std::scoped_lock finishing{finishing_};
   if (is_closed_) return;
   try {
-    roce_->connect_queue_pair(connection_->subject());
+    roce_->connect_queue_pair(connection_->trace_id());
   } catch (const std::system_error& error) {
     record_end(Outcome::local_error, error.what());
     return connection_->cancel();
@@ -146,11 +146,11 @@ void ConnectionImpl::record_end(Outcome outcome, std::string reason) {
   monitor_.notify(true);
 }
 
-std::string ConnectionImpl::describe(const cm::Fate& fate) const {
-  std::string reason = fate.reason;
-  if (fate.outcome == Outcome::local_error || fate.outcome == Outcome::unreachable)
-    return reason + " (" + std::generic_category().message(fate.error) + ")";
-  const auto queue_pair = fate.outcome == Outcome::terminated ? queue_pair_.lock() : nullptr;
+std::string ConnectionImpl::describe(const cm::EndStatus& end_status) const {
+  std::string reason = end_status.reason;
+  if (end_status.outcome == Outcome::local_error || end_status.outcome == Outcome::unreachable)
+    return reason + " (" + std::generic_category().message(end_status.error) + ")";
+  const auto queue_pair = end_status.outcome == Outcome::terminated ? queue_pair_.lock() : nullptr;
   if (!queue_pair) return reason;
   queue_pair->serve([&] {
     if (const auto& termination = queue_pair->context().termination) {

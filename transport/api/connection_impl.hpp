@@ -41,8 +41,8 @@ class ConnectionImpl : public std::enable_shared_from_this<ConnectionImpl> {
   Outcome wait_until_ended(std::chrono::milliseconds timeout);
   int descriptor() { return monitor_.descriptor().get(); }
 
-  Address local() const { return connection_->subject().local; }
-  Address remote() const { return connection_->subject().remote; }
+  Address local() const { return connection_->trace_id().local; }
+  Address remote() const { return connection_->trace_id().remote; }
   Bytes private_data();
   void* context() const { return context_; }
 
@@ -54,7 +54,7 @@ class ConnectionImpl : public std::enable_shared_from_this<ConnectionImpl> {
   void finish_roce_connect();
   void record_established();
   void record_end(Outcome outcome, std::string reason);
-  std::string describe(const cm::Fate& fate) const;
+  std::string describe(const cm::EndStatus& end_status) const;
   // With the monitor's lock held.
   bool has_ended() const { return outcome_ != Outcome::open; }
   bool has_event() const { return established_is_due_ || ended_is_due_; }

@@ -27,7 +27,7 @@ class api::ListenerImpl {
   ListenerImpl& operator=(const ListenerImpl&) = delete;
   ~ListenerImpl() { listener_->close(); }
 
-  Address local() const { return listener_->subject().local; }
+  Address local() const { return listener_->trace_id().local; }
   int descriptor() { return monitor_.descriptor().get(); }
 
   // Null if the time runs out.

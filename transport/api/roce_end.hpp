@@ -17,10 +17,10 @@ class RoceEnd {
   core::QueuePair& placeholder() { return *placeholder_; }
 
   // Throws if the parameters or the queue pair are unfit.
-  cm::Offer offer(connect::RoceCall::Step step, core::QueuePair& queue_pair,
-                  const ConnectParameters& parameters, const trace::Subject& subject);
+  cm::ConnParam offer(connect::RoceCall::Step step, core::QueuePair& queue_pair,
+                      const ConnectParameters& parameters, const trace::TraceId& trace_id);
   // Once the peer's message has come.
-  void connect_queue_pair(const trace::Subject& subject);
+  void connect_queue_pair(const trace::TraceId& trace_id);
   // Safe under a connection's lock.
   void flush();
 

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cm/mpa_negotiation.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/link/byte_stream.hpp"
 #include "transport/progress/progress.hpp"
 
@@ -23,7 +23,7 @@ class StreamUser {
  public:
   // What is known when the stream starts.
   struct Opening {
-    cm::Terms terms;
+    cm::MpaParameters mpa_parameters;
     Peer peer = Peer::other;
     bool greets = false;  // for an initiator whose peer may be ours
     bool allows_shared_memory = false;
@@ -37,7 +37,7 @@ class StreamUser {
     bool peer_has_sent = false;
     std::optional<progress::Time> deadline;
   };
-  enum class Parting : std::uint8_t {
+  enum class DetachMode : std::uint8_t {
     keep_queued,  // Sends of another stack go on waiting for receives
     drop_queued,
     exit,  // the program is not told
@@ -46,11 +46,11 @@ class StreamUser {
   virtual ~StreamUser() = default;
 
   // In this order, with the connection's lock held.
-  virtual void bind(const trace::Subject& subject, const progress::Waker& waker) = 0;
+  virtual void bind(const trace::TraceId& trace_id, const progress::Waker& waker) = 0;
   virtual void start(link::ByteStream& bytes, const Opening& opening) = 0;
   virtual Report run(bool hung_up) = 0;
   // Lets go of the stream. True if run() is still needed, until it reports an end.
-  virtual bool detach(Parting parting) = 0;
+  virtual bool detach(DetachMode detach_mode) = 0;
 
   // The one that it serves, if it serves just one.
   virtual core::QueuePair* queue_pair() const { return nullptr; }

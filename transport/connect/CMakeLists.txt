@@ -1,6 +1,6 @@
 iwarp_add_layer(iwarp_connect
   by_hand/identity.cpp
-  by_hand/introduction.cpp
+  by_hand/hello.cpp
   by_hand/iwarp_rendezvous.cpp
   by_hand/rendezvous.cpp
   by_hand/same_user.cpp
@@ -9,7 +9,7 @@ iwarp_add_layer(iwarp_connect
   listener_name.cpp
   live/device_commands.cpp
   live/server.cpp
-  live/survey.cpp
+  live/snapshot_builder.cpp
   network_device.cpp
   option_table.cpp
   outages.cpp
@@ -17,7 +17,7 @@ iwarp_add_layer(iwarp_connect
   roce/datagram_router.cpp
   roce/gid_table.cpp
   roce/rendezvous.cpp
-  switchboards.cpp)
+  demultiplexers.cpp)
 target_include_directories(iwarp_connect PUBLIC include)
 target_link_libraries(iwarp_connect PUBLIC iwarp_channels iwarp_status)
 

@@ -22,26 +22,26 @@ Connection::Connection(const Settings& settings, link::Socket socket, const Addr
       recognition_{settings.recognition},
       progress_threads_{settings.progress_threads},
       peer_timeout_{settings.link.cm.peer_timeout},
-      switchboards_{settings.switchboards},
+      demultiplexers_{settings.demultiplexers},
       link_{*this, settings.link, std::move(socket), remote, node} {}
 
-void Connection::connect(core::QueuePair& queue_pair, const cm::Offer& offer,
+void Connection::connect(core::QueuePair& queue_pair, const cm::ConnParam& offer,
                          const link::SocketOptions& options, Observer observer) {
   const std::scoped_lock lock{mutex_};
-  watch_.start(shared_from_this(), progress_threads_);
+  registration_.start(shared_from_this(), progress_threads_);
   try {
     attach(queue_pair, offer, Input::connect);
   } catch (...) {
-    watch_.stop();
+    registration_.stop();
     throw;
   }
   open(offer, options, std::move(observer));
 }
 
-void Connection::connect(std::shared_ptr<StreamUser> channel, const cm::Offer& offer,
+void Connection::connect(std::shared_ptr<StreamUser> channel, const cm::ConnParam& offer,
                          Observer observer, const link::SocketOptions& options) {
   const std::scoped_lock lock{mutex_};
-  watch_.start(shared_from_this(), progress_threads_);
+  registration_.start(shared_from_this(), progress_threads_);
   channel_ = std::move(channel);
   open(offer, options, std::move(observer));
 }
@@ -50,19 +50,19 @@ void Connection::establish() {
   const std::scoped_lock lock{mutex_};
   holds_rtr_ = false;
   if (link::ByteStream* stream = std::exchange(held_stream_, nullptr))
-    start_stream(*stream, link_.node().terms());
+    start_stream(*stream, link_.node().mpa_parameters());
   advance();
 }
 
-void Connection::open(const cm::Offer& offer, const link::SocketOptions& options,
+void Connection::open(const cm::ConnParam& offer, const link::SocketOptions& options,
                       Observer observer) {
   observer_ = std::move(observer);
-  if (channel_) channel_->bind(subject(), watch_.waker());
+  if (channel_) channel_->bind(trace_id(), registration_.waker());
   if (state() == State::mpareq_rcvd) {
     link_.answer(Input::accept, offer);
   } else {
     link_.connect(offer, options);
-    if (is_by_hand_) trace::by_hand(subject());
+    if (is_by_hand_) trace::by_hand(trace_id());
   }
   advance();
 }
@@ -71,36 +71,36 @@ void Connection::open(const cm::Offer& offer, const link::SocketOptions& options
 void Connection::await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer) {
   request_observer_ = std::move(observer);
   link_.take_accepted(syn);
-  if (is_by_hand_) trace::by_hand(subject());
+  if (is_by_hand_) trace::by_hand(trace_id());
 }
 
-std::optional<cm::Fate> Connection::accept(core::QueuePair& queue_pair, const cm::Offer& offer,
-                                           Observer observer) {
+std::optional<cm::EndStatus> Connection::accept(core::QueuePair& queue_pair,
+                                                const cm::ConnParam& offer, Observer observer) {
   const std::scoped_lock lock{mutex_};
-  if (const auto fate = fate_if_gone(offer)) return fate;
+  if (const auto end_status = end_status_if_gone(offer)) return end_status;
   attach(queue_pair, offer, Input::accept);
   open(offer, {}, std::move(observer));
   return std::nullopt;
 }
 
-std::optional<cm::Fate> Connection::accept(std::shared_ptr<StreamUser> channel,
-                                           const cm::Offer& offer) {
+std::optional<cm::EndStatus> Connection::accept(std::shared_ptr<StreamUser> channel,
+                                                const cm::ConnParam& offer) {
   const std::scoped_lock lock{mutex_};
   advance();  // a channel gets one connection, which must not be one that has just closed
-  if (const auto fate = fate_if_gone(offer)) return fate;
+  if (const auto end_status = end_status_if_gone(offer)) return end_status;
   channel_ = std::move(channel);
   open(offer, {}, nullptr);
   return std::nullopt;
 }
 
-std::optional<cm::Fate> Connection::fate_if_gone(const cm::Offer& offer) {
+std::optional<cm::EndStatus> Connection::end_status_if_gone(const cm::ConnParam& offer) {
   if (state() == State::mpareq_rcvd) return std::nullopt;
   link_.answer(Input::accept, offer);  // for the trace to show the refusal
   if (link_.node().own_frame()) throw_error(EINVAL, "the request has been answered already");
-  return link_.node().fate();
+  return link_.node().end_status();
 }
 
-void Connection::reject(const cm::Offer& offer) {
+void Connection::reject(const cm::ConnParam& offer) {
   const std::scoped_lock lock{mutex_};
   check_private_data(offer, Input::reject);
   const bool was_answered = link_.node().own_frame().has_value();
@@ -109,7 +109,7 @@ void Connection::reject(const cm::Offer& offer) {
   advance();
 }
 
-void Connection::turn_away(Input why) {
+void Connection::refuse_request(Input why) {
   const std::scoped_lock lock{mutex_};
   if (why == Input::abort) {
     // A request that came just in time, read yet or not, is no longer half-open.
@@ -140,7 +140,7 @@ void Connection::close() {
 
 bool Connection::has_ended() {
   const std::scoped_lock lock{mutex_};
-  return link_.node().fate().outcome != Outcome::open;
+  return link_.node().end_status().outcome != Outcome::open;
 }
 
 bool Connection::awaits_answer() {
@@ -151,7 +151,7 @@ bool Connection::awaits_answer() {
 void Connection::drop_queued_sends() {
   if (!channel_ || !has_stopped_stream_) return;
   std::exchange(channel_, nullptr)
-      ->detach(exiting_ ? StreamUser::Parting::exit : StreamUser::Parting::drop_queued);
+      ->detach(exiting_ ? StreamUser::DetachMode::exit : StreamUser::DetachMode::drop_queued);
   advance();
 }
 
@@ -162,37 +162,37 @@ void Connection::service(bool hung_up) {
 }
 
 // The program's threads are still running, and must not be woken to find everything gone.
-void Connection::wind_down(bool last_call) {
+void Connection::close_at_exit(bool is_final) {
   const std::scoped_lock lock{mutex_};
   observer_ = nullptr;
   exiting_ = true;
   const bool can_close_in_order =
-      state() == State::offloaded || link_.node().fate().outcome != Outcome::open;
-  if (last_call || !can_close_in_order) link_.handle(Input::exit);
+      state() == State::offloaded || link_.node().end_status().outcome != Outcome::open;
+  if (is_final || !can_close_in_order) link_.handle(Input::exit);
   end_locally();
 }
 
 void Connection::end_locally() {
   if (state() == State::mpareq_rcvd) {
     link_.answer(Input::reject, {});
-  } else if (link_.node().fate().outcome == Outcome::open || state() == State::mparej_rcvd) {
+  } else if (link_.node().end_status().outcome == Outcome::open || state() == State::mparej_rcvd) {
     link_.handle(Input::disconnect);
   }
   advance();
   drop_queued_sends();
 }
 
-void Connection::check_private_data(const cm::Offer& offer, Input call) const {
+void Connection::check_private_data(const cm::ConnParam& offer, Input call) const {
   const std::size_t limit = cm::private_data_limit(
       call == Input::connect ? offers_enhancement_ : request().enhanced.has_value());
   if (offer.private_data.size() <= limit) return;
-  trace::offer(subject(), state(), call, offer);
+  trace::offer(trace_id(), state(), call, offer);
   throw_error(EINVAL, std::to_string(offer.private_data.size()) +
                           " bytes of private data are more than the " + std::to_string(limit) +
                           " that this MPA frame holds");
 }
 
-void Connection::attach(core::QueuePair& queue_pair, const cm::Offer& offer, Input call) {
+void Connection::attach(core::QueuePair& queue_pair, const cm::ConnParam& offer, Input call) {
   check_private_data(offer, call);
   if (offer.ird > core::kMaxReadDepth || offer.ord > core::kMaxReadDepth) {
     throw_error(EINVAL, "IRD and ORD are at most " + std::to_string(core::kMaxReadDepth));
@@ -201,26 +201,26 @@ void Connection::attach(core::QueuePair& queue_pair, const cm::Offer& offer, Inp
 }
 
 void Connection::advance() {
-  if (!watch_.waker() && state() != State::closed) start_watching();
+  if (!registration_.waker() && state() != State::closed) start_watching();
   link_.advance();
   const State before = state();
   int rounds = 0;
   while (channel_ && run_data_path()) {
     if (++rounds == kRoundsPerTurn) {
-      watch_.waker().wake();
+      registration_.waker().wake();
       break;
     }
   }
   if (disconnect_is_due_ && state() == State::offloaded) link_.handle(Input::disconnect);
   if (state() != before || link_.has_faults()) link_.advance();
 
-  const bool has_ended = link_.node().fate().outcome != Outcome::open;
+  const bool has_ended = link_.node().end_status().outcome != Outcome::open;
   if (has_ended && request_observer_) std::exchange(request_observer_, nullptr)(*this, false);
   if (state() == State::closed && !channel_) {
-    watch_.stop();
+    registration_.stop();
   } else {
-    watch_.set_deadline(channel_ ? cm::earliest(link_.deadline(), data_path_deadline_)
-                                 : link_.deadline());
+    registration_.set_deadline(channel_ ? cm::earliest(link_.deadline(), data_path_deadline_)
+                                        : link_.deadline());
   }
 }
 
@@ -246,41 +246,42 @@ bool Connection::run_data_path() {
 }
 
 void Connection::start_watching() {
-  watch_.start(shared_from_this(), progress_threads_);
+  registration_.start(shared_from_this(), progress_threads_);
   link_.watch_socket();
 }
 
 void Connection::watch(int fd) {
   hung_up_ = false;
-  watch_.set_socket(fd);
+  registration_.set_socket(fd);
 }
 
-std::unique_ptr<link::Line> Connection::open_line() {
-  return std::make_unique<link::Line>(switchboards_->of(subject().local.family), subject().local,
-                                      subject().remote, [waker = watch_.waker()] { waker.wake(); });
+std::unique_ptr<link::Flow> Connection::open_flow() {
+  return std::make_unique<link::Flow>(demultiplexers_->of(trace_id().local.family),
+                                      trace_id().local, trace_id().remote,
+                                      [waker = registration_.waker()] { waker.wake(); });
 }
 
 bool Connection::is_within_host() const {
-  return is_loopback(subject().remote) || subject().remote.ip == subject().local.ip;
+  return is_loopback(trace_id().remote) || trace_id().remote.ip == trace_id().local.ip;
 }
 
 // Now is the one time at which the listener is sure to be there, if it ever takes the request.
 void Connection::connected() {
   if (recognition_ != Recognition::on_contact || !is_within_host()) return;
   try {
-    listener_is_ours_ = ListenerName::exists_for(subject().remote);
+    listener_is_ours_ = ListenerName::exists_for(trace_id().remote);
   } catch (const std::system_error&) {
     listener_is_ours_.reset();  // it is asked as if it were on another host
   }
 }
 
-StreamUser::Opening Connection::opening_for(const cm::Terms& terms) const {
+StreamUser::Opening Connection::opening_for(const cm::MpaParameters& mpa_parameters) const {
   using channels::Peer;
   StreamUser::Opening opening{
-      .terms = terms,
+      .mpa_parameters = mpa_parameters,
       .allows_shared_memory = allows_shared_memory_ && is_within_host() && !link_.has_faults(),
       .close_timeout = peer_timeout_};
-  const bool is_initiator = terms.role == cm::Role::initiator;
+  const bool is_initiator = mpa_parameters.role == cm::Role::initiator;
   if (recognition_ == Recognition::never) return opening;
   if (recognition_ == Recognition::always || listener_is_ours_ == true) {
     opening.peer = Peer::ours;
@@ -296,7 +297,7 @@ StreamUser::Opening Connection::opening_for(const cm::Terms& terms) const {
   return opening;
 }
 
-void Connection::start_stream(link::ByteStream& stream, const cm::Terms& terms) {
+void Connection::start_stream(link::ByteStream& stream, const cm::MpaParameters& mpa_parameters) {
   if (!channel_ || (is_intended_ && !is_intended_(*link_.node().peer_frame()))) {
     disconnect_is_due_ = true;
     return;
@@ -305,22 +306,22 @@ void Connection::start_stream(link::ByteStream& stream, const cm::Terms& terms) 
     held_stream_ = &stream;
     return;
   }
-  channel_->start(stream, opening_for(terms));
+  channel_->start(stream, opening_for(mpa_parameters));
 }
 
 void Connection::stop_stream() {
-  using enum StreamUser::Parting;
+  using enum StreamUser::DetachMode;
   held_stream_ = nullptr;
   if (!channel_ || std::exchange(has_stopped_stream_, true)) return;
   if (!channel_->detach(exiting_ ? exit : keep_queued)) channel_.reset();
 }
 
 std::function<void()> Connection::waker() {
-  return [waker = watch_.waker()] { waker.wake(); };
+  return [waker = registration_.waker()] { waker.wake(); };
 }
 
 faults::Target target_of(const core::Context& context) {
-  return {{{{context.subject.local, context.subject.remote},
+  return {{{{context.trace_id.local, context.trace_id.remote},
             {context.call.local, context.call.remote}}},
           context.number};
 }
@@ -340,11 +341,11 @@ void Connection::report(cm::IwEvent event) {
   }
   if (event == cm::IwEvent::disconnect) return;  // `close` follows
   Kind kind = Kind::established;
-  if (link_.node().fate().outcome != Outcome::open) {
+  if (link_.node().end_status().outcome != Outcome::open) {
     kind = event == cm::IwEvent::close ? Kind::ended : Kind::failed;
     stop_stream();
   } else if (link_.node().refusals() > 0 && !is_by_hand_) {
-    trace::note(subject(), trace::Note::connected_before_listen);
+    trace::note(trace_id(), trace::Note::connected_before_listen);
   }
   if (observer_) observer_({kind, link_.node()});
 }

@@ -20,10 +20,11 @@ struct ConnectionEvent {
   enum class Kind : std::uint8_t { established, failed, ended };
 
   Kind kind;
-  const cm::Node& node;  // for its fate, terms and the peer's frame; valid during the call
+  const cm::Node&
+      node;  // for its end status, parameters and the peer's frame; valid during the call
 };
 
-class Connection final : public progress::Watcher,
+class Connection final : public progress::EventHandler,
                          private link::Link::Owner,
                          public std::enable_shared_from_this<Connection> {
  public:
@@ -35,13 +36,13 @@ class Connection final : public progress::Watcher,
   Connection(const Settings& settings, link::Socket socket, const Address& remote,
              std::uint64_t node = trace::next_node_number());
 
-  const trace::Subject& subject() const { return link_.subject(); }
+  const trace::TraceId& trace_id() const { return link_.trace_id(); }
 
   // For a bound socket. Throws if the offer or the queue pair is unfit.
-  void connect(core::QueuePair& queue_pair, const cm::Offer& offer,
+  void connect(core::QueuePair& queue_pair, const cm::ConnParam& offer,
                const link::SocketOptions& options, Observer observer);
   // By hand the queue pair has its channel already. With none, the connection closes once it opens.
-  void connect(std::shared_ptr<channels::StreamUser> channel, const cm::Offer& offer,
+  void connect(std::shared_ptr<channels::StreamUser> channel, const cm::ConnParam& offer,
                Observer observer, const link::SocketOptions& options = {});
 
   // Before connect(). If `is_intended` does not pass the reply, no FPDU is exchanged.
@@ -57,14 +58,14 @@ class Connection final : public progress::Watcher,
   void await_request(const std::optional<cm::TcpSegment>& syn, RequestObserver observer);
   // Does not change once the request has come.
   const cm::MpaFrame& request() const { return *link_.node().peer_frame(); }
-  // Throws if the offer or the queue pair is unfit. Returns the fate if the peer has gone.
-  std::optional<cm::Fate> accept(core::QueuePair& queue_pair, const cm::Offer& offer,
-                                 Observer observer);
-  std::optional<cm::Fate> accept(std::shared_ptr<channels::StreamUser> channel,
-                                 const cm::Offer& offer);
-  void reject(const cm::Offer& offer);
+  // Throws if the offer or the queue pair is unfit. Returns the end status if the peer has gone.
+  std::optional<cm::EndStatus> accept(core::QueuePair& queue_pair, const cm::ConnParam& offer,
+                                      Observer observer);
+  std::optional<cm::EndStatus> accept(std::shared_ptr<channels::StreamUser> channel,
+                                      const cm::ConnParam& offer);
+  void reject(const cm::ConnParam& offer);
   // Ends a connection that the application has not taken, with listener_closed or abort.
-  void turn_away(cm::Input why);
+  void refuse_request(cm::Input why);
 
   // An orderly close. While the connection is opening, it waits for the result.
   void disconnect();
@@ -84,13 +85,13 @@ class Connection final : public progress::Watcher,
   }
 
   void service(bool hung_up) override;
-  void wind_down(bool last_call) override;
+  void close_at_exit(bool is_final) override;
 
  private:
   void watch(int fd) override;
-  std::unique_ptr<link::Line> open_line() override;
+  std::unique_ptr<link::Flow> open_flow() override;
   void connected() override;
-  void start_stream(link::ByteStream& stream, const cm::Terms& terms) override;
+  void start_stream(link::ByteStream& stream, const cm::MpaParameters& mpa_parameters) override;
   void stop_stream() override;
   void report(cm::IwEvent event) override;
   std::function<void()> waker() override;
@@ -99,14 +100,14 @@ class Connection final : public progress::Watcher,
   void start_watching();
   void advance();
   bool run_data_path();
-  void open(const cm::Offer& offer, const link::SocketOptions& options, Observer observer);
+  void open(const cm::ConnParam& offer, const link::SocketOptions& options, Observer observer);
   // Empty if the request can be accepted.
-  std::optional<cm::Fate> fate_if_gone(const cm::Offer& offer);
-  void attach(core::QueuePair& queue_pair, const cm::Offer& offer, cm::Input call);
-  channels::StreamUser::Opening opening_for(const cm::Terms& terms) const;
+  std::optional<cm::EndStatus> end_status_if_gone(const cm::ConnParam& offer);
+  void attach(core::QueuePair& queue_pair, const cm::ConnParam& offer, cm::Input call);
+  channels::StreamUser::Opening opening_for(const cm::MpaParameters& mpa_parameters) const;
   bool is_within_host() const;
   void drop_queued_sends();
-  void check_private_data(const cm::Offer& offer, cm::Input call) const;
+  void check_private_data(const cm::ConnParam& offer, cm::Input call) const;
   void end_locally();
   cm::State state() const { return link_.node().state(); }
 
@@ -117,9 +118,9 @@ class Connection final : public progress::Watcher,
   Recognition recognition_;
   unsigned progress_threads_;
   cm::Duration peer_timeout_;
-  std::shared_ptr<Switchboards> switchboards_;
+  std::shared_ptr<Demultiplexers> demultiplexers_;
   link::Link link_;
-  progress::Watch watch_;
+  progress::Registration registration_;
   std::shared_ptr<channels::StreamUser> channel_;
   Observer observer_;
   RequestObserver request_observer_;

@@ -21,11 +21,11 @@ std::shared_ptr<Listener> Listener::start(const Settings& settings, link::Socket
   auto listener =
       std::make_shared<Listener>(settings, socket.local(), backlog, std::move(on_request), node);
   const std::scoped_lock lock{listener->mutex_};
-  listener->watch_.start(listener);
+  listener->registration_.start(listener);
   try {
     listener->open(socket);
   } catch (...) {
-    listener->watch_.stop();  // or the engine would keep it for ever
+    listener->registration_.stop();  // or the engine would keep it for ever
     throw;
   }
   return listener;
@@ -35,13 +35,14 @@ std::shared_ptr<Listener> Listener::start(const Settings& settings, link::Socket
 void Listener::open(link::Socket& socket) {
   if (settings_.link.handshake == Handshake::segment) {
     segments_.emplace(
-        socket, [all = settings_.switchboards](Address::Family family) { return all->of(family); },
-        [waker = watch_.waker()] { waker.wake(); });
+        socket,
+        [all = settings_.demultiplexers](Address::Family family) { return all->of(family); },
+        [waker = registration_.waker()] { waker.wake(); });
   }
   if (settings_.recognition == Recognition::on_contact) name_.emplace(socket);
   socket.listen();
-  trace::listen(subject_, backlog_);
-  watch_.set_socket(socket.fd());
+  trace::listen(trace_id_, backlog_);
+  registration_.set_socket(socket.fd());
   socket_ = std::move(socket);
   keep_spare();
 }
@@ -49,10 +50,10 @@ void Listener::open(link::Socket& socket) {
 Listener::Listener(Settings settings, const Address& local, std::size_t backlog,
                    std::function<void()> on_request, std::uint64_t node)
     : settings_{std::move(settings)},
-      subject_{.node = node, .local = local},
+      trace_id_{.node = node, .local = local},
       backlog_{std::max<std::size_t>(backlog, 1)},
       on_request_{std::move(on_request)} {
-  if (settings_.link.mapped_port != 0) subject_.local.port = settings_.link.mapped_port;
+  if (settings_.link.mapped_port != 0) trace_id_.local.port = settings_.link.mapped_port;
 }
 
 std::shared_ptr<Connection> Listener::take_request() {
@@ -60,14 +61,14 @@ std::shared_ptr<Connection> Listener::take_request() {
   if (requests_.empty()) return nullptr;
   auto request = std::move(requests_.front());
   requests_.pop_front();
-  if (std::exchange(paused_, false)) watch_.waker().wake();
+  if (std::exchange(paused_, false)) registration_.waker().wake();
   return request;
 }
 
 void Listener::close() {
   std::unique_lock lock{mutex_};
   if (!socket_) return;
-  watch_.stop();
+  registration_.stop();
   segments_.reset();
   socket_.shut_down(SHUT_RDWR);
   socket_ = link::Socket{};
@@ -79,8 +80,8 @@ void Listener::close() {
     abandoned.push_back(std::move(connection));
   lock.unlock();
 
-  trace::listener_closed(subject_, abandoned.size());
-  for (const auto& connection : abandoned) connection->turn_away(cm::Input::listener_closed);
+  trace::listener_closed(trace_id_, abandoned.size());
+  for (const auto& connection : abandoned) connection->refuse_request(cm::Input::listener_closed);
 }
 
 void Listener::service(bool /*hung_up*/) {
@@ -92,7 +93,7 @@ void Listener::service(bool /*hung_up*/) {
     }
   }
   const std::scoped_lock lock{mutex_};
-  watch_.waker().wake();
+  registration_.waker().wake();
 }
 
 // True if accepting is worth another try at once, because a silent peer has made room.
@@ -101,15 +102,15 @@ bool Listener::recover_from(int error) {
   std::unique_lock lock{mutex_};
   // accept() takes its descriptor before it looks whether anybody is there.
   if (!socket_ || (lacks_descriptor && !segments_ && !socket_.has_someone_waiting())) return false;
-  trace::socket_error(subject_, "accept", error);
+  trace::socket_error(trace_id_, "accept", error);
   if (lacks_descriptor && half_open_.empty() && turn_one_away()) return true;
   if (!lacks_descriptor || half_open_.empty()) {
-    watch_.set_deadline(progress::now() + kAcceptRetry);
+    registration_.set_deadline(progress::now() + kAcceptRetry);
     return false;
   }
   const auto oldest = half_open_.begin()->second;
   lock.unlock();
-  oldest->turn_away(cm::Input::abort);
+  oldest->refuse_request(cm::Input::abort);
   return true;
 }
 
@@ -150,31 +151,31 @@ bool Listener::accept_one() {
   std::unique_lock lock{mutex_};
   if (!socket_) return false;
   if (requests_.size() >= backlog_) {
-    if (!std::exchange(paused_, true)) trace::backlog_full(subject_, backlog_);
+    if (!std::exchange(paused_, true)) trace::backlog_full(trace_id_, backlog_);
     return false;
   }
   auto accepted = segments_ ? segments_->accept() : socket_.accept();
   if (!accepted) return false;
   const auto connection =
       std::make_shared<Connection>(settings_, std::move(accepted->socket), accepted->remote);
-  trace::listener_matched(connection->subject(), subject_);
+  trace::listener_matched(connection->trace_id(), trace_id_);
   const auto oldest = has_too_many_half_open() ? half_open_.begin()->second : nullptr;
   connection->await_request(accepted->syn,
                             [listener = weak_from_this()](Connection& settled, bool has_request) {
                               if (const auto alive = listener.lock())
                                 alive->settle(settled, has_request);
                             });
-  half_open_.emplace(connection->subject().node, connection);
+  half_open_.emplace(connection->trace_id().node, connection);
   lock.unlock();
 
-  if (oldest) oldest->turn_away(cm::Input::abort);
+  if (oldest) oldest->refuse_request(cm::Input::abort);
   connection->service(false);
   return true;
 }
 
 void Listener::settle(Connection& connection, bool has_request) {
   const std::scoped_lock lock{mutex_};
-  auto entry = half_open_.extract(connection.subject().node);
+  auto entry = half_open_.extract(connection.trace_id().node);
   if (!entry || !has_request) return;
   requests_.push_back(std::move(entry.mapped()));
   on_request_();

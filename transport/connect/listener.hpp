@@ -14,7 +14,8 @@
 
 namespace iwarp::connect {
 
-class Listener final : public progress::Watcher, public std::enable_shared_from_this<Listener> {
+class Listener final : public progress::EventHandler,
+                       public std::enable_shared_from_this<Listener> {
  public:
   // `socket` is bound. `on_request` is called, with the lock held, once for each request.
   static std::shared_ptr<Listener> start(const Settings& settings, link::Socket& socket,
@@ -23,7 +24,7 @@ class Listener final : public progress::Watcher, public std::enable_shared_from_
   Listener(Settings settings, const Address& local, std::size_t backlog,
            std::function<void()> on_request, std::uint64_t node);
 
-  const trace::Subject& subject() const { return subject_; }
+  const trace::TraceId& trace_id() const { return trace_id_; }
   const faults::Plan* plan() const { return settings_.link.faults.get(); }
   bool is_by_hand() const { return settings_.is_by_hand; }
   std::size_t requests_waiting() {
@@ -37,7 +38,7 @@ class Listener final : public progress::Watcher, public std::enable_shared_from_
   void close();
 
   void service(bool hung_up) override;
-  void wind_down(bool /*last_call*/) override { close(); }
+  void close_at_exit(bool /*is_final*/) override { close(); }
 
  private:
   void open(link::Socket& socket);
@@ -49,7 +50,7 @@ class Listener final : public progress::Watcher, public std::enable_shared_from_
   void settle(Connection& connection, bool has_request);
 
   Settings settings_;
-  trace::Subject subject_;
+  trace::TraceId trace_id_;
   std::size_t backlog_;
 
   std::mutex mutex_;
@@ -57,7 +58,7 @@ class Listener final : public progress::Watcher, public std::enable_shared_from_
   std::optional<link::SegmentListener> segments_;  // takes the SYNs in place of the kernel
   std::optional<ListenerName> name_;
   Descriptor spare_;  // to turn a caller away with, when no other is left
-  progress::Watch watch_;
+  progress::Registration registration_;
   std::function<void()> on_request_;
   std::map<std::uint64_t, std::shared_ptr<Connection>> half_open_;  // by node number, so by age
   std::deque<std::shared_ptr<Connection>> requests_;

@@ -18,12 +18,12 @@ const core::Profile& start_up(const Options& options) {
 
 }  // namespace
 
-NetworkDevice::NetworkDevice(const Options& options, Front front, std::uint32_t first_number)
+NetworkDevice::NetworkDevice(const Options& options, Hooks hooks, std::uint32_t first_number)
     : Device{start_up(options), progress::engine_scheduler(), first_number},
       options_{options},
-      front_{std::move(front)} {
+      hooks_{std::move(hooks)} {
   if (options.handshake == Handshake::segment)
-    settings_.switchboards = std::make_shared<Switchboards>();
+    settings_.demultiplexers = std::make_shared<Demultiplexers>();
   settings_.link.handshake = options.handshake;
   cm::Settings& cm = settings_.link.cm;
   cm.mpa = {.revision = static_cast<std::uint8_t>(options.mpa_revision),
@@ -49,7 +49,7 @@ NetworkDevice::NetworkDevice(const Options& options, Front front, std::uint32_t 
   const auto plan = settings_.link.faults = std::make_shared<faults::Plan>(options.faults);
   chooses_statuses_ = plan->chooses_statuses();
   if (plan->has_outages())
-    outages_ = Outages::start(plan, front_.on_outage, plan->for_the_device());
+    outages_ = Outages::start(plan, hooks_.on_outage, plan->for_the_device());
 }
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if memory runs out

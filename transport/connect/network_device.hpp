@@ -7,7 +7,7 @@
 #include "iwarp/options.hpp"
 #include "transport/connect/by_hand/iwarp_rendezvous.hpp"
 #include "transport/connect/live/server.hpp"
-#include "transport/connect/live/survey.hpp"
+#include "transport/connect/live/snapshot_builder.hpp"
 #include "transport/connect/outages.hpp"
 #include "transport/connect/roce/rendezvous.hpp"
 #include "transport/connect/settings.hpp"
@@ -19,14 +19,14 @@ class NetworkDevice final : public core::Device,
                             public std::enable_shared_from_this<NetworkDevice> {
  public:
   // The part that rdma-core's interface has in faults and snapshots.
-  struct Front {
+  struct Hooks {
     Outages::Observer on_outage;
     std::function<void()> on_failing_call;  // the plan has a new one
     std::function<void(status::Snapshot&)> describe;
   };
 
   // Throws if the options are wrong.
-  explicit NetworkDevice(const Options& options, Front front = {},
+  explicit NetworkDevice(const Options& options, Hooks hooks = {},
                          std::uint32_t first_number = kLowestNumber);
   NetworkDevice(const NetworkDevice&) = delete;
   NetworkDevice& operator=(const NetworkDevice&) = delete;
@@ -55,7 +55,7 @@ class NetworkDevice final : public core::Device,
  private:
   struct Commands {
     std::mutex mutex;  // taken first of all
-    Survey survey;
+    SnapshotBuilder survey;
   };
 
   // Returns how many connections took each. Adds none if it throws.
@@ -66,7 +66,7 @@ class NetworkDevice final : public core::Device,
   Rendezvous& rendezvous();
 
   Options options_;
-  Front front_;
+  Hooks hooks_;
   Settings settings_;
   std::shared_ptr<GidTable> gids_;
   std::shared_ptr<Outages> outages_;  // null unless a fault hits the device

@@ -9,8 +9,8 @@ std::shared_ptr<Outages> Outages::start(std::shared_ptr<faults::Plan> plan, Obse
                                         std::vector<const faults::Fault*> timed) {
   auto outages = std::make_shared<Outages>(std::move(plan), std::move(observer), std::move(timed));
   const std::scoped_lock lock{outages->mutex_};
-  outages->watch_.start(outages);
-  const progress::Waker waker = outages->watch_.waker();
+  outages->registration_.start(outages);
+  const progress::Waker waker = outages->registration_.waker();
   outages->plan_->outage().when_asked([waker] { waker.wake(); });
   waker.wake();
   return outages;
@@ -37,7 +37,7 @@ void Outages::add(const faults::Fault& timed) {
 
 void Outages::stop() {
   const std::scoped_lock lock{mutex_};
-  watch_.stop();
+  registration_.stop();
 }
 
 cm::Time Outages::time_of(const faults::Fault& timed) const {
@@ -54,7 +54,8 @@ void Outages::service(bool /*hung_up*/) {
   for (; !timed_.empty() && time_of(*timed_.back()) <= now; timed_.pop_back()) {
     begin(*timed_.back(), now);
   }
-  watch_.set_deadline(timed_.empty() ? ends_at_ : cm::earliest(ends_at_, time_of(*timed_.back())));
+  registration_.set_deadline(timed_.empty() ? ends_at_
+                                            : cm::earliest(ends_at_, time_of(*timed_.back())));
 }
 
 // One at a time: a fault that comes during an outage adds nothing to it.
@@ -64,7 +65,7 @@ void Outages::begin(const faults::Fault& fault, cm::Time now) {
   trace::async_event({}, 0, event_of(fault, true).value());
   plan_->outage().begin(fault);
   if (observer_) observer_(fault, true);
-  plan_->outage().strike_connections();
+  plan_->outage().fail_connections();
   if (fault.duration) ends_at_ = now + *fault.duration;
   progress::wake_all();
 }

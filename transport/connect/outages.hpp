@@ -17,7 +17,7 @@ namespace iwarp::connect {
 // The asynchronous event that marks an outage's beginning or end. A device returns without one.
 std::optional<ibv_event_type> event_of(const faults::Fault& outage, bool begins);
 
-class Outages final : public progress::Watcher {
+class Outages final : public progress::EventHandler {
  public:
   // Told of each beginning and end, before the connections are.
   using Observer = std::function<void(const faults::Fault& cause, bool begins)>;
@@ -34,7 +34,7 @@ class Outages final : public progress::Watcher {
   void stop();
 
   void service(bool hung_up) override;
-  void wind_down(bool /*last_call*/) override { stop(); }
+  void close_at_exit(bool /*is_final*/) override { stop(); }
 
  private:
   void begin(const faults::Fault& fault, cm::Time now);
@@ -48,7 +48,7 @@ class Outages final : public progress::Watcher {
   unsigned generation_ = fork_generation();
 
   std::mutex mutex_;
-  progress::Watch watch_;
+  progress::Registration registration_;
   std::vector<const faults::Fault*> timed_;  // the next one last
   std::optional<cm::Time> ends_at_;
 };

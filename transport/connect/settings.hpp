@@ -3,7 +3,7 @@
 
 #include <memory>
 
-#include "transport/connect/switchboards.hpp"
+#include "transport/connect/demultiplexers.hpp"
 #include "transport/link/settings.hpp"
 
 namespace iwarp::connect {
@@ -21,7 +21,7 @@ struct Settings {
   bool is_by_hand = false;  // so either end may well be first
   bool allows_shared_memory = false;
   unsigned progress_threads = 1;
-  std::shared_ptr<Switchboards> switchboards;  // for the segment link
+  std::shared_ptr<Demultiplexers> demultiplexers;  // for the segment link
 };
 
 }  // namespace iwarp::connect

@@ -7,11 +7,11 @@ namespace iwarp::core {
 [[gnu::noinline]] bool Context::allows(Habit habit) {
   if (noted.has(habit)) return !profile().refused.has(habit);
   noted.add(habit);
-  return profile().allows(habit, subject);
+  return profile().allows(habit, trace_id);
 }
 
 [[gnu::noinline]] void Context::raise(ibv_event_type event) const {
-  trace::async_event(subject, number, event);
+  trace::async_event(trace_id, number, event);
   if (on_event) on_event(event);
 }
 

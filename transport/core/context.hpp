@@ -8,7 +8,7 @@
 #include <optional>
 
 #include "trace/rdma_events.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/core/channel.hpp"
 #include "transport/core/device.hpp"
 #include "transport/core/queues/completion_queue.hpp"
@@ -28,8 +28,8 @@ struct ContextState {
   int attributes_given = 0;           // the masks so far
   std::optional<Access> peer_rights;  // if the queue pair has limits of its own
   std::uint32_t agreed_mtu = 0;       // the smaller one in bytes, if the two ends differ
-  trace::Subject subject;
-  trace::Subject call;  // on roce0, the rdma_cm id that has offered it
+  trace::TraceId trace_id;
+  trace::TraceId call;  // on roce0, the rdma_cm id that has offered it
   Habits noted;
   std::optional<Stop> failure;             // it takes effect before the lock is released
   Status failed_with = Status::success;    // if a request was the cause
@@ -63,7 +63,7 @@ struct Context : ContextState {
   bool complete(CompletionSource& source, std::uint64_t id, Operation operation, Status status,
                 std::uint32_t length, std::uint64_t retires, AddDetails add_details) {
     if (status != Status::success || trace::records_messages()) [[unlikely]] {
-      trace::completion(subject, {number, id, name_of(operation), length}, to_verbs(status));
+      trace::completion(trace_id, {number, id, name_of(operation), length}, to_verbs(status));
     }
     const bool had_room = source.push(retires, [&](WorkCompletion& completion) {
       completion.id = id;

@@ -72,7 +72,7 @@ constexpr Profile kStrictRoce = [] {
                      Habit::rnr_retry_exceeded,
                      Habit::locked_memory_limit,
                      Habit::private_data_too_long};
-  profile.hides_failed_invalidation = profile.outwaits_lost_peer = true;
+  profile.hides_failed_invalidation = profile.retries_for_ever_without_timeout = true;
   // Each end of that wait makes a connection, to ask the peer's process.
   profile.least_wait_for_start = 10ms;
   profile.least_wait_after_loss = profile.least_wait_for_receive = {};
@@ -82,8 +82,8 @@ constexpr Profile kStrictRoce = [] {
 
 }  // namespace
 
-bool Profile::allows(Habit habit, const trace::Subject& subject) const {
-  if (!usual.has(habit)) trace::note(subject, habit, refused.has(habit));
+bool Profile::allows(Habit habit, const trace::TraceId& trace_id) const {
+  if (!usual.has(habit)) trace::note(trace_id, habit, refused.has(habit));
   return !refused.has(habit);
 }
 

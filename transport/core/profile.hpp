@@ -49,7 +49,7 @@ struct Profile {
   // InfiniBand has no NAK for it, so the requester runs out of retries.
   bool hides_failed_invalidation;
   // Whether a `timeout` of 0 waits for ever even for a peer that is known to have gone.
-  bool outwaits_lost_peer;
+  bool retries_for_ever_without_timeout;
   // The status of RDMA_CM_EVENT_REJECTED, for a reject and for a port on which nothing listens.
   int status_of_reject;
   int status_of_refusal;
@@ -65,7 +65,7 @@ struct Profile {
   bool is_roce() const { return transport == IBV_TRANSPORT_IB; }
 
   // Leaves the habit's note, if it has one here. False if the habit is refused.
-  bool allows(Habit habit, const trace::Subject& subject = {}) const;
+  bool allows(Habit habit, const trace::TraceId& trace_id = {}) const;
 };
 
 const Profile& profile_for(bool strict, bool roce = false);

@@ -68,9 +68,9 @@ void QueuePair::destroy() {
   if (!was_destroyed) device().remove(number());
 }
 
-trace::Subject QueuePair::subject() const {
+trace::TraceId QueuePair::trace_id() const {
   const std::scoped_lock lock{mutex_};
-  return context_.subject;
+  return context_.trace_id;
 }
 
 ibv_qp_attr QueuePair::attributes() const {
@@ -246,7 +246,7 @@ void QueuePair::check(const SendRequest& request) {
 [[gnu::flatten]] void QueuePair::transmit() {
   const std::scoped_lock lock{mutex_};
   if (context_.state() >= IBV_QPS_SQE) {
-    if (!requester_.is_empty()) trace::posted_in_error(context_.subject, number());
+    if (!requester_.is_empty()) trace::posted_in_error(context_.trace_id, number());
     return requester_.flush();
   }
   start_requests();
@@ -279,7 +279,7 @@ void QueuePair::depend_on(progress::EngineSet engines) const {
 }
 
 void QueuePair::report_established(std::uint16_t ird, std::uint16_t ord) {
-  trace::qp_state(context_.subject, number(), IBV_QPS_RTS);
+  trace::qp_state(context_.trace_id, number(), IBV_QPS_RTS);
   if (connected_ != Connected::by_manager) return;
   if (context_.state() != IBV_QPS_SQD) context_.attributes.qp_state = IBV_QPS_RTS;
   context_.attributes.max_dest_rd_atomic = static_cast<std::uint8_t>(ird);
@@ -333,7 +333,7 @@ void QueuePair::enter_error() {
   const Stop why = *context_.failure;
   if (channel_) channel_->stop(why);
   context_.attributes.qp_state = IBV_QPS_ERR;
-  trace::qp_state(context_.subject, number(), IBV_QPS_ERR);
+  trace::qp_state(context_.trace_id, number(), IBV_QPS_ERR);
   if (why == Stop::overflow) context_.raise(IBV_EVENT_QP_FATAL);
   requester_.flush();
   responder_.flush();
@@ -344,7 +344,7 @@ void QueuePair::enter_error() {
 void QueuePair::enter_send_queue_error() {
   context_.failure.reset();
   context_.attributes.qp_state = IBV_QPS_SQE;
-  trace::qp_state(context_.subject, number(), IBV_QPS_SQE);
+  trace::qp_state(context_.trace_id, number(), IBV_QPS_SQE);
   requester_.flush();
 }
 

@@ -49,7 +49,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   ibv_qp_type type() const { return context_.type; }
   Device& device() const { return context_.device(); }
   const std::shared_ptr<Device>& shared_device() const { return context_.domain->shared_device(); }
-  trace::Subject subject() const;
+  trace::TraceId trace_id() const;
   ibv_qp_attr attributes() const;
   PathAttributes path() const;
   // For a UD queue pair, which gets its channel on the way to RTR.

@@ -40,7 +40,7 @@ std::uint32_t Requester::post(const SendRequest& request, LocalAction* action) {
     at(queue_.tail() - 1).status = chosen;
   if (request.signaled) last_signaled_ = queue_.tail();
   if (trace::records_messages())
-    trace::post(context_.subject,
+    trace::post(context_.trace_id,
                 {context_.number, request.id, name_of(request.operation), length});
   return length;
 }
@@ -74,8 +74,8 @@ void Requester::advance() {
       check_psn();
     }
   }
-  if (obstacle_ && !deadline_ && !is_drained()) [[unlikely]] {
-    deadline_ = context_.device().scheduler().now() + obstacle_->patience;
+  if (retry_cause_ && !deadline_ && !is_drained()) [[unlikely]] {
+    deadline_ = context_.device().scheduler().now() + retry_cause_->patience;
   }
 }
 
@@ -184,13 +184,14 @@ void Requester::complete_oldest() {
 void Requester::expire(progress::Time now) {
   if (!deadline_ || now < *deadline_) return;
   if (!context_.is_reliable()) return report_dropped();
-  if (obstacle_->status == Status::receiver_not_ready) context_.allows(Habit::rnr_retry_exceeded);
+  if (retry_cause_->status == Status::receiver_not_ready)
+    context_.allows(Habit::rnr_retry_exceeded);
   // An adapter would have found a faulty payload before it tried to send.
   const PostedSend& posted = at(oldest());
   ResolvedList parts;
   if (oldest() < sent_ || awaits_response(posted.request.operation) ||
       gather(oldest(), 0, posted.length, parts)) {
-    fail(oldest(), obstacle_->status, Stop::no_answer);
+    fail(oldest(), retry_cause_->status, Stop::no_answer);
   }
 }
 
@@ -221,7 +222,7 @@ void Requester::clear() {
   destinations_.clear();
   expected_psn_.reset();
   not_ready_.reset();
-  set_obstacle(std::nullopt);
+  set_retry_cause(std::nullopt);
   completions_.discard(oldest());
 }
 
@@ -299,12 +300,13 @@ void Requester::report_not_ready(unsigned min_rnr_timer) {
   if (!not_ready_ || not_ready_->first != oldest())
     not_ready_.emplace(oldest(), context_.device().scheduler().now());
   const auto time = time_to_receive(context_.attributes, context_.attributes_given, min_rnr_timer);
-  if (!time || obstacle_) return;
+  if (!time || retry_cause_) return;
   // With no retry allowed, it does not help that the receive comes before the timer does.
   if (*time == progress::Duration{} && !is_drained() && !context_.allows(Habit::rnr_retry_exceeded))
     return fail(oldest(), Status::receiver_not_ready, Stop::no_answer);
-  set_obstacle({{Status::receiver_not_ready,
-                 std::max<progress::Duration>(*time, context_.profile().least_wait_for_receive)}});
+  set_retry_cause(
+      {{Status::receiver_not_ready,
+        std::max<progress::Duration>(*time, context_.profile().least_wait_for_receive)}});
   rnr_retries_end_ = context_.device().scheduler().now() + *time;
   advance();
 }
@@ -315,7 +317,7 @@ void Requester::report_ready() {
       !context_.profile().refused.has(Habit::rnr_retry_exceeded)) {
     context_.allows(Habit::rnr_retry_exceeded);
   }
-  if (!has_lost_peer()) set_obstacle(std::nullopt);
+  if (!has_lost_peer()) set_retry_cause(std::nullopt);
 }
 
 void Requester::report_peer_lost(bool has_waited) {
@@ -323,9 +325,10 @@ void Requester::report_peer_lost(bool has_waited) {
   const Profile& profile = context_.profile();
   const progress::Duration time = std::max<progress::Duration>(
       time_to_answer(context_.attributes, context_.attributes_given)
-          .value_or(profile.outwaits_lost_peer ? progress::kForever : progress::Duration{}),
+          .value_or(profile.retries_for_ever_without_timeout ? progress::kForever
+                                                             : progress::Duration{}),
       profile.least_wait_after_loss);
-  set_obstacle(
+  set_retry_cause(
       {{Status::peer_gone, has_waited || !context_.is_reliable() ? progress::Duration{} : time}});
   advance();
 }
@@ -336,8 +339,8 @@ std::optional<progress::Duration> Requester::wait_for_start() const {
   return std::max<progress::Duration>(*time, context_.profile().least_wait_for_start);
 }
 
-void Requester::set_obstacle(std::optional<Obstacle> obstacle) {
-  obstacle_ = obstacle;
+void Requester::set_retry_cause(std::optional<RetryCause> retry_cause) {
+  retry_cause_ = retry_cause;
   rnr_retries_end_.reset();
   deadline_.reset();
 }

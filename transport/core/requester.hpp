@@ -94,7 +94,7 @@ class Requester {
 
  private:
   // Why requests get no answer, and what they then come to.
-  struct Obstacle {
+  struct RetryCause {
     Status status;
     progress::Duration patience;
   };
@@ -109,8 +109,8 @@ class Requester {
   void retire();
   void complete_oldest();
   void fail(std::uint64_t position, Status status, Stop why);
-  void set_obstacle(std::optional<Obstacle> obstacle);
-  bool has_lost_peer() const { return obstacle_ && obstacle_->status == Status::peer_gone; }
+  void set_retry_cause(std::optional<RetryCause> retry_cause);
+  bool has_lost_peer() const { return retry_cause_ && retry_cause_->status == Status::peer_gone; }
   std::size_t unretired() const { return queue_.tail() - completions_.retired(); }
   std::size_t occupied() const;
 
@@ -131,7 +131,7 @@ class Requester {
   bool holds_local_errors_ = false;
 
   std::optional<std::uint64_t> cause_;  // the request for which the queue pair has failed
-  std::optional<Obstacle> obstacle_;
+  std::optional<RetryCause> retry_cause_;
   std::optional<progress::Time> deadline_;
   std::optional<progress::Time> rnr_retries_end_;  // when an adapter would give up
   // The request for which the peer has no receive, and since when.

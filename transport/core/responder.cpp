@@ -50,7 +50,7 @@ void Responder::post(const ReceiveRequest& request) {
   if (is_shared_) throw_error(EINVAL, "the queue pair takes its receives from a shared queue");
   const std::uint32_t capacity = receives_->post(request);
   if (!trace::records_messages()) return;
-  trace::post(context_.subject,
+  trace::post(context_.trace_id,
               {context_.number, request.id, name_of(Operation::receive), capacity});
 }
 
@@ -93,7 +93,7 @@ void Responder::expire(progress::Time now) {
   if (context_.is_reliable()) {
     deadline_.reset();
     is_stalled_ = true;
-    return trace::stall(context_.subject, context_.number, trace::Awaited::receive, true);
+    return trace::stall(context_.trace_id, context_.number, trace::Awaited::receive, true);
   }
   stop_waiting();
   has_waited_in_vain_ = true;
@@ -104,7 +104,7 @@ bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
   is_receiving_ = receives_->take(receive_, waiter);
   if (!is_receiving_) return false;
   if (waits_since_ && std::exchange(is_stalled_, false))
-    trace::stall(context_.subject, context_.number, trace::Awaited::receive, false);
+    trace::stall(context_.trace_id, context_.number, trace::Awaited::receive, false);
   waits_since_.reset();
   deadline_.reset();
   has_waited_in_vain_ = false;

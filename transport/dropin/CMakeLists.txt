@@ -12,7 +12,7 @@ add_library(iwarp-dropin SHARED
   cm/translation.cpp
   event_queue.cpp
   faults.cpp
-  front.cpp
+  entry_points.cpp
   libc/cancel.cpp
   libc/descriptors.cpp
   libc/exit.cpp

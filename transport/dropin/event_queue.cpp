@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "trace/call_events.hpp"
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/progress/progress.hpp"
 #include "transport/progress/scheduler.hpp"
 #include "transport/system/signals_blocked.hpp"

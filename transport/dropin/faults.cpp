@@ -9,7 +9,7 @@ namespace {
 
 faults::Plan& the_plan() { return *the_adapter()->settings().link.faults; }
 
-// What a program has already must stay usable, for it to wind down.
+// What a program has already must stay usable, for it to shut down.
 bool needs_the_device(Verb verb) {
   return verb <= Verb::create_qp || verb == Verb::bind_addr || verb == Verb::listen;
 }
@@ -35,10 +35,10 @@ int failing_req_notify_cq(ibv_cq* cq, int solicited_only) {
   return error != 0 ? error : working_operations.req_notify_cq(cq, solicited_only);
 }
 
-void fail_if_chosen(Verb verb, const trace::Subject& subject, const faults::Target& target) {
+void fail_if_chosen(Verb verb, const trace::TraceId& trace_id, const faults::Target& target) {
   if (device_is_removed() && needs_the_device(verb)) throw_error(ENODEV, name_of(verb));
   if (const faults::Fault* fault = the_plan().for_next_call(verb, target)) {
-    trace::fault(subject, fault->spec.c_str(), name_of(fault->action));
+    trace::fault(trace_id, fault->spec.c_str(), name_of(fault->action));
     throw_error(fault->error, name_of(verb));
   }
 }
@@ -51,15 +51,16 @@ void replace_if_failing(Verb verb, Function*& operation, std::type_identity_t<Fu
 
 }  // namespace
 
-void fail_if_due(Verb verb, const trace::Subject& subject) {
-  if (!the_plan().is_empty()) fail_if_chosen(verb, subject, {{{{subject.local, subject.remote}}}});
+void fail_if_due(Verb verb, const trace::TraceId& trace_id) {
+  if (!the_plan().is_empty())
+    fail_if_chosen(verb, trace_id, {{{{trace_id.local, trace_id.remote}}}});
 }
 
 void fail_if_due(Verb verb, core::QueuePair& queue_pair) {
   if (the_plan().is_empty()) return;
   faults::Target target;
   queue_pair.serve([&] { target = connect::target_of(queue_pair.context()); });
-  fail_if_chosen(verb, queue_pair.subject(), target);
+  fail_if_chosen(verb, queue_pair.trace_id(), target);
 }
 
 void add_failing_operations(verbs_context& context) {

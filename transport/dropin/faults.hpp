@@ -3,7 +3,7 @@
 
 #include <infiniband/verbs.h>
 
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/faults/fault.hpp"
 
 namespace iwarp::core {
@@ -15,7 +15,7 @@ namespace iwarp::dropin {
 using faults::Verb;
 
 // Throws if this call is to fail, or if it needs the device and that has been removed.
-void fail_if_due(Verb verb, const trace::Subject& subject = {});
+void fail_if_due(Verb verb, const trace::TraceId& trace_id = {});
 void fail_if_due(Verb verb, core::QueuePair& queue_pair);
 // Puts that check before the calls of the data path that have a fault, and before no others.
 void add_failing_operations(verbs_context& context);

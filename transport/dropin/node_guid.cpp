@@ -5,7 +5,7 @@
 #include <fstream>
 #include <string>
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 
 namespace iwarp::dropin {
 namespace {

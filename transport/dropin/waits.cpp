@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <unordered_map>
 
-#include "transport/connect/live/survey.hpp"
+#include "transport/connect/live/snapshot_builder.hpp"
 #include "transport/system/fork.hpp"
 
 namespace iwarp::dropin {

@@ -40,7 +40,7 @@ class Outage {
     latest_ = &fault;
     is_over_ = false;
   }
-  void strike_connections() { ++count_; }
+  void fail_connections() { ++count_; }
   void end() { is_over_ = true; }
 
  private:

@@ -11,12 +11,12 @@ iwarp_add_layer(iwarp_link
   segment/repair.cpp
   segment/segment_listener.cpp
   segment/segment_tcp.cpp
-  segment/switchboard.cpp
+  segment/demultiplexer.cpp
   socket.cpp
   spent_ports.cpp
   tcp_stream.cpp
   udp_socket.cpp
-  vigil.cpp)
+  keepalive.cpp)
 target_link_libraries(iwarp_link PUBLIC iwarp_faults iwarp_progress iwarp_wire)
 
 # The command links this file alone.

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "cm/bytes.hpp"
+#include "transport/link/injected_faults.hpp"
 #include "transport/link/pool.hpp"
-#include "transport/link/tampering.hpp"
 #include "transport/wire/fpdu.hpp"
 
 namespace iwarp::link {
@@ -57,7 +57,7 @@ class ByteStream {
   }
 
   // A stream that a link lends out must obey it.
-  Tampering tampering;
+  InjectedFaults injected_faults;
 
  protected:
   virtual std::size_t unsent_of_written() const { return 0; }
@@ -70,7 +70,7 @@ class ByteStream {
  private:
   using BacklogPool = Pool<std::vector<std::byte>>;
 
-  BacklogPool::Loan backlog_;
+  BacklogPool::Handle backlog_;
   std::size_t flushed_ = 0;
 };
 

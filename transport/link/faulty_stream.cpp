@@ -7,17 +7,17 @@
 
 namespace iwarp::link {
 
-FaultyStream::FaultyStream(ByteStream& tcp, const cm::Terms& terms,
+FaultyStream::FaultyStream(ByteStream& tcp, const cm::MpaParameters& mpa_parameters,
                            std::vector<const faults::Fault*> counted, std::function<void()> wake)
     : tcp_{tcp},
       wake_{std::move(wake)},
       counted_{std::move(counted)},
-      outgoing_{{.crc = false, .markers = terms.send_markers}},
-      incoming_{{.crc = false, .markers = terms.receive_markers}},
-      awaits_rtr_{terms.rtr != cm::Rtr::none} {
-  const bool initiates = terms.role == cm::Role::initiator;
+      outgoing_{{.crc = false, .markers = mpa_parameters.send_markers}},
+      incoming_{{.crc = false, .markers = mpa_parameters.receive_markers}},
+      awaits_rtr_{mpa_parameters.rtr != cm::Rtr::none} {
+  const bool initiates = mpa_parameters.role == cm::Role::initiator;
   (initiates ? outgoing_ : incoming_).begins_with_rtr = awaits_rtr_;
-  (initiates ? incoming_ : outgoing_).begins_with_rtr = terms.rtr == cm::Rtr::read;
+  (initiates ? incoming_ : outgoing_).begins_with_rtr = mpa_parameters.rtr == cm::Rtr::read;
   stop_if_due();
 }
 

@@ -17,8 +17,8 @@ namespace iwarp::link {
 class FaultyStream final : public ByteStream {
  public:
   // `counted` are triggered by messages or bytes. `wake` has the link advanced, under any lock.
-  FaultyStream(ByteStream& tcp, const cm::Terms& terms, std::vector<const faults::Fault*> counted,
-               std::function<void()> wake);
+  FaultyStream(ByteStream& tcp, const cm::MpaParameters& mpa_parameters,
+               std::vector<const faults::Fault*> counted, std::function<void()> wake);
 
   Received read(MutableBytes buffer) override;
   std::size_t write(std::span<const iovec> pieces) override;

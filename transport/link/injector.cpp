@@ -58,7 +58,8 @@ bool Injector::can_take(const Fault& fault) const {
   if (link_.lent_ == nullptr) return true;
   if (is_counted(&fault)) return false;
   if (fault.action == Action::bad_crc) return !link_.uses_shared_memory();
-  return stream_ || fault.action != Action::terminate || !link_.node().terms().send_markers;
+  return stream_ || fault.action != Action::terminate ||
+         !link_.node().mpa_parameters().send_markers;
 }
 
 cm::Time Injector::time_of(const Fault& timed) const {
@@ -67,7 +68,7 @@ cm::Time Injector::time_of(const Fault& timed) const {
 }
 
 void Injector::record(const Fault& fault) const {
-  trace::fault(link_.subject(), fault.spec.c_str(), name_of(fault.action));
+  trace::fault(link_.trace_id(), fault.spec.c_str(), name_of(fault.action));
 }
 
 void Injector::observe(const cm::Step& step) {
@@ -109,7 +110,7 @@ void Injector::mute(std::optional<cm::Time> until) {
 void Injector::mute_stream(bool muted) {
   if (stream_) return stream_->set_muted(muted);
   if (link_.lent_ == nullptr) return;
-  link_.lent_->tampering.set_muted(muted);
+  link_.lent_->injected_faults.set_muted(muted);
   if (!muted) link_.owner_.waker()();
 }
 
@@ -141,7 +142,8 @@ bool Injector::hides(cm::IwEvent event) const {
 
 ByteStream& Injector::stand_before(ByteStream& tcp) {
   if (!muted_ && waiting_.empty() && due_.empty()) return tcp;
-  stream_.emplace(tcp, link_.node().terms(), extract(waiting_, is_counted), link_.owner_.waker());
+  stream_.emplace(tcp, link_.node().mpa_parameters(), extract(waiting_, is_counted),
+                  link_.owner_.waker());
   stream_->set_muted(muted_);
   return *stream_;
 }
@@ -209,7 +211,7 @@ bool Injector::inject(const Fault& fault) {
     case Action::terminate: terminate(fault); return true;
     default:
       record(fault);
-      stream_ ? stream_->spoil_next_crc() : link_.lent_->tampering.spoil_next_crc();
+      stream_ ? stream_->spoil_next_crc() : link_.lent_->injected_faults.spoil_next_crc();
       return true;
   }
 }
@@ -239,7 +241,7 @@ bool Injector::close(const Fault& fault) {
     link_.stop_stream();
     stream_->cut_off();
   }
-  const bool is_opening = now_in != offloaded && link_.node().fate().outcome == Outcome::open;
+  const bool is_opening = now_in != offloaded && link_.node().end_status().outcome == Outcome::open;
   link_.handle(is_opening ? cm::Input::hang_up : cm::Input::disconnect);
   return true;
 }
@@ -251,7 +253,7 @@ bool Injector::tear_down(const Fault& fault, int error) {
   link_.stop_stream();
   if (stream_) stream_->cut_off();
   if (state() != listener_destroyed) {
-    trace::reset_sent(link_.subject(), state());
+    trace::reset_sent(link_.trace_id(), state());
     link_.execute(cm::Command::send_rst);
   }
   if (!link_.feed_error(error)) link_.handle(cm::Input::abort);

@@ -60,10 +60,10 @@ void KernelTcp::send_syn() {
   try {
     if (attempted_) renew_socket();
     attempted_ = true;
-    tcp_port_ = user_.subject().remote.port;
+    tcp_port_ = user_.trace_id().remote.port;
     if (port_space_ == PortSpace::tcp) return connect();
     lookup_ =
-        std::make_unique<PortLookup>(user_.subject().local, user_.subject().remote, port_space_);
+        std::make_unique<PortLookup>(user_.trace_id().local, user_.trace_id().remote, port_space_);
     user_.watch(lookup_->fd());
   } catch (const std::system_error& error) {
     lookup_.reset();
@@ -72,7 +72,7 @@ void KernelTcp::send_syn() {
 }
 
 Address KernelTcp::peer() const {
-  Address peer = user_.subject().remote;
+  Address peer = user_.trace_id().remote;
   peer.port = tcp_port_;
   return peer;
 }
@@ -137,8 +137,8 @@ bool KernelTcp::advance_connecting() {
 
 bool KernelTcp::advance_offloaded() {
   const Socket& socket = stream_->socket();
-  if (!vigil_.peer_has_vanished(socket, progress::now())) return false;
-  trace::tcp_timeout(user_.subject(), socket.unacknowledged(), socket.segment_size(),
+  if (!keepalive_.peer_has_vanished(socket, progress::now())) return false;
+  trace::tcp_timeout(user_.trace_id(), socket.unacknowledged(), socket.segment_size(),
                      socket.silence().sacked);
   socket.reset_when_closed();  // or the kernel would go on sending what it holds
   return user_.feed_error(ETIMEDOUT);
@@ -182,7 +182,7 @@ bool KernelTcp::peer_has_stopped_reading() {
 std::optional<cm::Time> KernelTcp::deadline() const {
   const State state = user_.node().state();
   if (lookup_) return lookup_->deadline();
-  if (state == State::offloaded) return vigil_.deadline();
+  if (state == State::offloaded) return keepalive_.deadline();
   const bool awaits_ack =
       state == State::fin_wait1 || state == State::closing || state == State::last_ack;
   return awaits_ack ? look_again_at_ : std::nullopt;
@@ -208,7 +208,7 @@ void KernelTcp::renew_socket() {
   user_.watch(-1);
   lookup_.reset();
   stream_.emplace(Socket{});
-  stream_.emplace(Socket::bound_to(user_.subject().local, options_));
+  stream_.emplace(Socket::bound_to(user_.trace_id().local, options_));
   attempted_ = false;
 }
 

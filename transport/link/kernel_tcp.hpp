@@ -4,19 +4,19 @@
 
 #include <optional>
 
+#include "transport/link/keepalive.hpp"
 #include "transport/link/port_mapper.hpp"
 #include "transport/link/tcp.hpp"
 #include "transport/link/tcp_stream.hpp"
-#include "transport/link/vigil.hpp"
 
 namespace iwarp::link {
 
 class KernelTcp final : public Tcp {
  public:
-  KernelTcp(User& user, Socket socket, Vigil vigil, PortSpace port_space = PortSpace::tcp)
+  KernelTcp(User& user, Socket socket, Keepalive keepalive, PortSpace port_space = PortSpace::tcp)
       : user_{user},
         stream_{std::in_place, std::move(socket)},
-        vigil_{vigil},
+        keepalive_{keepalive},
         port_space_{port_space} {}
 
   void open_actively(const SocketOptions& options) override { options_ = options; }
@@ -60,7 +60,7 @@ class KernelTcp final : public Tcp {
   User& user_;
   SocketOptions options_;
   std::optional<TcpStream> stream_;  // empty once CLOSED
-  Vigil vigil_;
+  Keepalive keepalive_;
   PortSpace port_space_;
   std::unique_ptr<PortLookup> lookup_;  // the first part of SYN_SENT, outside TCP's space
   std::uint16_t tcp_port_ = 0;          // of the peer

@@ -31,10 +31,10 @@ Address named_address(const Socket& socket, const Settings& settings) {
 }
 
 std::unique_ptr<Tcp> make_tcp(Tcp::User& user, const Settings& settings, Socket socket) {
-  const Vigil vigil{settings.longest_silence};
+  const Keepalive keepalive{settings.longest_silence};
   if (settings.handshake == Handshake::kernel)
-    return std::make_unique<KernelTcp>(user, std::move(socket), vigil, settings.port_space);
-  return std::make_unique<SegmentTcp>(user, std::move(socket), settings.cm.peer_timeout, vigil);
+    return std::make_unique<KernelTcp>(user, std::move(socket), keepalive, settings.port_space);
+  return std::make_unique<SegmentTcp>(user, std::move(socket), settings.cm.peer_timeout, keepalive);
 }
 
 }  // namespace
@@ -43,15 +43,15 @@ Link::Link(Owner& owner, const Settings& settings, Socket socket, const Address&
            std::uint64_t node)
     : owner_{owner},
       node_{without_time_wait(settings.cm)},
-      subject_{node, named_address(socket, settings), remote},
+      trace_id_{node, named_address(socket, settings), remote},
       tcp_{make_tcp(*this, settings, std::move(socket))},
       plan_{settings.faults},
       number_{plan_ ? plan_->number_next_connection() : 0},
       state_since_{now()} {}
 
-Link::~Link() { trace::node_released(subject_, node_.state()); }
+Link::~Link() { trace::node_released(trace_id_, node_.state()); }
 
-bool Link::connect(const cm::Offer& offer, const SocketOptions& options) {
+bool Link::connect(const cm::ConnParam& offer, const SocketOptions& options) {
   tcp_->open_actively(options);
   handle(Input::bind);
   return answer(Input::connect, offer);
@@ -62,8 +62,8 @@ void Link::take_accepted(const std::optional<cm::TcpSegment>& syn) {
   tcp_->open_passively(syn);
 }
 
-bool Link::answer(Input answer, const cm::Offer& offer) {
-  trace::offer(subject_, node_.state(), answer, offer);
+bool Link::answer(Input answer, const cm::ConnParam& offer) {
+  trace::offer(trace_id_, node_.state(), answer, offer);
   return apply(node_.handle(answer, offer, now()));
 }
 
@@ -100,7 +100,7 @@ bool Link::advance_once() {
   if (may_read && (read_frame() || tcp_->advance())) return true;
   const auto deadline = node_deadline();
   if (!deadline || now() < *deadline) return false;
-  if (node_.fate().outcome != Outcome::open && node_.state() != State::time_wait &&
+  if (node_.end_status().outcome != Outcome::open && node_.state() != State::time_wait &&
       tcp_->is_draining()) {
     node_.restart_timer(now());
     return false;
@@ -128,7 +128,7 @@ bool Link::feed(Input input, Evidence evidence) {
 bool Link::feed_error(int error) { return apply(node_.handle_link_error(error, now())); }
 
 bool Link::apply(const cm::Step& step, Evidence evidence) {
-  trace::step(subject_, node_, step, evidence == Evidence::inferred);
+  trace::step(trace_id_, node_, step, evidence == Evidence::inferred);
   if (step.to != step.from) state_since_ = now();
   follow_plan();
   if (injector_) injector_->observe(step);
@@ -157,7 +157,7 @@ void Link::execute(Command command) {
     case Command::send_rst: tcp_->send_rst(); break;
     case Command::start_stream:
       lent_ = injector_ ? &injector_->stand_before(tcp_->stream()) : &tcp_->stream();
-      owner_.start_stream(*lent_, node_.terms());
+      owner_.start_stream(*lent_, node_.mpa_parameters());
       break;
     case Command::stop_stream: stop_stream(); break;
   }
@@ -165,7 +165,7 @@ void Link::execute(Command command) {
 
 faults::Target Link::as_target() const {
   faults::Target target = owner_.queue_pair_as_target();
-  target.ends.front() = {subject_.local, subject_.remote};
+  target.ends.front() = {trace_id_.local, trace_id_.remote};
   return target;
 }
 
@@ -183,7 +183,7 @@ void Link::follow_plan() {
 
 bool Link::take_fault(const faults::Fault& fault) {
   follow_plan();
-  return node_.fate().outcome == Outcome::open && fault.belongs_to_a_connection() &&
+  return node_.end_status().outcome == Outcome::open && fault.belongs_to_a_connection() &&
          fault.selection.has(as_target()) && fault.chooses(number_) && injector().adopt(fault);
 }
 
@@ -193,11 +193,12 @@ void Link::stop_stream() {
 }
 
 void Link::send_terminate(wire::Violation violation, std::uint64_t offset) {
-  trace::terminate(subject_, trace::Direction::sent, violation.layer, violation.type,
+  trace::terminate(trace_id_, trace::Direction::sent, violation.layer, violation.type,
                    violation.code, wire::describe(violation));
-  tcp_->send_frame(wire::frame(
-      {.crc = node_.terms().crc, .markers = node_.terms().send_markers, .offset = offset},
-      wire::emit_terminate(violation)));
+  tcp_->send_frame(wire::frame({.crc = node_.mpa_parameters().crc,
+                                .markers = node_.mpa_parameters().send_markers,
+                                .offset = offset},
+                               wire::emit_terminate(violation)));
 }
 
 }  // namespace iwarp::link

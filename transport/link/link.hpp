@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "transport/link/injector.hpp"
-#include "transport/link/segment/switchboard.hpp"
+#include "transport/link/segment/demultiplexer.hpp"
 #include "transport/link/settings.hpp"
 #include "transport/link/tcp.hpp"
 
@@ -20,12 +20,12 @@ class Link final : private Tcp::User {
     // From now on, call advance() whenever this descriptor changes. It replaces any earlier one;
     // -1 says that the earlier one is about to be closed.
     virtual void watch(int fd) = 0;
-    // For the segment link: a line for the subject's addresses, which has advance() called.
-    virtual std::unique_ptr<Line> open_line() = 0;
+    // For the segment link: a flow for the connection's addresses, which has advance() called.
+    virtual std::unique_ptr<Flow> open_flow() = 0;
     // TCP has connected, and the MPA request is about to leave.
     virtual void connected() = 0;
     // Between these two the stream is the owner's, and the link does not touch it.
-    virtual void start_stream(ByteStream& stream, const cm::Terms& terms) = 0;
+    virtual void start_stream(ByteStream& stream, const cm::MpaParameters& mpa_parameters) = 0;
     virtual void stop_stream() = 0;
     virtual void report(cm::IwEvent event) = 0;
     // What has advance() called soon. It may be used under any lock.
@@ -42,16 +42,16 @@ class Link final : private Tcp::User {
   ~Link();
 
   const cm::Node& node() const override { return node_; }
-  const trace::Subject& subject() const override { return subject_; }
+  const trace::TraceId& trace_id() const override { return trace_id_; }
 
   // For a bound socket. False if the node refused.
-  bool connect(const cm::Offer& offer, const SocketOptions& options);
+  bool connect(const cm::ConnParam& offer, const SocketOptions& options);
   // For a connection that came from a listener.
   void take_accepted(const std::optional<cm::TcpSegment>& syn = {});
   // Calls Owner::watch(). If that throws, the connection fails.
   void watch_socket() { tcp_->watch_socket(); }
   // Accepts or rejects. False if the node refused.
-  bool answer(cm::Input answer, const cm::Offer& offer);
+  bool answer(cm::Input answer, const cm::ConnParam& offer);
   // Any other input from the application or the data path.
   void handle(cm::Input input);
   // The data path has read to the end, or gave up on getting there.
@@ -72,7 +72,7 @@ class Link final : private Tcp::User {
   cm::Time state_since() const { return state_since_; }
   bool uses_shared_memory() const {
     return node_.state() == cm::State::offloaded && lent_ != nullptr &&
-           lent_->tampering.is_bypassed();
+           lent_->injected_faults.is_bypassed();
   }
   bool is_muted() const { return injector_ && injector_->mutes(); }
   // True if the peer's FIN or reset has arrived, perhaps behind data that is still to be read.
@@ -84,7 +84,7 @@ class Link final : private Tcp::User {
   bool feed(cm::Input input, Evidence evidence) override;
   bool feed_error(int error) override;
   void watch(int fd) override { owner_.watch(fd); }
-  std::unique_ptr<Line> open_line() override { return owner_.open_line(); }
+  std::unique_ptr<Flow> open_flow() override { return owner_.open_flow(); }
   unsigned copies_of(cm::SegmentKind kind) override {
     return injector_ ? injector_->copies_of(kind) : 1;
   }
@@ -105,7 +105,7 @@ class Link final : private Tcp::User {
 
   Owner& owner_;
   cm::Node node_;
-  trace::Subject subject_;
+  trace::TraceId trace_id_;
   std::unique_ptr<Tcp> tcp_;
   std::shared_ptr<faults::Plan> plan_;
   std::uint64_t number_;

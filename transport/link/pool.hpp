@@ -25,14 +25,14 @@ class Pool {
       delete object;
     }
   };
-  using Loan = std::unique_ptr<Object, Return>;
+  using Handle = std::unique_ptr<Object, Return>;
 
-  static Loan borrow() {
+  static Handle borrow() {
     for (std::atomic<Object*>& slot : slots_) {
       if (slot.load(std::memory_order_relaxed) == nullptr) continue;
-      if (Object* object = slot.exchange(nullptr)) return Loan{object};
+      if (Object* object = slot.exchange(nullptr)) return Handle{object};
     }
-    return Loan{new Object};
+    return Handle{new Object};
   }
 
  private:

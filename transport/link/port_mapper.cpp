@@ -34,7 +34,7 @@ Address with_any_port(Address address) {
 
 }  // namespace
 
-class MappedPort::Answerer final : public progress::Watcher {
+class MappedPort::Answerer final : public progress::EventHandler {
  public:
   Answerer(UdpSocket bound, PortSpace port_space) : socket{std::move(bound)}, space{port_space} {}
 
@@ -53,7 +53,7 @@ class MappedPort::Answerer final : public progress::Watcher {
     watch.waker().wake();
   }
 
-  void wind_down(bool /*last_call*/) override {
+  void close_at_exit(bool /*is_final*/) override {
     const std::scoped_lock lock{mutex};
     watch.stop();
     socket = UdpSocket{};
@@ -62,7 +62,7 @@ class MappedPort::Answerer final : public progress::Watcher {
   std::mutex mutex;
   UdpSocket socket;
   PortSpace space;
-  progress::Watch watch;
+  progress::Registration watch;
   std::uint16_t tcp_port = 0;
 };
 
@@ -74,7 +74,7 @@ MappedPort::MappedPort(Address local, PortSpace space, std::optional<bool> ipv6_
   answerer_->watch.start_on(answerer_, answerer_->socket.fd());
 }
 
-MappedPort::~MappedPort() { answerer_->wind_down(true); }
+MappedPort::~MappedPort() { answerer_->close_at_exit(true); }
 
 void MappedPort::map_to(std::uint16_t tcp_port) {
   const std::scoped_lock lock{answerer_->mutex};

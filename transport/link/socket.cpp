@@ -176,7 +176,7 @@ std::optional<Socket::Accepted> Socket::accept() const {
     socklen_t size = sizeof storage;
     Descriptor accepted{::accept4(fd(), generic(storage), &size, kSocketFlags)};
     if (accepted) {
-      Socket socket{out_of_the_way(std::move(accepted))};
+      Socket socket{at_high_number(std::move(accepted))};
       socket.bound_ = bound_;
       return Accepted{std::move(socket), from_sockaddr(storage)};
     }

@@ -7,13 +7,13 @@
 
 #include "cm/node.hpp"
 #include "cm/tcp_endpoint.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/link/byte_stream.hpp"
 #include "transport/link/socket.hpp"
 
 namespace iwarp::link {
 
-class Line;
+class Flow;
 
 enum class Evidence : bool { seen, inferred };
 
@@ -23,12 +23,12 @@ class Tcp {
   class User {
    public:
     virtual const cm::Node& node() const = 0;
-    virtual const trace::Subject& subject() const = 0;
+    virtual const trace::TraceId& trace_id() const = 0;
     virtual bool feed(cm::Input input, Evidence evidence) = 0;
     virtual bool feed_error(int error) = 0;
     // As Link::Owner's.
     virtual void watch(int fd) = 0;
-    virtual std::unique_ptr<Line> open_line() = 0;
+    virtual std::unique_ptr<Flow> open_flow() = 0;
     // How often to send a segment: once, unless a fault drops or duplicates it.
     virtual unsigned copies_of(cm::SegmentKind kind) = 0;
 

@@ -23,7 +23,7 @@ ssize_t send_pieces(int fd, std::span<const iovec> pieces) {
 }  // namespace
 
 ByteStream::Received TcpStream::read(MutableBytes buffer) {
-  if (tampering.mutes()) return {};
+  if (injected_faults.mutes()) return {};
   const std::size_t early = std::min(buffer.size(), unread_.size());
   if (early != 0) {
     std::copy_n(unread_.begin(), early, buffer.begin());
@@ -35,7 +35,8 @@ ByteStream::Received TcpStream::read(MutableBytes buffer) {
 }
 
 std::size_t TcpStream::write(std::span<const iovec> pieces) {
-  return tampering.pass(pieces, [this](std::span<const iovec> passed) { return send(passed); });
+  return injected_faults.pass(pieces,
+                              [this](std::span<const iovec> passed) { return send(passed); });
 }
 
 std::size_t TcpStream::send(std::span<const iovec> pieces) {

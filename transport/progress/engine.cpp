@@ -36,22 +36,22 @@ Engine::Engine(unsigned index)
   start_thread();
 }
 
-Slot& Engine::add(std::shared_ptr<Watcher> watcher) {
+Slot& Engine::add(std::shared_ptr<EventHandler> event_handler) {
   const std::scoped_lock lock{mutex_};
   if (spare_.empty()) spare_.push_back(&slots_.emplace_back(*this));
   Slot& slot = *spare_.back();
   spare_.pop_back();
   const std::scoped_lock slot_lock{slot.mutex};
-  slot.watcher = std::move(watcher);
+  slot.event_handler = std::move(event_handler);
   return slot;
 }
 
 void Engine::remove(Slot& slot) {
-  if (disowned_) return;
-  std::shared_ptr<Watcher> leaving;  // destroyed outside the locks
+  if (is_inherited_) return;
+  std::shared_ptr<EventHandler> leaving;  // destroyed outside the locks
   const std::scoped_lock lock{mutex_};
   const std::scoped_lock slot_lock{slot.mutex};
-  leaving.swap(slot.watcher);
+  leaving.swap(slot.event_handler);
   slot.fd = -1;
   if (unlisted_ == &slot) unlisted_ = nullptr;
   spare_.push_back(&slot);
@@ -59,7 +59,7 @@ void Engine::remove(Slot& slot) {
 }
 
 void Engine::set_socket(Slot& slot, int fd) {
-  if (disowned_) return;
+  if (is_inherited_) return;
   if (fd >= 0) add_to_epoll(epoll_, fd, kSocketEvents, &slot);
   const std::scoped_lock lock{mutex_};
   slot.fd = fd;
@@ -71,7 +71,7 @@ bool Engine::try_to_listen(int fd, Slot& slot) {
 }
 
 void Engine::move_deadline(Slot& slot, std::optional<Time> from, std::optional<Time> to) {
-  if (disowned_) return;
+  if (is_inherited_) return;
   const std::scoped_lock lock{mutex_};
   timers_.move(slot, from, to);
 }
@@ -79,19 +79,19 @@ void Engine::move_deadline(Slot& slot, std::optional<Time> from, std::optional<T
 void Engine::ring() const { ::eventfd_write(doorbell_.get(), 1); }
 
 void Engine::wake(Slot& slot) {
-  if (disowned_) return;
+  if (is_inherited_) return;
   const std::scoped_lock lock{mutex_};
   if (woken_.empty()) ring();
   woken_.push_back(&slot);
 }
 
-// The thread keeps the time for these by stepping aside, which costs far less than a timer each.
+// The thread keeps the time for these by parking, which costs far less than a timer each.
 void Engine::wake_later(Slot& slot) {
-  if (disowned_) return;
+  if (is_inherited_) return;
   const std::scoped_lock lock{mutex_};
   postponed_.push_back(&slot);
   has_postponed_ = true;
-  if (!postponed_lately_.exchange(true) && !aside_) ring();
+  if (!postponed_lately_.exchange(true) && !is_parked_) ring();
 }
 
 void Engine::wake_all() {
@@ -108,7 +108,7 @@ void Engine::wake_all() {
     if (event.data.ptr == &doorbell_) {
       // A poller must pass on a call that is meant for the engine's thread.
       const bool is_for_the_thread =
-          of_this_thread_ != this && !aside_ && (postponed_lately_ || !polled_.is_empty());
+          of_this_thread_ != this && !is_parked_ && (postponed_lately_ || !polled_.is_empty());
       if (service_some_of(woken_) || is_for_the_thread) ring();
     } else if (event.data.ptr == &timers_) {
       service_due();
@@ -144,11 +144,11 @@ void Engine::service_due() {
   }
 }
 
-std::vector<std::shared_ptr<Watcher>> Engine::watchers() {
+std::vector<std::shared_ptr<EventHandler>> Engine::event_handlers() {
   const std::scoped_lock lock{mutex_};
-  std::vector<std::shared_ptr<Watcher>> all;
+  std::vector<std::shared_ptr<EventHandler>> all;
   for (const Slot& slot : slots_) {
-    if (slot.watcher) all.push_back(slot.watcher);
+    if (slot.event_handler) all.push_back(slot.event_handler);
   }
   return all;
 }
@@ -160,8 +160,8 @@ void Engine::wait_until_empty(Time deadline) {
 
 // A child must not keep its parent's ports bound or its connections open. The descriptors stay
 // taken, by a socket that leads nowhere, since the objects that own them are still there.
-void Engine::disown() {
-  disowned_ = true;
+void Engine::detach_in_child() {
+  is_inherited_ = true;
   const Descriptor nowhere{::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0)};
   for (const Slot& slot : slots_) {
     if (slot.fd >= 0) ::dup3(nowhere.get(), slot.fd, O_CLOEXEC);

@@ -22,7 +22,7 @@ class Engine {
 
   EngineSet bit() const { return EngineSet{1} << index_; }
 
-  Slot& add(std::shared_ptr<Watcher> watcher);
+  Slot& add(std::shared_ptr<EventHandler> event_handler);
   void remove(Slot& slot);
   void set_socket(Slot& slot, int fd);
   void move_deadline(Slot& slot, std::optional<Time> from, std::optional<Time> to);
@@ -40,23 +40,23 @@ class Engine {
   // wait_for_deferred_work(). poll() is true if it found work in memory.
   bool poll(bool spinning);
   void take_over();
-  bool stand_in();
+  bool service_postponed();
   void stop_spinning();
   void wait_for_deferred_work() const;
 
-  std::vector<std::shared_ptr<Watcher>> watchers();
+  std::vector<std::shared_ptr<EventHandler>> event_handlers();
   void wait_until_empty(Time deadline);
 
   // Around fork(). The child's copy does nothing more.
   void lock() { mutex_.lock(); }
   void unlock() { mutex_.unlock(); }
-  void disown();
+  void detach_in_child();
 
  private:
   void start_thread();
   void run();
-  bool should_be_aside() const;
-  void step_aside();
+  bool should_park() const;
+  void park();
   void poll_sockets(bool spinning);
   void spin_on_memory();
   void catch_up();
@@ -84,7 +84,7 @@ class Engine {
   Descriptor epoll_;
   Descriptor doorbell_;
 
-  std::mutex mutex_;  // taken last but for a slot's, and never held while a watcher runs
+  std::mutex mutex_;  // taken last but for a slot's, and never held while a handler runs
   std::deque<Slot> slots_;
   std::vector<Slot*> spare_;
   std::vector<Slot*> woken_;
@@ -93,19 +93,19 @@ class Engine {
   std::condition_variable emptied_;
 
   // Each is set by the program's threads and cleared by the engine's, as it looks whether to stay
-  // aside.
+  // parked.
   std::atomic<bool> spun_{false};
   std::atomic<bool> postponed_lately_{false};
 
   std::atomic<bool> has_postponed_{false};
-  std::atomic<bool> aside_{false};
+  std::atomic<bool> is_parked_{false};
   std::atomic<Slot*> unlisted_{nullptr};  // its socket is out of the epoll set
   Deferral deferral_;
-  std::atomic<unsigned> turns_{0};  // odd while the engine's thread services watchers
+  std::atomic<unsigned> turns_{0};  // odd while the engine's thread services handlers
   PollList polled_;
   SpinPolicy spin_policy_;  // of the engine's thread
   std::condition_variable needed_;
-  bool disowned_ = false;
+  bool is_inherited_ = false;
 };
 
 }  // namespace iwarp::progress

@@ -38,8 +38,8 @@ void Engine::note_event(Slot& slot) {
 
 // The engine's thread keeps the time, unless it is asleep with no time limit.
 bool Engine::defer(Slot& slot) {
-  return !disowned_ && deferral_.start(slot, [this] {
-    return aside_ || !polled_.is_empty() || of_this_thread_ == this;
+  return !is_inherited_ && deferral_.start(slot, [this] {
+    return is_parked_ || !polled_.is_empty() || of_this_thread_ == this;
   });
 }
 
@@ -53,13 +53,13 @@ void Engine::service_deferred() {
 
 // The thread must not sleep for long while the list has entries.
 bool Engine::start_polling(std::shared_ptr<Pollable> pollable) {
-  if (of_this_thread_ == this && !aside_) {
+  if (of_this_thread_ == this && !is_parked_) {
     return (spun_ || spin_policy_.is_due()) && polled_.add(std::move(pollable));
   }
-  if (disowned_ || (!aside_ && !spun_)) return false;
+  if (is_inherited_ || (!is_parked_ && !spun_)) return false;
   const std::scoped_lock lock{mutex_};
   if (!polled_.add(std::move(pollable))) return false;
-  if (!aside_) ring();
+  if (!is_parked_) ring();
   return true;
 }
 
@@ -88,7 +88,7 @@ bool Engine::poll(bool spinning) {
 
 [[gnu::noinline]] void Engine::poll_sockets(bool spinning) {
   const bool is_focused = focus.events >= kEventsBeforeFocusing && &focus.slot->engine == this &&
-                          aside_.load(std::memory_order_relaxed);
+                          is_parked_.load(std::memory_order_relaxed);
   // Polls that each read a lot are few, and the thread would take the spinner to have gone.
   const bool owes_a_look = spinning && !spun_.load(std::memory_order_relaxed);
   if (is_focused && !owes_a_look && ++focus.polls % kPollsPerLookAround != 0) {
@@ -109,14 +109,14 @@ void Engine::take_over() {
 void Engine::unlist(Slot& slot) {
   if (unlisted_.load(std::memory_order_relaxed) != nullptr) return;
   const std::scoped_lock lock{mutex_};
-  if (aside_ && unlisted_ == nullptr && slot.fd >= 0 &&
+  if (is_parked_ && unlisted_ == nullptr && slot.fd >= 0 &&
       ::epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, slot.fd, nullptr) == 0) {
     unlisted_ = &slot;
   }
 }
 
 // Adding a socket reports its state, so no change is lost. If there is no memory for that, the
-// engine's thread stays aside and tries again.
+// engine's thread stays parked and tries again.
 void Engine::relist() {
   if (unlisted_.load(std::memory_order_relaxed) == nullptr) return;
   const std::scoped_lock lock{mutex_};
@@ -125,7 +125,7 @@ void Engine::relist() {
 }
 
 // A thread that is busy with bursts looks at the sockets too, as a spinner does.
-bool Engine::stand_in() {
+bool Engine::service_postponed() {
   if (!has_postponed_.load(std::memory_order_relaxed)) return false;
   spun_ = true;
   dispatch(0);

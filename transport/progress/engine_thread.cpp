@@ -12,7 +12,7 @@ namespace iwarp::progress {
 namespace {
 
 // If a spinner stops without a word, the network waits at most twice this for the thread.
-constexpr std::chrono::milliseconds kStepAside{1};
+constexpr std::chrono::milliseconds kParkTime{1};
 
 // The engine's thread spins this long for a peer's next message, as long as that keeps paying off.
 constexpr std::chrono::microseconds kLongestSpin{50};
@@ -61,10 +61,10 @@ void Engine::wait_for_deferred_work() const {
 }
 
 void Engine::resume_thread() {
-  if (disowned_ || (!spun_ && !aside_)) return;
+  if (is_inherited_ || (!spun_ && !is_parked_)) return;
   const std::scoped_lock lock{mutex_};
   spun_ = false;
-  aside_ = false;
+  is_parked_ = false;
   postponed_lately_ = !postponed_.empty();
   needed_.notify_one();
 }
@@ -74,10 +74,10 @@ void Engine::run() {
   ask_for_short_slices();
   of_this_thread_ = this;
   for (;;) {
-    if (should_be_aside()) step_aside();
+    if (should_park()) park();
     if (!polled_.is_empty()) spin_on_memory();
-    const int longest_wait = deferral_.is_pending() ? static_cast<int>(kStepAside.count()) : -1;
-    dispatch(should_be_aside() || !polled_.is_empty() ? 0 : longest_wait);
+    const int longest_wait = deferral_.is_pending() ? static_cast<int>(kParkTime.count()) : -1;
+    dispatch(should_park() || !polled_.is_empty() ? 0 : longest_wait);
     service_deferred_if_old();
   }
 }
@@ -87,7 +87,7 @@ void Engine::spin_on_memory() {
   bool has_paid_off = false;
   Time give_up_at = now() + kLongestSpin;
   for (unsigned polls = 1; deferral_.peek() == nullptr; ++polls) {
-    if (should_be_aside()) return;
+    if (should_park()) return;
     count_turn();
     const bool has_found_work = polled_.poll();
     count_turn();
@@ -102,15 +102,15 @@ void Engine::spin_on_memory() {
   polled_.drop_all();
 }
 
-bool Engine::should_be_aside() const { return spun_ || postponed_lately_ || unlisted_ != nullptr; }
+bool Engine::should_park() const { return spun_ || postponed_lately_ || unlisted_ != nullptr; }
 
-void Engine::step_aside() {
+void Engine::park() {
   std::unique_lock lock{mutex_};
-  aside_ = true;
-  while (should_be_aside()) {
+  is_parked_ = true;
+  while (should_park()) {
     spun_ = false;
     postponed_lately_ = false;
-    const bool is_needed = needed_.wait_for(lock, kStepAside, [this] { return !aside_; });
+    const bool is_needed = needed_.wait_for(lock, kParkTime, [this] { return !is_parked_; });
     lock.unlock();
     relist();
     // Whoever is still at work does these itself, and would only have to wait for us.
@@ -121,7 +121,7 @@ void Engine::step_aside() {
     lock.lock();
     if (is_needed) break;
   }
-  aside_ = false;
+  is_parked_ = false;
 }
 
 }  // namespace iwarp::progress

@@ -48,11 +48,12 @@ Engine& engine_number(unsigned index) {
 }
 
 // Left to the kernel, a socket with unread input would be reset and lose what it has yet to send.
-void wind_down() {
+void close_at_exit() {
   stop_spinning();
-  const auto tell_all = [](bool last_call) {
-    for_each_engine(kAllEngines, [last_call](Engine& engine) {
-      for (const auto& watcher : engine.watchers()) watcher->wind_down(last_call);
+  const auto tell_all = [](bool is_final) {
+    for_each_engine(kAllEngines, [is_final](Engine& engine) {
+      for (const auto& event_handler : engine.event_handlers())
+        event_handler->close_at_exit(is_final);
     });
   };
   tell_all(false);
@@ -63,9 +64,9 @@ void wind_down() {
 
 // exit() may come from a signal handler, in a thread that holds one of our locks. So another thread
 // does the work, and this one waits for it only so long.
-void wind_down_at_exit() {
+void close_all_at_exit() {
   if (running == 0) return;
-  std::packaged_task<void()> task{wind_down};
+  std::packaged_task<void()> task{close_at_exit};
   const std::future<void> done = task.get_future();
   try {
     const SignalsBlocked blocked;
@@ -79,7 +80,7 @@ void wind_down_at_exit() {
 void install_process_hooks() {
   static std::once_flag once;
   std::call_once(once, [] {
-    trace::before_unload(wind_down_at_exit);
+    trace::before_unload(close_all_at_exit);
     // Kept, or leak checkers would report it.
     [[gnu::used]] static const auto* const never_destroyed =
         new ForkHook{ForkStage::engines,
@@ -90,7 +91,7 @@ void install_process_hooks() {
                           },
                       .in_child =
                           [] {
-                            for_each_engine(kAllEngines, std::mem_fn(&Engine::disown));
+                            for_each_engine(kAllEngines, std::mem_fn(&Engine::detach_in_child));
                             for_each_engine(kAllEngines, std::mem_fn(&Engine::unlock));
                             running = 0;
                           },
@@ -130,14 +131,14 @@ void Waker::resume_thread() const {
 
 EngineSet Waker::engine() const { return slot_ != nullptr ? slot_->engine.bit() : 0; }
 
-void Watch::start(std::shared_ptr<Watcher> watcher, unsigned engine_count) {
+void Registration::start(std::shared_ptr<EventHandler> event_handler, unsigned engine_count) {
   static std::atomic<unsigned> dealt{0};
   const unsigned index = engine_count == 1 ? 0 : dealt++ % engine_count;
-  waker_.slot_ = &engine_number(index).add(std::move(watcher));
+  waker_.slot_ = &engine_number(index).add(std::move(event_handler));
 }
 
-void Watch::start_on(std::shared_ptr<Watcher> watcher, int fd) {
-  start(std::move(watcher));
+void Registration::start_on(std::shared_ptr<EventHandler> event_handler, int fd) {
+  start(std::move(event_handler));
   try {
     set_socket(fd);
   } catch (...) {
@@ -146,16 +147,16 @@ void Watch::start_on(std::shared_ptr<Watcher> watcher, int fd) {
   }
 }
 
-void Watch::stop() {
+void Registration::stop() {
   set_deadline(std::nullopt);
   if (Slot* slot = std::exchange(waker_.slot_, nullptr)) slot->engine.remove(*slot);
 }
 
-void Watch::set_socket(int fd) {
+void Registration::set_socket(int fd) {
   if (Slot* slot = waker_.slot_) slot->engine.set_socket(*slot, fd);
 }
 
-void Watch::set_deadline(std::optional<Time> deadline) {
+void Registration::set_deadline(std::optional<Time> deadline) {
   Slot* slot = waker_.slot_;
   if (deadline == deadline_ || slot == nullptr) return;
   slot->engine.move_deadline(*slot, std::exchange(deadline_, deadline), deadline);
@@ -171,7 +172,7 @@ void take_over(EngineSet among) { for_each_engine(among, std::mem_fn(&Engine::ta
 
 [[gnu::flatten]] bool catch_up(EngineSet among) {
   bool had_any = false;
-  for_each_engine(among, [&](Engine& engine) { had_any |= engine.stand_in(); });
+  for_each_engine(among, [&](Engine& engine) { had_any |= engine.service_postponed(); });
   return had_any;
 }
 
@@ -200,10 +201,10 @@ void wake_all() {
   for_each_engine(kAllEngines, [](Engine& engine) { engine.wake_all(); });
 }
 
-std::vector<std::shared_ptr<Watcher>> all_watchers() {
-  std::vector<std::shared_ptr<Watcher>> all;
+std::vector<std::shared_ptr<EventHandler>> all_event_handlers() {
+  std::vector<std::shared_ptr<EventHandler>> all;
   for_each_engine(kAllEngines, [&all](Engine& engine) {
-    for (auto& watcher : engine.watchers()) all.push_back(std::move(watcher));
+    for (auto& event_handler : engine.event_handlers()) all.push_back(std::move(event_handler));
   });
   return all;
 }

@@ -2,7 +2,7 @@
 //
 // Engines do that, each with a thread, so that Reads and Writes complete while the program calls no
 // verb. A thread that polls an empty completion queue does the same work itself; while one spins,
-// the engine's thread steps aside so that no packet pays for waking it.
+// the engine's thread parks so that no packet pays for waking it.
 #pragma once
 
 #include <cstdint>
@@ -15,15 +15,15 @@
 namespace iwarp::progress {
 
 // Something with a socket. Calls may come from any thread, also from several at once.
-class Watcher {
+class EventHandler {
  public:
-  virtual ~Watcher() = default;
+  virtual ~EventHandler() = default;
 
   // Its socket changed, its deadline passed or it was woken; or perhaps none of these. Changes are
   // reported only once.
   virtual void service(bool hung_up) = 0;
-  // The process is exiting. Called again with `last_call` if it is still there a moment later.
-  virtual void wind_down(bool last_call) = 0;
+  // The process is exiting. Called again with `is_final` if it is still there a moment later.
+  virtual void close_at_exit(bool is_final) = 0;
 };
 
 // Memory that another process writes. One thread at a time calls these, with no lock held.
@@ -32,7 +32,7 @@ class Pollable {
   virtual ~Pollable() = default;
   // Does what there is to do, and is quick if there is nothing. True if there was.
   virtual bool poll() = 0;
-  // Nobody will look again, so from now on it must have its watcher told.
+  // Nobody will look again, so from now on it must have its handler told.
   virtual void stop_polling() = 0;
 };
 
@@ -44,7 +44,7 @@ inline constexpr EngineSet kAllEngines = ~EngineSet{0};
 
 struct Slot;
 
-// Has a watcher serviced. Safe under any lock, and after the watcher has gone.
+// Has a handler serviced. Safe under any lock, and after the handler has gone.
 class Waker {
  public:
   Waker() = default;
@@ -66,18 +66,18 @@ class Waker {
   bool operator==(const Waker&) const = default;
 
  private:
-  friend class Watch;
+  friend class Registration;
 
   Slot* slot_ = nullptr;
 };
 
-// A watcher's place in an engine, which keeps the watcher alive from start() to stop().
-class Watch {
+// A handler's place in an engine, which keeps the handler alive from start() to stop().
+class Registration {
  public:
-  // Watchers are dealt out in turn among that many engines.
-  void start(std::shared_ptr<Watcher> watcher, unsigned engine_count = 1);
+  // Handlers are dealt out in turn among that many engines.
+  void start(std::shared_ptr<EventHandler> event_handler, unsigned engine_count = 1);
   // With its socket, on the first engine. Changes nothing if it throws.
-  void start_on(std::shared_ptr<Watcher> watcher, int fd);
+  void start_on(std::shared_ptr<EventHandler> event_handler, int fd);
   void stop();
   // -1 before the socket is closed.
   void set_socket(int fd);
@@ -105,8 +105,8 @@ void stop_spinning();
 // begun. It takes no lock, and is safe in a signal handler.
 void wait_for_deferred_work();
 bool is_engine_thread();
-// Has every watcher serviced soon.
+// Has every handler serviced soon.
 void wake_all();
-std::vector<std::shared_ptr<Watcher>> all_watchers();
+std::vector<std::shared_ptr<EventHandler>> all_event_handlers();
 
 }  // namespace iwarp::progress

@@ -7,11 +7,11 @@
 namespace iwarp::progress {
 namespace {
 
-struct Alarm final : Watcher {
+struct Alarm final : EventHandler {
   void service(bool /*hung_up*/) override {
     if (now() >= time && stop()) action();
   }
-  void wind_down(bool /*last_call*/) override { stop(); }
+  void close_at_exit(bool /*is_final*/) override { stop(); }
   // True the first time.
   bool stop() {
     const std::scoped_lock lock{mutex};
@@ -23,7 +23,7 @@ struct Alarm final : Watcher {
   Time time;
   std::function<void()> action;
   std::mutex mutex;
-  Watch watch;
+  Registration watch;
 };
 
 struct EngineScheduler final : Scheduler {

@@ -1,5 +1,5 @@
 // Slots are reused but never freed, so an event or a waker may point at one without a lock that
-// connections would share. A late one only services the next watcher in vain.
+// connections would share. A late one only services the next handler in vain.
 #pragma once
 
 #include <atomic>
@@ -19,14 +19,14 @@ struct Slot {
 
   void service(bool hung_up) {
     std::unique_lock lock{mutex};
-    const std::shared_ptr<Watcher> current = watcher;
+    const std::shared_ptr<EventHandler> current = event_handler;
     lock.unlock();
     if (current) current->service(hung_up);
   }
 
   Engine& engine;
-  Mutex mutex;  // held just to copy or change `watcher`
-  std::shared_ptr<Watcher> watcher;
+  Mutex mutex;  // held just to copy or change `event_handler`
+  std::shared_ptr<EventHandler> event_handler;
   std::atomic<int> fd{-1};
   TimerQueue::SpareNode spare_deadline;  // under the engine's lock
 };

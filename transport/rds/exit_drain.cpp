@@ -23,7 +23,7 @@ std::vector<ExitDrain*>& open_nodes() {
 
 }  // namespace
 
-ExitDrain::ExitDrain(const Bell& thread_bell) : thread_bell_{thread_bell} {
+ExitDrain::ExitDrain(const Doorbell& thread_doorbell) : thread_doorbell_{thread_doorbell} {
   const SignalsBlocked blocked;
   static std::once_flag once;
   std::call_once(once, [] {
@@ -56,11 +56,11 @@ void ExitDrain::drain_all() {
 
 void ExitDrain::request() {
   State idle = State::idle;
-  if (state_.compare_exchange_strong(idle, State::wanted)) thread_bell_.ring();
+  if (state_.compare_exchange_strong(idle, State::wanted)) thread_doorbell_.ring();
 }
 
 void ExitDrain::await() {
-  const auto is_silent = [this] { return is_wanted() && !has_shown_life_.exchange(false); };
+  const auto is_silent = [this] { return is_wanted() && !has_had_heartbeat_.exchange(false); };
   while (is_wanted() && back_off_while(is_silent, kLongestSilence)) {
   }
 }

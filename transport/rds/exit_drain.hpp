@@ -12,18 +12,18 @@ namespace iwarp::rds {
 
 class ExitDrain {
  public:
-  // How often show_life() must be called.
+  // How often heartbeat() must be called.
   static constexpr std::chrono::milliseconds kHeartbeat{50};
 
-  // `thread_bell` wakes the node's thread.
-  explicit ExitDrain(const Bell& thread_bell);
+  // `thread_doorbell` wakes the node's thread.
+  explicit ExitDrain(const Doorbell& thread_doorbell);
   ExitDrain(const ExitDrain&) = delete;
   ExitDrain& operator=(const ExitDrain&) = delete;
   ~ExitDrain();
 
   // For the node's thread.
   bool is_wanted() const { return state_ == State::wanted; }
-  void show_life() { has_shown_life_ = true; }
+  void heartbeat() { has_had_heartbeat_ = true; }
   void finish() { state_ = State::finished; }
 
  private:
@@ -33,9 +33,9 @@ class ExitDrain {
   void request();
   void await();
 
-  const Bell& thread_bell_;
+  const Doorbell& thread_doorbell_;
   std::atomic<State> state_{State::idle};
-  std::atomic<bool> has_shown_life_{false};
+  std::atomic<bool> has_had_heartbeat_{false};
 };
 
 }  // namespace iwarp::rds

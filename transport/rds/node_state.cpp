@@ -47,7 +47,7 @@ NodeState::NodeState(const Address& address, const NodeOptions& options)
       peers{host, fabric, alarm},
       progress{mutex,
                {[this] { return reap(); }, [this] { peers.arm(); }, fabric.completion_fd()},
-               alarm.bell(),
+               alarm.doorbell(),
                options.spin},
       info_{host.address},
       thread_{start_without_signals([this] { run(); })} {}
@@ -56,7 +56,7 @@ NodeState::~NodeState() {
   {
     const std::scoped_lock lock{mutex};
     is_stopping_ = true;
-    alarm.bell().ring();
+    alarm.doorbell().ring();
   }
   thread_.join();
 }
@@ -122,7 +122,7 @@ void NodeState::drain(std::vector<pollfd>& sources) {
   };
   set_draining(true);
   while (!peers.are_drained()) {
-    exit_drain_.show_life();
+    exit_drain_.heartbeat();
     alarm.set(Clock::now() + ExitDrain::kHeartbeat);
     take_turn(sources);
   }
@@ -131,19 +131,20 @@ void NodeState::drain(std::vector<pollfd>& sources) {
 }
 
 void NodeState::take_turn(std::vector<pollfd>& sources) {
-  const Progress::Duty duty = is_draining_ ? progress.reap_regardless() : progress.thread_turn();
+  const Progress::NextStep next_step =
+      is_draining_ ? progress.reap_regardless() : progress.thread_turn();
   if (is_draining_ ? peers.are_drained() : is_stopping_ && !peers.has_connections()) return;
   const Device* device = fabric.device();
   sources.assign(source_count, {.fd = -1, .events = POLLIN});
-  sources[bell].fd = alarm.bell().fd();
+  sources[doorbell].fd = alarm.doorbell().fd();
   sources[cm_events].fd = fabric.event_fd();
   if (device != nullptr) sources[device_events].fd = device->event_fd();
-  if (duty == Progress::Duty::watch) sources[completions].fd = fabric.completion_fd();
+  if (next_step == Progress::NextStep::watch) sources[completions].fd = fabric.completion_fd();
   info_.add_sources(sources);
 
-  sleep(sources, duty);
+  sleep(sources, next_step);
 
-  if (sources[bell].revents != 0) alarm.bell().silence();
+  if (sources[doorbell].revents != 0) alarm.doorbell().silence();
   if (sources[device_events].revents != 0) peers.on_device_events();
   if (sources[cm_events].revents != 0) serve_cm_events();
   if (const Time now = Clock::now(); alarm.take_if_due(now)) {
@@ -155,12 +156,12 @@ void NodeState::take_turn(std::vector<pollfd>& sources) {
 }
 
 // While the application reaps, the ticks take no lock and so do not hold it up.
-void NodeState::sleep(std::vector<pollfd>& sources, Progress::Duty duty) {
-  if (duty == Progress::Duty::reap_on) mutex.give_way();
-  const Time until = duty == Progress::Duty::reap_on ? Clock::now() : alarm.time();
+void NodeState::sleep(std::vector<pollfd>& sources, Progress::NextStep next_step) {
+  if (next_step == Progress::NextStep::reap_on) mutex.give_way();
+  const Time until = next_step == Progress::NextStep::reap_on ? Clock::now() : alarm.time();
   alarm.set_sleeping(true);
   mutex.unlock();
-  if (duty == Progress::Duty::tick) {
+  if (next_step == Progress::NextStep::tick) {
     while (!poll_until(sources, std::min(until, Clock::now() + Progress::kTick)) &&
            Clock::now() < until && progress.application_was_here()) {
     }

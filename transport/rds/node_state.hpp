@@ -32,7 +32,7 @@ class NodeState {
   void watch(SocketState& socket);
   void unwatch(SocketState& socket);
 
-  PoliteMutex mutex;
+  FairMutex mutex;
   Alarm alarm;
   Fabric fabric;
   Host host;
@@ -41,12 +41,12 @@ class NodeState {
 
  private:
   // The first entries of what the thread polls. The info server's follow.
-  enum Source : std::uint8_t { bell, cm_events, device_events, completions, source_count };
+  enum Source : std::uint8_t { doorbell, cm_events, device_events, completions, source_count };
 
   void run();
   void drain(std::vector<pollfd>& sources);
   void take_turn(std::vector<pollfd>& sources);
-  void sleep(std::vector<pollfd>& sources, Progress::Duty duty);
+  void sleep(std::vector<pollfd>& sources, Progress::NextStep next_step);
   void serve_cm_events();
   void connect(const Peer::Call& call);
   bool reap();
@@ -56,7 +56,7 @@ class NodeState {
   std::uint64_t announced_map_ = 0;
   bool is_stopping_ = false;
   bool is_draining_ = false;
-  ExitDrain exit_drain_{alarm.bell()};
+  ExitDrain exit_drain_{alarm.doorbell()};
   std::thread thread_;
 };
 

@@ -29,75 +29,74 @@ bool says_nothing_listens(const CmEvent& rejection) {
 
 }  // namespace
 
-Peer::Peer(Surroundings& surroundings, const Address& address)
-    : around_{surroundings},
+Peer::Peer(NodeParts& node_parts, const Address& address)
+    : node_{node_parts},
       address_{address},
-      session_{surroundings.host, address, std::random_device{}()},
+      session_{node_parts.host, address, std::random_device{}()},
       back_off_{std::random_device{}()} {}
 
 Peer::~Peer() {
   end_connection(orderly(leaving_because_ != nullptr ? leaving_because_ : "closed"));
 }
 
-trace::RdsSubject Peer::subject() const {
-  return {around_.host.address, address_, connection_ ? connection_->subject() : trace::Subject{}};
+trace::RdsTraceId Peer::trace_id() const {
+  return {node_.host.address, address_, connection_ ? connection_->trace_id() : trace::TraceId{}};
 }
 
 void Peer::start_timer(Time& timer, Clock::duration delay) {
   if (timer != kNever) return;
   timer = deadline_after(delay);
-  around_.alarm.set(timer);
+  node_.alarm.set(timer);
 }
 
 void Peer::plan_check() {
-  start_timer(check_at_,
-              Clock::duration{around_.fabric.options().peer_timeout} / kChecksPerTimeout);
+  start_timer(check_at_, Clock::duration{node_.fabric.options().peer_timeout} / kChecksPerTimeout);
 }
 
 // Coming up
 
 void Peer::adopt(CmId id, Connection::Number number, Role role) {
   connection_ = std::make_shared<Connection>(std::move(id), number);
-  around_.by_connection.emplace(number, this);
+  node_.by_connection.emplace(number, this);
   role_ = role;
   state_ = role == Role::initiator ? State::connecting : State::accepting;
   retry_at_ = kNever;
   has_heard_ = false;
   silent_checks_ = 0;
   plan_check();
-  trace::rds::connecting(subject(), name_of(role));
+  trace::rds::connecting(trace_id(), name_of(role));
 }
 
 // ENOMEM is how a device says that the process may lock no more memory. The attempt fails, and the
 // next finds room.
-std::uint32_t Peer::equip() try {
-  return connection_->equip(around_.fabric.device_for(connection_->context()),
-                            std::exchange(ring_size_, RingShare::Size::usual));
+std::uint32_t Peer::create_queues() try {
+  return connection_->create_queues(node_.fabric.device_for(connection_->context()),
+                                    std::exchange(ring_size_, RingShare::Size::usual));
 } catch (const CallFailed& failure) {
   if (failure.code() == std::errc::not_enough_memory) {
     ring_size_ = RingShare::Size::smallest;
-    around_.free_memory();
+    node_.free_memory();
   }
   throw;
 }
 
-void Peer::dial() {
+void Peer::start_connecting() {
   retry_at_ = kNever;
   try {
-    adopt(around_.fabric.make_id(), trace::next_node_number(), Role::initiator);
-    connection_->resolve_address(around_.host.address, address_);
+    adopt(node_.fabric.make_id(), trace::next_node_number(), Role::initiator);
+    connection_->resolve_address(node_.host.address, address_);
   } catch (const CallFailed& failure) {
     if (connection_) return drop(failure);
-    trace::rds::connecting(subject(), name_of(Role::initiator));
-    trace::rds::down(subject(), "connecting", cause_of(failure));
+    trace::rds::connecting(trace_id(), name_of(Role::initiator));
+    trace::rds::down(trace_id(), "connecting", cause_of(failure));
     plan_retry();
   }
 }
 
-std::optional<Rejection> Peer::judge(const Greeting& request) {
+std::optional<Rejection> Peer::check_request(const Greeting& request) {
   if (state_ == State::connecting) {
-    ++around_.host.counters.ib_connect_raced;
-    if (wins_race(around_.host.address, address_, silent_checks_ != 0)) return Rejection::lost_race;
+    ++node_.host.counters.ib_connect_raced;
+    if (wins_race(node_.host.address, address_, silent_checks_ != 0)) return Rejection::lost_race;
   }
   if (session_.is_withdrawn(request)) return Rejection::lost_race;
   return std::nullopt;
@@ -108,13 +107,13 @@ void Peer::accept(CmId id, Connection::Number number, const Greeting& request) {
   if (state_ == State::connecting) {
     end_connection(orderly("lost_race"));
   } else if (connection_) {
-    ++around_.host.counters.ib_listen_closed_stale;
+    ++node_.host.counters.ib_listen_closed_stale;
     drop(Cause{"local", "replaced"});
   }
   adopt(std::move(id), number, Role::responder);
   std::uint32_t receives = 0;
   try {
-    receives = equip();
+    receives = create_queues();
     connection_->accept(session_.accept(request, receives));
   } catch (const CallFailed& failure) {
     if (receives == 0) connection_->reject(Rejection::unavailable);
@@ -123,7 +122,7 @@ void Peer::accept(CmId id, Connection::Number number, const Greeting& request) {
 }
 
 std::optional<Peer::Call> Peer::on_event(const CmEvent& event) {
-  trace::rds::cm_event(subject(), event.type, event.status);
+  trace::rds::cm_event(trace_id(), event.type, event.status);
   try {
     return react(event);
   } catch (const CallFailed& failure) {
@@ -135,7 +134,7 @@ std::optional<Peer::Call> Peer::on_event(const CmEvent& event) {
 std::optional<Peer::Call> Peer::react(const CmEvent& event) {
   switch (event.type) {
     case RDMA_CM_EVENT_ADDR_RESOLVED: connection_->resolve_route(); break;
-    case RDMA_CM_EVENT_ROUTE_RESOLVED: return Call{connection_, session_.request(equip())};
+    case RDMA_CM_EVENT_ROUTE_RESOLVED: return Call{connection_, session_.request(create_queues())};
     case RDMA_CM_EVENT_ESTABLISHED:
       // A responder is up with the first frame, which may come before this or after.
       if (state_ != State::connecting) break;
@@ -171,7 +170,7 @@ std::optional<Peer::Call> Peer::react(const CmEvent& event) {
 void Peer::on_rejection(const CmEvent& event) {
   const std::optional<Rejection> rejection = parse_rejection(event.private_data);
   if (rejection == Rejection::lost_race) {
-    ++around_.host.counters.ib_connect_raced;
+    ++node_.host.counters.ib_connect_raced;
     end_connection(orderly("lost_race"));
     plan_retry(kWaitForTheWinner);
   } else if (rejection) {
@@ -190,14 +189,14 @@ void Peer::come_up() {
   up_since_ = last_active_ = Clock::now();
   silent_checks_ = 0;
   const Session::Resumption& resumption = session_.resumption();
-  if (resumption.peer_restarted) trace::rds::peer_restarted(subject(), resumption.in_doubt);
-  trace::rds::up(subject(), name_of(role_), times_up_++, resumption.resent);
+  if (resumption.peer_restarted) trace::rds::peer_restarted(trace_id(), resumption.in_doubt);
+  trace::rds::up(trace_id(), name_of(role_), times_up_++, resumption.resent);
 }
 
 // While up
 
 void Peer::on_completion(const ibv_wc& completion) {
-  Counters& counters = around_.host.counters;
+  Counters& counters = node_.host.counters;
   if (completion.status != IBV_WC_SUCCESS) {
     on_failed_completion(completion);
   } else if (Connection::is_send(completion)) {
@@ -230,10 +229,10 @@ void Peer::on_failed_completion(const ibv_wc& completion) {
       (state_ != State::up || leaving_because_ != nullptr || flushed_until_ != kNever)) {
     return;
   }
-  trace::rds::completion_error(subject(), Connection::is_send(completion) ? "send" : "receive",
+  trace::rds::completion_error(trace_id(), Connection::is_send(completion) ? "send" : "receive",
                                completion.status, completion.vendor_err);
   if (is_flush) return start_timer(flushed_until_, kEventGrace);
-  if (completion.status == IBV_WC_LOC_LEN_ERR) ++around_.host.counters.recv_drop_bad_length;
+  if (completion.status == IBV_WC_LOC_LEN_ERR) ++node_.host.counters.recv_drop_bad_length;
   drop(cause_of(completion.status));
 }
 
@@ -250,7 +249,7 @@ void Peer::advance() {
 }
 
 void Peer::exchange_frames() {
-  Counters& counters = around_.host.counters;
+  Counters& counters = node_.host.counters;
   if (const std::uint32_t receives = connection_->refill()) {
     ++counters.ib_rx_refill_from_cq;
     session_.reposted(receives);
@@ -273,8 +272,8 @@ void Peer::on_time(Time now) {
   }
   if (take_if_due(check_at_)) check_for_life();
   if (take_if_due(progress_by_)) on_no_progress();
-  if (take_if_due(retry_at_)) dial();
-  around_.alarm.set(std::min({flushed_until_, ack_at_, check_at_, progress_by_, retry_at_}));
+  if (take_if_due(retry_at_)) start_connecting();
+  node_.alarm.set(std::min({flushed_until_, ack_at_, check_at_, progress_by_, retry_at_}));
 }
 
 // TCP notices a dead peer only while it has bytes to deliver, and we may be waiting for an ack, for
@@ -286,7 +285,7 @@ void Peer::check_for_life() {
     silent_checks_ = 0;
     if (!has_heard) return;
   } else if (++silent_checks_ == kChecksPerTimeout) {
-    ++around_.host.counters.conn_timed_out;
+    ++node_.host.counters.conn_timed_out;
     return drop(Cause{"local", "timed_out"});
   } else {
     session_.probe();
@@ -317,7 +316,7 @@ void Peer::expect_progress() {
   progressed_at_ = Clock::now();
   progressed_to_ = session_.last_acknowledged();
   progress_by_ = kNever;
-  start_timer(progress_by_, around_.fabric.options().peer_timeout);
+  start_timer(progress_by_, node_.fabric.options().peer_timeout);
 }
 
 void Peer::notice_progress() {
@@ -328,12 +327,12 @@ void Peer::notice_progress() {
 void Peer::on_no_progress() {
   if (drain_ == Drain::on) {
     drain_ = Drain::given_up;
-    if (session_.has_messages()) trace::rds::abandoned(subject(), session_.message_count());
+    if (session_.has_messages()) trace::rds::abandoned(trace_id(), session_.message_count());
   } else if (session_.has_orphans() &&
-             Clock::now() - last_active_ < around_.fabric.options().peer_timeout) {
+             Clock::now() - last_active_ < node_.fabric.options().peer_timeout) {
     expect_progress();
   } else if (const std::size_t count = session_.cancel_orphans()) {
-    trace::rds::abandoned(subject(), count);
+    trace::rds::abandoned(trace_id(), count);
   }
 }
 
@@ -346,7 +345,7 @@ void Peer::drop(Violation violation) { drop(Cause{"protocol", name_of(violation)
 void Peer::drop(const Cause& cause) {
   if (!connection_) return;
   if (leaving_because_ != nullptr) return end_connection(orderly(leaving_because_));
-  ++around_.host.counters.conn_reset;
+  ++node_.host.counters.conn_reset;
   end_connection(cause);
   plan_retry();
 }
@@ -356,13 +355,13 @@ void Peer::end_connection(const Cause& cause) {
   if (!connection_) return;
   const bool was_up = state_ == State::up;
   const char* opening = role_ == Role::initiator ? "connecting" : "accepting";
-  trace::rds::down(subject(), was_up ? "up" : opening, cause);
+  trace::rds::down(trace_id(), was_up ? "up" : opening, cause);
   if (was_up) {
     if (session_.has_progressed() || Clock::now() - up_since_ > kLastingConnection)
       back_off_.reset();
     connection_->disconnect();
   }
-  around_.by_connection.erase(connection_->number());
+  node_.by_connection.erase(connection_->number());
   connection_.reset();
   session_.disconnected();
   state_ = State::down;
@@ -381,7 +380,7 @@ void Peer::plan_retry(std::chrono::microseconds at_least) {
     return;
   }
   const std::chrono::microseconds delay = at_least + back_off_.next();
-  trace::rds::back_off(subject(), back_off_.failures(), delay);
+  trace::rds::back_off(trace_id(), back_off_.failures(), delay);
   start_timer(retry_at_, delay);
 }
 
@@ -412,7 +411,7 @@ bool Peer::can_hang_up() const {
 
 bool Peer::can_be_forgotten(Time now) const {
   if (session_.has_messages()) return false;
-  return times_up_ == 0 || now - last_active_ >= around_.fabric.options().peer_timeout ||
+  return times_up_ == 0 || now - last_active_ >= node_.fabric.options().peer_timeout ||
          (state_ == State::down && retry_at_ == kNever);
 }
 

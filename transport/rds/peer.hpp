@@ -16,7 +16,7 @@ class Peer {
   using Cause = trace::rds::Cause;
 
   // What the peers of a node share.
-  struct Surroundings {
+  struct NodeParts {
     Host& host;
     Fabric& fabric;
     Alarm& alarm;
@@ -30,7 +30,7 @@ class Peer {
     Greeting request;
   };
 
-  Peer(Surroundings& surroundings, const Address& address);
+  Peer(NodeParts& node_parts, const Address& address);
   Peer(const Peer&) = delete;
   Peer& operator=(const Peer&) = delete;
   ~Peer();
@@ -41,7 +41,7 @@ class Peer {
   void advance();
 
   // Nothing if the request should be accepted.
-  std::optional<Rejection> judge(const Greeting& request);
+  std::optional<Rejection> check_request(const Greeting& request);
   void accept(CmId id, Connection::Number number, const Greeting& request);
   [[nodiscard]] std::optional<Call> on_event(const CmEvent& event);
   // advance() must follow, once the batch is through.
@@ -73,9 +73,9 @@ class Peer {
   enum class State : std::uint8_t { down, connecting, accepting, up };
   enum class Drain : std::uint8_t { off, on, given_up };
 
-  void dial();
+  void start_connecting();
   void adopt(CmId id, Connection::Number number, Role role);
-  std::uint32_t equip();
+  std::uint32_t create_queues();
   std::optional<Call> react(const CmEvent& event);
   void on_rejection(const CmEvent& event);
   void on_frame(Bytes frame);
@@ -92,9 +92,9 @@ class Peer {
   void plan_check();
   // Unless it is running.
   void start_timer(Time& timer, Clock::duration delay);
-  trace::RdsSubject subject() const;
+  trace::RdsTraceId trace_id() const;
 
-  Surroundings& around_;
+  NodeParts& node_;
   Address address_;
   Session session_;
   BackOff back_off_;

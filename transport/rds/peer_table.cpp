@@ -16,11 +16,11 @@ Peer* PeerTable::find(const Address& address) {
 
 Peer* PeerTable::find_or_add(const Address& address) {
   if (Peer* known = find(address)) return known;
-  if (peers_.size() >= around_.fabric.options().max_peers && !forget_one()) {
-    ++around_.host.counters.conn_too_many_peers;
+  if (peers_.size() >= node_.fabric.options().max_peers && !forget_one()) {
+    ++node_.host.counters.conn_too_many_peers;
     return nullptr;
   }
-  return &peers_.try_emplace(address, around_, address).first->second;
+  return &peers_.try_emplace(address, node_, address).first->second;
 }
 
 auto PeerTable::cheapest(auto is_eligible) {
@@ -39,7 +39,7 @@ bool PeerTable::forget_one() {
   const Time now = Clock::now();
   const auto found = cheapest([now](const Peer& peer) { return peer.can_be_forgotten(now); });
   if (found == peers_.end()) return false;
-  ++around_.host.counters.conn_evicted;
+  ++node_.host.counters.conn_evicted;
   found->second.leave("evicted");
   peers_.erase(found);
   return true;
@@ -55,14 +55,14 @@ bool PeerTable::are_drained() const {
 }
 
 Peer* PeerTable::owner_of(Connection::Number number) const {
-  const auto found = around_.by_connection.find(number);
-  return found != around_.by_connection.end() ? found->second : nullptr;
+  const auto found = node_.by_connection.find(number);
+  return found != node_.by_connection.end() ? found->second : nullptr;
 }
 
 // Completions
 
 bool PeerTable::reap() try {
-  const Device* device = around_.fabric.device();
+  const Device* device = node_.fabric.device();
   if (device == nullptr) return false;
   std::array<ibv_wc, kCompletionsPerBatch> room;
   const std::span<ibv_wc> batch = device->poll(room);
@@ -83,7 +83,7 @@ bool PeerTable::reap() try {
 }
 
 void PeerTable::arm() try {
-  if (const Device* device = around_.fabric.device()) device->arm();
+  if (const Device* device = node_.fabric.device()) device->arm();
 } catch (const CallFailed& failure) {
   lose_device(cause_of(failure));
 }
@@ -95,20 +95,20 @@ std::optional<Peer::Call> PeerTable::on_event(const CmEvent& event) {
     on_request(event);
     return std::nullopt;
   }
-  if (around_.fabric.is_listener(event.id)) {
+  if (node_.fabric.is_listener(event.id)) {
     on_listener_event(event);
     return std::nullopt;
   }
   const Connection::Number number = Connection::number_in(*event.id);
   // What arrived before the end still counts: it may be a last ack, or a goodbye.
   if (event.type == RDMA_CM_EVENT_DISCONNECTED) {
-    const NodeOptions& options = around_.fabric.options();
-    std::size_t batches = around_.by_connection.size() *
+    const NodeOptions& options = node_.fabric.options();
+    std::size_t batches = node_.by_connection.size() *
                           ((options.send_depth + options.receive_depth) / kCompletionsPerBatch + 1);
     while (batches-- != 0 && reap()) continue;
   }
   const bool is_removal = event.type == RDMA_CM_EVENT_DEVICE_REMOVAL;
-  if (is_removal) around_.fabric.release_device();
+  if (is_removal) node_.fabric.release_device();
   Peer* peer = owner_of(number);
   std::optional<Peer::Call> call = peer != nullptr ? peer->on_event(event) : std::nullopt;
   if (is_removal) lose_device(cause_of(event.type));
@@ -122,30 +122,30 @@ void PeerTable::on_failed_call(Connection::Number number, const CallFailed& fail
 void PeerTable::on_request(const CmEvent& event) {
   CmId id{event.id};
   const Connection::Number number = trace::next_node_number();
-  trace::RdsSubject subject{.local_node = around_.host.address,
-                            .connection = subject_of(*id, number)};
-  const std::optional<Greeting> request = greeting_in(event, subject.connection.remote);
-  if (request) subject.peer_node = request->sender;
-  trace::rds::cm_event(subject, event.type, event.status);
+  trace::RdsTraceId trace_id{.local_node = node_.host.address,
+                             .connection = trace_id_of(*id, number)};
+  const std::optional<Greeting> request = greeting_in(event, trace_id.connection.remote);
+  if (request) trace_id.peer_node = request->sender;
+  trace::rds::cm_event(trace_id, event.type, event.status);
 
   std::optional<Rejection> rejection;
   if (!request) {
-    ++around_.host.counters.conn_bad_version;
+    ++node_.host.counters.conn_bad_version;
     rejection = Rejection::incompatible;
   } else if (Peer* peer = find_or_add(request->sender)) {
-    rejection = peer->judge(*request);
+    rejection = peer->check_request(*request);
     if (!rejection) return peer->accept(std::move(id), number, *request);
   } else {
     rejection = Rejection::too_many_peers;
   }
-  trace::rds::reject(subject, name_of(*rejection));
+  trace::rds::reject(trace_id, name_of(*rejection));
   reject_request(*id, *rejection);
 }
 
 // A caller may not pose as a node on another host, which we would then go and call.
 std::optional<Greeting> PeerTable::greeting_in(const CmEvent& request,
                                                const Address& source) const {
-  const Address& own = around_.host.address;
+  const Address& own = node_.host.address;
   std::optional<Greeting> greeting = Greeting::parse(request.private_data, own.family);
   if (!greeting) return std::nullopt;
   greeting->sender.scope = own.scope;
@@ -154,12 +154,12 @@ std::optional<Greeting> PeerTable::greeting_in(const CmEvent& request,
 }
 
 void PeerTable::on_listener_event(const CmEvent& event) {
-  trace::rds::cm_event({around_.host.address}, event.type, event.status);
+  trace::rds::cm_event({node_.host.address}, event.type, event.status);
   if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL) {
     lose_device(cause_of(event.type));
   }
   if (event.type == RDMA_CM_EVENT_DEVICE_REMOVAL || event.type == RDMA_CM_EVENT_ADDR_CHANGE) {
-    around_.fabric.listen_anew();
+    node_.fabric.listen_anew();
   }
 }
 
@@ -167,10 +167,10 @@ void PeerTable::on_listener_event(const CmEvent& event) {
 
 // A port that goes down needs nothing: its connections fail by themselves, or outlast a short gap.
 void PeerTable::on_device_events() {
-  while (const Device* device = around_.fabric.device()) {
+  while (const Device* device = node_.fabric.device()) {
     const std::optional<ibv_event_type> event = device->next_event();
     if (!event) return;
-    trace::rds::async_event({around_.host.address}, device->name().c_str(), *event);
+    trace::rds::async_event({node_.host.address}, device->name().c_str(), *event);
     if (event == IBV_EVENT_DEVICE_FATAL) lose_device({"local", "device_lost"});
     if (event == IBV_EVENT_PORT_ACTIVE) for_each([](Peer& peer) { peer.retry_now(); });
   }
@@ -178,7 +178,7 @@ void PeerTable::on_device_events() {
 
 // The next connection opens whatever device serves the address then.
 void PeerTable::lose_device(const Peer::Cause& cause) {
-  around_.fabric.release_device();
+  node_.fabric.release_device();
   for_each([&cause](Peer& peer) { peer.drop(cause); });
 }
 

@@ -10,7 +10,7 @@ namespace iwarp::rds {
 class PeerTable {
  public:
   PeerTable(Host& host, Fabric& fabric, Alarm& alarm)
-      : around_{host, fabric, alarm, [this] { hang_up_on_one(); }} {}
+      : node_{host, fabric, alarm, [this] { hang_up_on_one(); }} {}
 
   Peer* find(const Address& address);
   // Null if the table is full of peers that are in use.
@@ -19,7 +19,7 @@ class PeerTable {
     for (auto& [address, peer] : peers_) action(peer);
   }
   bool are_drained() const;
-  bool has_connections() const { return !around_.by_connection.empty(); }
+  bool has_connections() const { return !node_.by_connection.empty(); }
 
   // Handles one batch of completions, and says whether there was any.
   bool reap();
@@ -43,7 +43,7 @@ class PeerTable {
   void on_listener_event(const CmEvent& event);
   void lose_device(const Peer::Cause& cause);
 
-  Peer::Surroundings around_;
+  Peer::NodeParts node_;
   std::map<Address, Peer, AddressOrder> peers_;
 };
 

@@ -14,10 +14,10 @@ bool Progress::wait(Time deadline, const Condition& is_ready) {
   Waiter self{is_ready};
   waiters_.push_back(&self);
   do {
-    has_vacancy() ? lead(self, deadline) : follow(self, deadline);
+    lacks_leader() ? lead(self, deadline) : follow(self, deadline);
   } while (!is_ready() && Clock::now() < deadline);
   std::erase(waiters_, &self);
-  if (has_vacancy() && !waiters_.empty()) wake(*waiters_.front());
+  if (lacks_leader() && !waiters_.empty()) wake(*waiters_.front());
   return is_ready();
 }
 
@@ -32,7 +32,7 @@ void Progress::lead(Waiter& self, Time deadline) {
   leader_ = &self;
   if (!spin(self, deadline)) sleep_on_device(self, deadline);
   leader_ = nullptr;
-  sign_off();
+  hand_over();
 }
 
 bool Progress::spin(const Waiter& self, Time deadline) {
@@ -54,33 +54,33 @@ bool Progress::spin(const Waiter& self, Time deadline) {
 void Progress::sleep_on_device(Waiter& self, Time deadline) {
   work_.arm();
   if (work_.reap() || self.is_ready() || descriptors_ != 0) return;
-  std::array watched{pollfd{work_.fd, POLLIN}, pollfd{leader_bell_.fd(), POLLIN}};
+  std::array watched{pollfd{work_.fd, POLLIN}, pollfd{leader_doorbell_.fd(), POLLIN}};
   self.sleeps_on_device = true;
   mutex_.unlock();
   poll_until(watched, deadline);
   mutex_.lock();
   self.sleeps_on_device = false;
-  if (watched[1].revents != 0) leader_bell_.silence();
+  if (watched[1].revents != 0) leader_doorbell_.silence();
   work_.reap();
 }
 
 void Progress::lend_a_hand() {
-  if (has_vacancy()) {
+  if (lacks_leader()) {
     work_.reap();
-    sign_off();
+    hand_over();
   }
   mutex_.give_way();
 }
 
 // We may never come back, so the node's thread must be there to notice.
-void Progress::sign_off() {
+void Progress::hand_over() {
   was_here_.store(true, std::memory_order_relaxed);
-  if (!std::exchange(thread_ticks_, true)) thread_bell_.ring();
+  if (!std::exchange(thread_ticks_, true)) thread_doorbell_.ring();
 }
 
 void Progress::wake(Waiter& waiter) const {
   if (waiter.behind_leader != nullptr) waiter.behind_leader->notify_one();
-  if (std::exchange(waiter.sleeps_on_device, false)) leader_bell_.ring();
+  if (std::exchange(waiter.sleeps_on_device, false)) leader_doorbell_.ring();
 }
 
 void Progress::wake_the_ready() {
@@ -93,23 +93,23 @@ void Progress::wake_the_ready() {
 void Progress::count_descriptors(int change) {
   descriptors_ += change;
   if (leader_ != nullptr) wake(*leader_);
-  thread_bell_.ring();
+  thread_doorbell_.ring();
 }
 
-Progress::Duty Progress::thread_turn() {
+Progress::NextStep Progress::thread_turn() {
   const bool is_leader_awake = leader_ != nullptr && !leader_->sleeps_on_device;
   thread_ticks_ = (application_was_here() && descriptors_ == 0) || is_leader_awake;
-  if (thread_ticks_) return Duty::tick;
-  return leader_ != nullptr ? Duty::stand_by : reap_regardless();
+  if (thread_ticks_) return NextStep::tick;
+  return leader_ != nullptr ? NextStep::stand_by : reap_regardless();
 }
 
-Progress::Duty Progress::reap_regardless() const {
+Progress::NextStep Progress::reap_regardless() const {
   for (int batch = 0; batch < kBatchesPerTurn; ++batch) {
     if (work_.reap()) continue;
     work_.arm();
-    if (!work_.reap()) return Duty::watch;
+    if (!work_.reap()) return NextStep::watch;
   }
-  return Duty::reap_on;
+  return NextStep::reap_on;
 }
 
 }  // namespace iwarp::rds

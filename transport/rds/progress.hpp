@@ -2,7 +2,7 @@
 //
 // Waking a thread costs as much as a message does. So an application thread that has to wait reaps
 // by itself: it spins for a moment, then sleeps on the device. Further ones wait behind this
-// leader. The node's thread stands aside meanwhile, and is back within two ticks of the last such
+// leader. The node's thread parks meanwhile, and is back within two ticks of the last such
 // call.
 #pragma once
 
@@ -19,7 +19,7 @@
 namespace iwarp::rds {
 
 // A thread that polls would take a plain mutex again before any sleeper had woken.
-class PoliteMutex {
+class FairMutex {
  public:
   void lock() {
     if (mutex_.try_lock()) return;
@@ -55,15 +55,16 @@ class Progress {
   };
 
   // What the node's thread should do until it wakes again.
-  enum class Duty : std::uint8_t {
+  enum class NextStep : std::uint8_t {
     watch,     // sleep on the device
     reap_on,   // come back at once
     tick,      // come back when a tick has passed without the application
     stand_by,  // an application thread sleeps on the device, and will ring
   };
 
-  Progress(PoliteMutex& mutex, Work work, const Bell& thread_bell, std::chrono::microseconds spin)
-      : mutex_{mutex}, work_{std::move(work)}, thread_bell_{thread_bell}, spin_{spin} {}
+  Progress(FairMutex& mutex, Work work, const Doorbell& thread_doorbell,
+           std::chrono::microseconds spin)
+      : mutex_{mutex}, work_{std::move(work)}, thread_doorbell_{thread_doorbell}, spin_{spin} {}
 
   // False if the time ran out. Any thread may call `is_ready`.
   bool await(Timeout timeout, const auto& is_ready) {
@@ -79,9 +80,9 @@ class Progress {
   // A program that sleeps on a descriptor needs the node's thread at all times.
   void count_descriptors(int change);
 
-  Duty thread_turn();
+  NextStep thread_turn();
   // For a thread that cannot count on the leader: exit() may have interrupted it for good.
-  Duty reap_regardless() const;
+  NextStep reap_regardless() const;
   // Since the last call. Needs no lock.
   bool application_was_here() { return was_here_.exchange(false, std::memory_order_relaxed); }
 
@@ -94,19 +95,19 @@ class Progress {
     bool sleeps_on_device = false;
   };
 
-  bool has_vacancy() const { return leader_ == nullptr && descriptors_ == 0; }
+  bool lacks_leader() const { return leader_ == nullptr && descriptors_ == 0; }
   bool wait(Time deadline, const Condition& is_ready);
   void lead(Waiter& self, Time deadline);
   void follow(Waiter& self, Time deadline);
   bool spin(const Waiter& self, Time deadline);
   void sleep_on_device(Waiter& self, Time deadline);
-  void sign_off();
+  void hand_over();
   void wake(Waiter& waiter) const;
 
-  PoliteMutex& mutex_;
+  FairMutex& mutex_;
   Work work_;
-  const Bell& thread_bell_;
-  Bell leader_bell_;
+  const Doorbell& thread_doorbell_;
+  Doorbell leader_doorbell_;
 
   std::vector<Waiter*> waiters_;
   Waiter* leader_ = nullptr;

@@ -34,7 +34,7 @@ inline bool poll_until(std::span<pollfd> watched, Time deadline) {
 }
 
 // Ends another thread's poll.
-class Bell {
+class Doorbell {
  public:
   int fd() const { return fd_.get(); }
   void ring() const { ::eventfd_write(fd(), 1); }
@@ -53,7 +53,7 @@ class Alarm {
   void set(Time time) {
     if (time >= time_) return;
     time_ = time;
-    if (sleeper_) bell_.ring();
+    if (sleeper_) doorbell_.ring();
   }
   // For the thread. Once it is due, every timer that is still running must set it again.
   bool take_if_due(Time now) {
@@ -63,12 +63,12 @@ class Alarm {
   }
   Time time() const { return time_; }
   void set_sleeping(bool sleeping) { sleeper_ = sleeping; }
-  const Bell& bell() const { return bell_; }
+  const Doorbell& doorbell() const { return doorbell_; }
 
  private:
   Time time_ = kNever;
   bool sleeper_ = false;
-  Bell bell_;
+  Doorbell doorbell_;
 };
 
 }  // namespace iwarp::rds

@@ -29,7 +29,7 @@ inline Descriptor duplicate_from(int lowest, const Descriptor& fd) {
 // and they dup2() onto low numbers without asking. So ours start at half of the usual 1024. Once
 // the program has got that far too they start above, and leave it the numbers that select() can
 // take. The soft limit is raised when they need more.
-inline Descriptor out_of_the_way(Descriptor fd) {
+inline Descriptor at_high_number(Descriptor fd) {
   const int lowest = fd.get() < kManyDescriptors ? kManyDescriptors : FD_SETSIZE;
   const auto duplicate = [&] {
     return fd.get() < lowest ? duplicate_from(lowest, fd) : Descriptor{};
@@ -47,7 +47,7 @@ inline Descriptor out_of_the_way(Descriptor fd) {
 
 // For the result of the call that makes one.
 inline Descriptor lasting_descriptor(int result, const char* call) {
-  return out_of_the_way(Descriptor{checked(result, call)});
+  return at_high_number(Descriptor{checked(result, call)});
 }
 
 }  // namespace iwarp

@@ -13,7 +13,7 @@ constexpr std::uint16_t kFirstInitiatorPort = 40000;
 
 }  // namespace
 
-End::End(Network& network, Choices& choices, const Setup& setup, const cm::Offer& offer)
+End::End(Network& network, Choices& choices, const Setup& setup, const cm::ConnParam& offer)
     : network_{network},
       choices_{choices},
       node_{setup.settings},
@@ -42,7 +42,7 @@ void End::open_tcp(std::uint16_t local_port, std::uint16_t remote_port) {
                              .patience = std::chrono::milliseconds{500}});
 }
 
-void End::answer(Input answer, const cm::Offer& offer) {
+void End::answer(Input answer, const cm::ConnParam& offer) {
   if (answer != Input::reject) {
     attach();
     dialogue_ += "call ";
@@ -61,7 +61,7 @@ void End::attach() { channel_ = application_.attach(); }
 
 void End::detach() {
   is_streaming_ = false;
-  if (channel_) channel_->detach(channels::IwarpChannel::Parting::drop_queued);
+  if (channel_) channel_->detach(channels::IwarpChannel::DetachMode::drop_queued);
 }
 
 bool End::receive(const cm::TcpSegment& segment) {
@@ -192,14 +192,14 @@ void End::execute(Command command) {
 
 // As between two hosts, where neither end knows the other.
 channels::IwarpChannel::Opening End::opening() const {
-  if (application_.is_strict()) return {.terms = node_.terms()};
-  return {.terms = node_.terms(),
+  if (application_.is_strict()) return {.mpa_parameters = node_.mpa_parameters()};
+  return {.mpa_parameters = node_.mpa_parameters(),
           .peer = channels::Peer::unknown,
           .greets = node_.role() == cm::Role::initiator};
 }
 
 void End::report(cm::IwEvent event) {
-  const bool has_ended = node_.fate().outcome != Outcome::open;
+  const bool has_ended = node_.end_status().outcome != Outcome::open;
   if (event == cm::IwEvent::connect_request) {
     dialogue_ += "request ";
   } else if (event == cm::IwEvent::connect_reply || event == cm::IwEvent::established) {

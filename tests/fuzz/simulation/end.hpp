@@ -22,7 +22,7 @@ class End final : private link::ByteStream {
   };
 
   // An initiator. Each of its attempts has a new port.
-  End(Network& network, Choices& choices, const Setup& setup, const cm::Offer& offer);
+  End(Network& network, Choices& choices, const Setup& setup, const cm::ConnParam& offer);
   // A responder, for a SYN from that port.
   End(Network& network, Choices& choices, const Setup& setup, std::uint16_t initiator_port);
 
@@ -34,7 +34,7 @@ class End final : private link::ByteStream {
   const std::set<cm::State>& states() const { return states_; }
 
   // From the application.
-  void answer(cm::Input answer, const cm::Offer& offer);
+  void answer(cm::Input answer, const cm::ConnParam& offer);
   void handle(cm::Input input);
 
   // False if it has no TCP connection, for which a host would send a reset.

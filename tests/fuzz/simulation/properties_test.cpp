@@ -31,7 +31,7 @@ TEST(SimulatedLink, KeepsEveryPropertyThroughAnyMishaps) {
   live(1000, Mishaps::any, [&](Simulation& simulation) {
     for (const End* end : simulation.ends()) {
       states.insert(end->states().begin(), end->states().end());
-      outcomes.insert(end->node().fate().outcome);
+      outcomes.insert(end->node().end_status().outcome);
     }
   });
 
@@ -49,8 +49,8 @@ TEST(SimulatedLink, DeliversEveryMessageThroughSplitsDelaysAndLoss) {
     ASSERT_NE(simulation.responder(), nullptr);
     End& initiator = simulation.initiator();
     End& responder = *simulation.responder();
-    EXPECT_EQ(initiator.node().fate().outcome, Outcome::closed);
-    EXPECT_EQ(responder.node().fate().outcome, Outcome::closed);
+    EXPECT_EQ(initiator.node().end_status().outcome, Outcome::closed);
+    EXPECT_EQ(responder.node().end_status().outcome, Outcome::closed);
     EXPECT_EQ(responder.application().received().size(), initiator.application().sent().size());
     EXPECT_EQ(initiator.application().received().size(), responder.application().sent().size());
     messages += responder.application().received().size();

@@ -43,7 +43,7 @@ std::vector<End*> Simulation::ends() {
 void Simulation::run() {
   network_.set_loss(choices_.among<std::size_t>({0, 1, 2}));
   for (std::size_t turns = 20 + choices_.up_to(100); turns != 0; --turns) take_turn();
-  wind_down();
+  close_at_exit();
   for (End* end : ends()) check_end(*end);
   if (End* partner = responder()) {
     check_data(initiator_, *partner);
@@ -128,7 +128,7 @@ void Simulation::deliver(const cm::TcpSegment& segment) {
                  .rst = true});
 }
 
-void Simulation::wind_down() {
+void Simulation::close_at_exit() {
   if (mishaps_ == Mishaps::none) {
     // Everything that was posted gets through, and then one side closes.
     network_.set_loss(0);

@@ -32,7 +32,7 @@ class Simulation {
   void answer_request(End& end);
   void run_until(std::optional<cm::Time> limit);
   void deliver(const cm::TcpSegment& segment);
-  void wind_down();
+  void close_at_exit();
   void check_end(End& end);
   void check_data(End& end, End& peer);
 

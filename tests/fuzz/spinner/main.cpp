@@ -1,5 +1,5 @@
 // iwarp-spinner FIRST_SEED ROUNDS: random calls of verbs and rdma_cm, from several threads, through
-// the drop-in front. A seed fixes each thread's choices, but not how the threads interleave.
+// the drop-in library. A seed fixes each thread's choices, but not how the threads interleave.
 // The device takes its options from the IWARP_* variables.
 
 #include <unistd.h>

@@ -49,7 +49,7 @@ TEST(ListedConnections, IncludeAllThatHitAPortThatSpeaksIwarp) {
 TEST(ListedConnections, IncludeThoseOnAPortAskedFor) {
   const tools::Evidence evidence = evidence_in(refusal(81) + web_request(80), {81});
   ASSERT_EQ(evidence.ends.size(), 1);
-  EXPECT_EQ(evidence.ends[0].fate->outcome.name(), "refused");
+  EXPECT_EQ(evidence.ends[0].end_status->outcome.name(), "refused");
   EXPECT_EQ(evidence.gaps.unrelated_tcp, 1);
 }
 

@@ -38,17 +38,17 @@ Capture with_icmp(Capture capture, const char* type_and_code) {
 TEST(CapturedFailure, SynsThatAreNeverAnswered) {
   Conversation conversation;
   conversation.segment(initiator, syn).repeat_last();
-  EXPECT_EQ(evidence_in(conversation.capture, {7174}).ends.at(0).fate, std::nullopt);
+  EXPECT_EQ(evidence_in(conversation.capture, {7174}).ends.at(0).end_status, std::nullopt);
   conversation.wait(1s).repeat_last().wait(2s).repeat_last();
   EXPECT_EQ(outcome_of(conversation), "timed_out");
-  EXPECT_EQ(end_in(conversation.capture, initiator).fate->state.name(), "SYN_SENT");
+  EXPECT_EQ(end_in(conversation.capture, initiator).end_status->state.name(), "SYN_SENT");
 }
 
 TEST(CapturedFailure, IcmpSaysUnreachable) {
   const Capture attempt = Conversation{}.segment(initiator, syn).capture;
   EXPECT_EQ(connection_in(with_icmp(attempt, "0301")).at("outcome"), "unreachable");
   // "Fragmentation needed" only asks for smaller packets.
-  EXPECT_EQ(evidence_in(with_icmp(attempt, "0304"), {7174}).ends.at(0).fate, std::nullopt);
+  EXPECT_EQ(evidence_in(with_icmp(attempt, "0304"), {7174}).ends.at(0).end_status, std::nullopt);
   const Capture recovered = Conversation{}.open().close().capture.without(0, 1);
   EXPECT_EQ(connection_in(with_icmp(attempt, "0301") + recovered).at("outcome"), "closed");
 }
@@ -63,11 +63,11 @@ TEST(CapturedFailure, GivingUpIsATimeoutOnlyAfterAWait) {
 TEST(CapturedFailure, TheRequestOrTheRtrNeverComes) {
   const Capture silent = Conversation{}.connect().wait(5s).close(responder).capture;
   EXPECT_EQ(connection_in(silent).at("outcome"), "timed_out");
-  EXPECT_EQ(end_in(silent, responder).fate->state.name(), "ESTABLISHED");
+  EXPECT_EQ(end_in(silent, responder).end_status->state.name(), "ESTABLISHED");
 
   Conversation no_rtr = opened_with_rtr({.write = true}, {.write = true});
   EXPECT_EQ(outcome_of(no_rtr.wait(5s).close(responder)), "timed_out");
-  EXPECT_EQ(end_in(no_rtr.capture, responder).fate->state.name(), "ACCEPTING");
+  EXPECT_EQ(end_in(no_rtr.capture, responder).end_status->state.name(), "ACCEPTING");
 }
 
 TEST(CapturedFailure, AResetCountsOnlyBeforeAClose) {
@@ -177,7 +177,7 @@ TEST(CapturedQuirk, AnFpduMayExceedTheMss) {
               testing::HasSubstr("FPDU of 1464 bytes, although the MSS is 1460"));
 }
 
-TEST(CapturedQuirk, AConnectionMayGoOnDespiteItsTerms) {
+TEST(CapturedQuirk, AConnectionMayGoOnDespiteItsMpaParameters) {
   Conversation wrong_rtr = opened_with_rtr({.send = true}, {.write = true});
   Conversation revision_0 =
       Conversation{}.open({.revision = 0}, {.kind = cm::MpaFrame::Kind::reply, .revision = 0});

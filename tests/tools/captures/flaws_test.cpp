@@ -26,8 +26,8 @@ Capture renumbered(Capture capture, std::uint32_t amount) {
 void expect_no_blame(const tools::Evidence& evidence) {
   for (const tools::End& end : evidence.ends) {
     EXPECT_FALSE(end.bad_fpdu || end.bad_frame || end.leftovers.cut_short);
-    if (!end.fate) continue;
-    EXPECT_THAT(end.fate->outcome.name(), testing::AnyOf("closed", ""));
+    if (!end.end_status) continue;
+    EXPECT_THAT(end.end_status->outcome.name(), testing::AnyOf("closed", ""));
   }
 }
 
@@ -125,7 +125,7 @@ TEST(FlawedCapture, AStreamIsKnownByItsFpdusAlone) {
 TEST(FlawedCapture, AResetWithNoSynBeforeItIsNoRefusal) {
   const tools::Evidence evidence =
       evidence_in(siw_capture("refused-no-listener.pcap").without(0, 1), {7472});
-  EXPECT_FALSE(evidence.ends.at(0).fate->outcome);
+  EXPECT_FALSE(evidence.ends.at(0).end_status->outcome);
 }
 
 TEST(FlawedCapture, OneDirectionIsEnough) {

@@ -122,18 +122,20 @@ TEST(SiwCaptures, TakeBothEndsThroughTheTable) {
                   "CLOSE_WAIT", "LAST_ACK", "CLOSED"}));
 }
 
-TEST(SiwCaptures, ShowTheTermsAndWhoClosed) {
+TEST(SiwCaptures, ShowTheMpaParametersAndWhoClosed) {
   const tools::End client = end_in(siw_capture("rping-mpa-v2.pcap"), Role::initiator);
-  EXPECT_EQ(client.terms->ird, 1);
-  EXPECT_EQ(client.terms->ord, 1);
-  EXPECT_EQ(client.fate->input.name(), "DISCONNECT");
-  EXPECT_EQ(end_in(siw_capture("peer-killed.pcapng"), Role::initiator).fate->input.name(), "FIN");
+  EXPECT_EQ(client.mpa_parameters->ird, 1);
+  EXPECT_EQ(client.mpa_parameters->ord, 1);
+  EXPECT_EQ(client.end_status->input.name(), "DISCONNECT");
+  EXPECT_EQ(end_in(siw_capture("peer-killed.pcapng"), Role::initiator).end_status->input.name(),
+            "FIN");
 }
 
 TEST(SiwCaptures, NameTheStateThatTimedOut) {
   const tools::End client = end_in(siw_capture("no-mpa-reply.pcap"), Role::initiator);
-  EXPECT_EQ(client.fate->state.name(), "MPAREQ_SENT");
-  EXPECT_GE(client.fate->time - *client.entered(cm::State::mpareq_sent), std::chrono::seconds{10});
+  EXPECT_EQ(client.end_status->state.name(), "MPAREQ_SENT");
+  EXPECT_GE(client.end_status->time - *client.entered(cm::State::mpareq_sent),
+            std::chrono::seconds{10});
 }
 
 TEST(SiwCaptures, ShowWhatATerminateWasAbout) {

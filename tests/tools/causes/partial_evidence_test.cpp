@@ -54,7 +54,7 @@ TEST(PartialEvidence, AFailedConnectIsNotBlamedOnTheEventBeforeIt) {
 End reset_with_nothing_seen_before() {
   End end = traced_for_a_minute(Role::responder);
   record_transition(end, 1s, {State::offloaded, State::closed, Input::rst});
-  record_fate(
+  record_end_status(
       end, {.time = 1s, .outcome = Outcome::reset, .state = State::offloaded, .input = Input::rst});
   return end;
 }
@@ -71,10 +71,10 @@ TEST(PartialEvidence, ACaptureDoesNotShowThatNothingWasOutstanding) {
 
 TEST(PartialEvidence, ACloseThatOnlyOneEndShowsGetsANote) {
   End client = traced_for_a_minute(Role::initiator);
-  record_fate(client, {.time = 2s,
-                       .outcome = Outcome::closed,
-                       .state = State::offloaded,
-                       .input = Input::disconnect});
+  record_end_status(client, {.time = 2s,
+                             .outcome = Outcome::closed,
+                             .state = State::offloaded,
+                             .input = Input::disconnect});
   End server = traced_for_a_minute(Role::responder);
   record_transition(server, 1s, {State::accepting, State::offloaded, Input::rtr});
   Report report{.connections = {{.initiator = client, .responder = server}}};

@@ -18,8 +18,8 @@ struct Calling {
     return listener.accept();
   }
   // Returns when the RTR has come.
-  void establish(std::string_view terms = "50020004 80048004") {
-    peer.send(mpa_reply(terms));
+  void establish(std::string_view mpa_parameters = "50020004 80048004") {
+    peer.send(mpa_reply(mpa_parameters));
     client.expect(RDMA_CM_EVENT_CONNECT_RESPONSE);
     peer.receive_ulpdu();
   }
@@ -54,7 +54,7 @@ void client_sends_no_rtr() {
   Channel server;
   const Queues queues;
   const RawPeer peer = RawPeer::connect_to({.port = server.listen()});
-  peer.send(mpa_request(kWriteRtrTerms));
+  peer.send(mpa_request(kWriteRtrMpaParameters));
   accept(server.expect(RDMA_CM_EVENT_CONNECT_REQUEST).id, queues);
   server.expect(RDMA_CM_EVENT_UNREACHABLE);
 }
@@ -150,7 +150,7 @@ Scenes wire_scenes() {
       {"server_speaks_ssh", [] { reply_with(ascii("SSH-2.0-server\r\n")); }},
       {"request_has_revision_3", [] { request_with(mpa_request("4003 0000")); }},
       {"request_is_too_long", [] { request_with(mpa_request("4001 0258")); }},
-      {"server_echoes", [] { reply_with(mpa_request(kWriteRtrTerms)); }},
+      {"server_echoes", [] { reply_with(mpa_request(kWriteRtrMpaParameters)); }},
       {"reply_wants_a_deep_ord", [] { reply_with(mpa_reply("50020004 800480c8")); }},
       {"reply_wants_a_send_rtr", [] { reply_with(mpa_reply("50020004 c0040004")); }},
       {"reply_wants_a_write_rtr", [] { reply_with(mpa_reply("50020004 80048004")); }},

@@ -8,11 +8,11 @@ namespace {
 
 Named<Outcome> verdict_of(Outcome first, Outcome second, const std::vector<State>& states) {
   Connection connection{End{.role = Role::initiator}, End{.role = Role::responder}};
-  connection.initiator->fate = Fate{Timestamp{1}, first};
-  connection.responder->fate = Fate{Timestamp{2}, second};
+  connection.initiator->end_status = EndStatus{Timestamp{1}, first};
+  connection.responder->end_status = EndStatus{Timestamp{2}, second};
   for (const State state : states) connection.initiator->visits.push_back({.state = state});
   connection.responder->visits = connection.initiator->visits;
-  return connection.witness()->fate->outcome;
+  return connection.witness()->end_status->outcome;
 }
 
 TEST(Verdict, BelievesTheEndThatKnowsTheCause) {

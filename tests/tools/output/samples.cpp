@@ -50,7 +50,8 @@ Connection closed(const std::string& responder, microseconds answer) {
   record_frame(client, at(answered), false, reply);
   step(client, answered, "MPA_REPLY", "OFFLOADED");
   step(client, answered + 2000, "EXIT", "CLOSED");
-  client.terms = MpaTerms{.revision = 2, .crc = true, .rtr = "write", .ird = 4, .ord = 2};
+  client.mpa_parameters =
+      ObservedMpaParameters{.revision = 2, .crc = true, .rtr = "write", .ird = 4, .ord = 2};
   client.messages = MessageCounts{.send = 2, .write = 1};
 
   End server = end_for(Role::responder, responder);
@@ -91,7 +92,7 @@ Connection awkward() {
   record_frame(end, kStart, true, frame(cm::MpaFrame::Kind::request, "</script><!--<script>"));
   record_terminate(end, kStart, {.offender = kAwkward});
   record_note(end, kAwkward);
-  end.terms = MpaTerms{.rtr = kAwkward};
+  end.mpa_parameters = ObservedMpaParameters{.rtr = kAwkward};
   return {.initiator = end, .diagnosis = {kAwkward, kAwkward, true, kAwkward, kAwkward}};
 }
 

@@ -24,8 +24,8 @@ Script replying_once(const RawFrame& reply) {
   };
 }
 
-Script changing_terms(std::uint32_t clear, std::uint32_t set) {
-  return [=](Call& call) { call.reply.change_terms(clear, set); };
+Script changing_mpa_parameters(std::uint32_t clear, std::uint32_t set) {
+  return [=](Call& call) { call.reply.change_mpa_parameters(clear, set); };
 }
 
 Script closing_if(bool (*condition)(const Call&)) {
@@ -76,13 +76,13 @@ std::vector<Misbehaviour> faulty_replies() {
        }},
       {"fixed_ord", "ord_above_ird",
        [](Call& call) {
-         if (call.request.ird() != 0x3FFF) call.reply.change_terms(0x3FFF, 8);
+         if (call.request.ird() != 0x3FFF) call.reply.change_mpa_parameters(0x3FFF, 8);
        }},
-      {"negotiates_0x3fff", "unnegotiated_depth", changing_terms(0x3F000000, 0)},
-      {"declines_peer_to_peer", "mode_mismatch", changing_terms(0xC000C000, 0)},
-      {"forces_peer_to_peer", "mode_mismatch", changing_terms(0, 0x80008000)},
-      {"marks_no_rtr", "no_rtr_type", changing_terms(RawFrame::kAnyRtr, 0)},
-      {"marks_rtr_always", "stray_rtr_type", changing_terms(0, RawFrame::kReadRtr)},
+      {"negotiates_0x3fff", "unnegotiated_depth", changing_mpa_parameters(0x3F000000, 0)},
+      {"declines_peer_to_peer", "mode_mismatch", changing_mpa_parameters(0xC000C000, 0)},
+      {"forces_peer_to_peer", "mode_mismatch", changing_mpa_parameters(0, 0x80008000)},
+      {"marks_no_rtr", "no_rtr_type", changing_mpa_parameters(RawFrame::kAnyRtr, 0)},
+      {"marks_rtr_always", "stray_rtr_type", changing_mpa_parameters(0, RawFrame::kReadRtr)},
   };
 }
 
@@ -99,10 +99,10 @@ std::vector<Misbehaviour> faulty_refusals() {
       {"closes_split", "split_request_refused",
        closing_if([](const Call& call) { return call.request_segments > 1; })},
       {"closes_send_rtr", "no_rtr_type", closing_if([](const Call& call) {
-         return (call.request.terms() & RawFrame::kAnyRtr) == RawFrame::kSendRtr;
+         return (call.request.mpa_parameters() & RawFrame::kAnyRtr) == RawFrame::kSendRtr;
        })},
       {"closes_peer_to_peer", "no_rtr_type", closing_if([](const Call& call) {
-         return (call.request.terms() & RawFrame::kPeerToPeer) != 0;
+         return (call.request.mpa_parameters() & RawFrame::kPeerToPeer) != 0;
        })},
   };
 }

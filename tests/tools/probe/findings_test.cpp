@@ -79,9 +79,9 @@ TEST(ProbeFindings, AStacksLimitShowsBehindAnApplicationThatRejectsAll) {
 TEST(ProbeFindings, OneRtrTypeWhateverIsOffered) {
   const json report = survey_lawful([](Call& call) {
     if (!call.request.has(RawFrame::kEnhanced)) return;
-    if ((call.request.terms() & RawFrame::kPeerToPeer) == 0) return call.close();
-    call.reply.change_terms(RawFrame::kAnyRtr, RawFrame::kReadRtr);
-    if (call.request.ord() == 0) call.reply.change_terms(0, 1 << 16);
+    if ((call.request.mpa_parameters() & RawFrame::kPeerToPeer) == 0) return call.close();
+    call.reply.change_mpa_parameters(RawFrame::kAnyRtr, RawFrame::kReadRtr);
+    if (call.request.ord() == 0) call.reply.change_mpa_parameters(0, 1 << 16);
   });
   EXPECT_EQ(report.at("rtr"), R"({"send": false, "write": false, "read": true})"_json);
   EXPECT_EQ(report.at("mpa").at("client_server"), false);

@@ -9,12 +9,12 @@ namespace iwarp::test {
 namespace {
 
 bool is_legal_request(const RawFrame& request) {
-  const bool peer_to_peer = (request.terms() & RawFrame::kPeerToPeer) != 0;
+  const bool peer_to_peer = (request.mpa_parameters() & RawFrame::kPeerToPeer) != 0;
   return copy_of(Bytes{request.bytes}.first(16)) == ascii("MPA ID Req Frame") &&
          !request.has(RawFrame::kReject | 0x0F) && request.length() <= 512 &&
          (request.revision() == 2 ||
           (request.revision() == 1 && !request.has(RawFrame::kEnhanced))) &&
-         peer_to_peer == ((request.terms() & RawFrame::kAnyRtr) != 0);
+         peer_to_peer == ((request.mpa_parameters() & RawFrame::kAnyRtr) != 0);
 }
 
 // As the flag of the RTR type that it could serve as; 0 for anything but an empty message.
@@ -29,8 +29,8 @@ std::uint32_t kind_of(const Buffer& ulpdu, std::uint32_t next_read) {
 }
 
 bool is_legal_stream(const Call& call) {
-  const std::uint32_t marked = call.reply.terms() & RawFrame::kAnyRtr;
-  bool rtr_due = (call.reply.terms() & RawFrame::kPeerToPeer) != 0;
+  const std::uint32_t marked = call.reply.mpa_parameters() & RawFrame::kAnyRtr;
+  bool rtr_due = (call.reply.mpa_parameters() & RawFrame::kPeerToPeer) != 0;
   if (rtr_due && marked == 0) {
     return call.received.size() == 1 && call.received[0].well_framed &&
            call.received[0].ulpdu == terminate_ulpdu("20070000");
@@ -68,8 +68,8 @@ std::vector<int> illegal_connections(const Script& script, bool malformed) {
 
 Script marking_only(std::uint32_t rtr) {
   return [rtr](Call& call) {
-    if ((call.request.terms() & RawFrame::kPeerToPeer) != 0) {
-      call.reply.change_terms(RawFrame::kAnyRtr, rtr);
+    if ((call.request.mpa_parameters() & RawFrame::kPeerToPeer) != 0) {
+      call.reply.change_mpa_parameters(RawFrame::kAnyRtr, rtr);
     }
   };
 }
@@ -81,7 +81,7 @@ TEST(ProbeTraffic, IsLegalWhateverTheListenerAnswers) {
        [](Call& call) {
          call.reply.set_flags(call.reply.flags() | RawFrame::kMarkers | RawFrame::kCrc);
        }},
-      {"takes no Reads", [](Call& call) { call.reply.change_terms(0x3FFF0000, 0); }},
+      {"takes no Reads", [](Call& call) { call.reply.change_mpa_parameters(0x3FFF0000, 0); }},
       {"wants a Send RTR", marking_only(RawFrame::kSendRtr)},
       {"wants a Read RTR", marking_only(RawFrame::kReadRtr)},
       {"marks no RTR", marking_only(0)},

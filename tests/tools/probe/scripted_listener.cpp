@@ -44,8 +44,8 @@ void prepare_answer(Call& call) {
   const auto depth = [](std::uint32_t asked) {
     return asked == 0x3FFF ? asked : std::min(asked, 64U);
   };
-  call.reply.change_terms(
-      0, (request.terms() & 0xC000C000) | depth(request.ord()) << 16 | depth(request.ird()));
+  call.reply.change_mpa_parameters(0, (request.mpa_parameters() & 0xC000C000) |
+                                          depth(request.ord()) << 16 | depth(request.ird()));
   call.outgoing = {.markers = request.has(RawFrame::kMarkers)};
 }
 

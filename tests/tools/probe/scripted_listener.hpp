@@ -25,15 +25,17 @@ struct RawFrame {
   int revision() const { return load_be<std::uint8_t>(bytes, 17); }
   std::size_t length() const { return load_be<std::uint16_t>(bytes, 18); }
   // The word with the IRD and the ORD; 0 in a plain frame.
-  std::uint32_t terms() const { return has(kEnhanced) ? load_be<std::uint32_t>(bytes, 20) : 0; }
-  std::uint32_t ird() const { return terms() >> 16 & 0x3FFF; }
-  std::uint32_t ord() const { return terms() & 0x3FFF; }
+  std::uint32_t mpa_parameters() const {
+    return has(kEnhanced) ? load_be<std::uint32_t>(bytes, 20) : 0;
+  }
+  std::uint32_t ird() const { return mpa_parameters() >> 16 & 0x3FFF; }
+  std::uint32_t ord() const { return mpa_parameters() & 0x3FFF; }
 
   void set_flags(int value) { bytes.at(16) = static_cast<std::byte>(value); }
   void set_revision(int value) { bytes.at(17) = static_cast<std::byte>(value); }
   // Does nothing to a plain frame.
-  void change_terms(std::uint32_t clear, std::uint32_t set) {
-    if (has(kEnhanced)) store_be<std::uint32_t>(bytes, 20, (terms() & ~clear) | set);
+  void change_mpa_parameters(std::uint32_t clear, std::uint32_t set) {
+    if (has(kEnhanced)) store_be<std::uint32_t>(bytes, 20, (mpa_parameters() & ~clear) | set);
   }
 
   Buffer bytes;

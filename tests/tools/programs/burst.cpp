@@ -17,10 +17,10 @@ int main(int argc, char** argv) {
   }
   const pid_t child = argc > 2 ? fork() : 0;
   const std::uint64_t count = std::stoull(argv[1]);
-  const iwarp::trace::Subject subject{.node = 1};
+  const iwarp::trace::TraceId trace_id{.node = 1};
   for (std::uint64_t id = 0; id < count; ++id) {
-    iwarp::trace::post(subject, {.qp = 1, .id = id, .opcode = "send", .length = 0});
+    iwarp::trace::post(trace_id, {.qp = 1, .id = id, .opcode = "send", .length = 0});
   }
-  iwarp::trace::message_counts(subject, {.send = count});
+  iwarp::trace::message_counts(trace_id, {.send = count});
   return child > 0 && waitpid(child, nullptr, 0) != child ? 1 : 0;
 }

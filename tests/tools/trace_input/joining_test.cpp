@@ -215,7 +215,7 @@ TEST(Fallback, IsOneConnectionOnlyIfTheResponderHungUpAndRevision1FollowedAtOnce
 }
 
 End finished(End end) {
-  end.fate = Fate{.time = *end.connected_at};
+  end.end_status = EndStatus{.time = *end.connected_at};
   return end;
 }
 

@@ -52,7 +52,7 @@ TEST_F(StoredSession, ASnapshotMayBeginInMidConnection) {
   const tools::Report late = report();
   ASSERT_EQ(late.connections.size(), 1);
   const tools::End& server = late.connections[0].responder.value();
-  EXPECT_TRUE(server.fate);
+  EXPECT_TRUE(server.end_status);
   EXPECT_THAT(states_of(server), Not(Contains("SYN_RCVD")));
   EXPECT_THAT(server.notes, Contains(HasSubstr("mid-connection")));
 }

@@ -104,16 +104,16 @@ TEST_F(Opening, RecognisesAServerOfAnotherProtocol) {
   EXPECT_EQ(outcome_of(std::move(connecting)), Outcome::not_iwarp);
 }
 
-TEST_F(Opening, TerminatesOnTermsThatItCannotMeet) {
-  for (const auto& [terms, cause] :
-       {std::pair{kSendRtrTerms, "2/0/07"}, {"50020004 80108081", "2/0/06"}}) {
+TEST_F(Opening, TerminatesOnMpaParametersThatItCannotMeet) {
+  for (const auto& [mpa_parameters, cause] :
+       {std::pair{kSendRtrMpaParameters, "2/0/07"}, {"50020004 80108081", "2/0/06"}}) {
     Endpoint initiator;
     const RawListener raw;
     raw.listen();
     auto connecting = start_connecting(initiator, raw.address());
     const RawPeer peer = raw.accept();
     peer.receive_mpa_frame();
-    peer.send(mpa_reply(terms));
+    peer.send(mpa_reply(mpa_parameters));
     EXPECT_EQ(peer.receive_terminate(), cause);
     EXPECT_EQ(peer.receive_end(), 0);
     EXPECT_EQ(outcome_of(std::move(connecting)), Outcome::protocol_error);
@@ -122,7 +122,7 @@ TEST_F(Opening, TerminatesOnTermsThatItCannotMeet) {
 
 TEST_F(Opening, EndsWhenTheQueuePairIsDestroyed) {
   const RawPeer peer = RawPeer::connect_to(listener->local());
-  peer.send(mpa_request(kWriteRtrTerms));
+  peer.send(mpa_request(kWriteRtrMpaParameters));
   auto accepting =
       std::async(std::launch::async, [&] { next_request(*listener).accept(server.queue_pair); });
   peer.receive_mpa_frame();
@@ -135,7 +135,7 @@ TEST_F(Opening, EndsWhenTheQueuePairIsDestroyed) {
 
 TEST_F(Opening, FailsTheAcceptOfAPeerThatHasGone) {
   RawPeer peer = RawPeer::connect_to(listener->local());
-  peer.send(mpa_request(kWriteRtrTerms));
+  peer.send(mpa_request(kWriteRtrMpaParameters));
   ConnectRequest request = next_request(*listener);
   peer.reset();
   EXPECT_EQ(outcome_of(std::async([&] { request.accept(server.queue_pair); })), Outcome::reset);
@@ -145,7 +145,7 @@ TEST_F(Opening, TimesOutWithoutAnRtr) {
   Endpoint responder{{.timeout = 1s}};
   Listener port{responder.device, Address::parse(kIpv4)};
   const RawPeer peer = RawPeer::connect_to(port.local());
-  peer.send(mpa_request(kWriteRtrTerms));
+  peer.send(mpa_request(kWriteRtrMpaParameters));
   responder.post_receive(1);
   EXPECT_EQ(outcome_of(std::async([&] { next_request(port).accept(responder.queue_pair); })),
             Outcome::timed_out);
@@ -185,7 +185,7 @@ TEST_F(Listening, ResetsOnDestructionWhatWasNotTaken) {
   const RawPeer waiting = RawPeer::connect_to(listener->local());
   auto connecting = start_connecting(client, listener->local());
   ConnectRequest taken = next_request(*listener);
-  waiting.send(mpa_request(kWriteRtrTerms));
+  waiting.send(mpa_request(kWriteRtrMpaParameters));
   listener.reset();
 
   EXPECT_EQ(silent.receive_end(), ECONNRESET);

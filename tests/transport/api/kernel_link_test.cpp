@@ -14,7 +14,7 @@ class IdleOwner final : public Link::Owner {
   void watch(int /*fd*/) override {}
   std::unique_ptr<Line> open_line() override { return nullptr; }
   void connected() override {}
-  void start_stream(ByteStream& /*stream*/, const cm::Terms& /*terms*/) override {}
+  void start_stream(ByteStream& /*stream*/, const cm::MpaParameters& /*terms*/) override {}
   void stop_stream() override {}
   std::function<void()> waker() override {
     return [] {};
@@ -33,7 +33,7 @@ TEST(KernelLink, KeepsItsPortWhileItWaitsToConnectAgain) {
     link.advance();
     return link.node().state() == cm::State::inited;
   }));
-  EXPECT_THROW(Socket::bound_to(link.subject().local), std::system_error);
+  EXPECT_THROW(Socket::bound_to(link.trace_id().local), std::system_error);
 }
 
 TEST(Socket, OwnsItsPortBeforeItListens) {

@@ -83,10 +83,10 @@ RawPeer RawPeer::connect_to(const Address& listener, int segment_size) {
   return RawPeer{std::move(socket)};
 }
 
-RawPeer RawPeer::initiate(Endpoint& device, std::string_view terms, int segment_size) {
+RawPeer RawPeer::initiate(Endpoint& device, std::string_view mpa_parameters, int segment_size) {
   Listener listener{device.device, Address::parse(kIpv4)};
   RawPeer peer = connect_to(listener.local(), segment_size);
-  peer.send(mpa_request(terms));
+  peer.send(mpa_request(mpa_parameters));
   auto accepting = std::async(std::launch::async, [&] {
     device.connection = next_request(listener).accept(device.queue_pair);
   });

@@ -13,9 +13,9 @@ Buffer mpa_request(std::string_view rest);
 Buffer mpa_reply(std::string_view rest);
 
 // Revision 2, CRC, peer-to-peer, IRD and ORD 16.
-inline constexpr std::string_view kWriteRtrTerms = "50020004 80108010";
-inline constexpr std::string_view kReadRtrTerms = "50020004 80104010";
-inline constexpr std::string_view kSendRtrTerms = "50020004 c0100010";
+inline constexpr std::string_view kWriteRtrMpaParameters = "50020004 80108010";
+inline constexpr std::string_view kReadRtrMpaParameters = "50020004 80104010";
+inline constexpr std::string_view kSendRtrMpaParameters = "50020004 c0100010";
 
 // ULPDUs and their parts.
 Buffer be32(std::uint64_t value);
@@ -35,7 +35,8 @@ class RawPeer {
   // A `segment_size` limits TCP's MSS.
   static RawPeer connect_to(const Address& listener, int segment_size = 0);
   // Connects to `device`, which accepts; the Write RTR has been taken when this returns.
-  static RawPeer initiate(Endpoint& device, std::string_view terms = kWriteRtrTerms,
+  static RawPeer initiate(Endpoint& device,
+                          std::string_view mpa_parameters = kWriteRtrMpaParameters,
                           int segment_size = 0);
 
   void send(Bytes bytes) const;

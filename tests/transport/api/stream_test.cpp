@@ -46,13 +46,13 @@ void expect_bytes(const RawPeer& peer, std::string_view text) {
   EXPECT_EQ(peer.receive(expected.size()), expected);
 }
 
-RawPeer respond_to(Endpoint& device, std::string_view terms, Bytes behind = {}) {
+RawPeer respond_to(Endpoint& device, std::string_view mpa_parameters, Bytes behind = {}) {
   const RawListener listener;
   listener.listen();
   auto connecting = start_connecting(device, listener.address());
   RawPeer peer = listener.accept();
   peer.receive_mpa_frame();
-  peer.send(join(mpa_reply(terms), behind));
+  peer.send(join(mpa_reply(mpa_parameters), behind));
   connecting.get();
   return peer;
 }
@@ -61,25 +61,25 @@ RawPeer respond_to(Endpoint& device, std::string_view terms, Bytes behind = {}) 
 RawPeer initiate_with_read_rtr(Endpoint& device) {
   Listener listener{device.device, Address::parse(kIpv4)};
   RawPeer peer = RawPeer::connect_to(listener.local());
-  peer.send(join(mpa_request(kReadRtrTerms), hex(kReadRtr)));
+  peer.send(join(mpa_request(kReadRtrMpaParameters), hex(kReadRtr)));
   device.connection = next_request(listener).accept(device.queue_pair);
-  EXPECT_EQ(peer.receive_mpa_frame(), mpa_reply(kReadRtrTerms));
+  EXPECT_EQ(peer.receive_mpa_frame(), mpa_reply(kReadRtrMpaParameters));
   expect_bytes(peer, kReadRtrResponse);
   return peer;
 }
 
 TEST(Vectors, OfEachRtrAreSent) {
-  for (const auto& [terms, rtr] : {std::pair{kReadRtrTerms, kReadRtr},
-                                   {kWriteRtrTerms, kWriteRtr},
-                                   {kSendRtrTerms, kSendRtr}}) {
+  for (const auto& [mpa_parameters, rtr] : {std::pair{kReadRtrMpaParameters, kReadRtr},
+                                            {kWriteRtrMpaParameters, kWriteRtr},
+                                            {kSendRtrMpaParameters, kSendRtr}}) {
     Endpoint device{{.rtr = {.send = true, .write = true, .read = true}}};
-    expect_bytes(respond_to(device, terms), rtr);
+    expect_bytes(respond_to(device, mpa_parameters), rtr);
   }
 }
 
 TEST(Vectors, OfRequestsAreSent) {
   Endpoint device;
-  RawPeer peer = respond_to(device, kReadRtrTerms);
+  RawPeer peer = respond_to(device, kReadRtrMpaParameters);
   expect_bytes(peer, kReadRtr);
   peer.send(hex(kReadRtrResponse));
   device.store(0, ascii("hellookabc"));
@@ -178,7 +178,7 @@ TEST(Stream, MayArriveAByteAtATime) {
       }
     };
     peer.framing.markers = markers;
-    trickle(mpa_request(kWriteRtrTerms));
+    trickle(mpa_request(kWriteRtrMpaParameters));
     peer.receive_mpa_frame();
     trickle(peer.frame(write_segment({}, {})));
     accepting.get();
@@ -228,7 +228,7 @@ TEST(Stream, FitsItsFpdusToTheMssOfAnotherStack) {
   constexpr int kMss = 1000;
   for (const bool strict : {true, false}) {
     Endpoint device{{.strict = strict}};
-    const RawPeer peer = RawPeer::initiate(device, kWriteRtrTerms, kMss);
+    const RawPeer peer = RawPeer::initiate(device, kWriteRtrMpaParameters, kMss);
     device.post({.operation = Operation::write}, 0, 8000);
     std::size_t longest = 0;
     for (std::size_t received = 0; received < 8000;) {

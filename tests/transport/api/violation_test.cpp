@@ -202,13 +202,14 @@ TEST(Violation, OfAnStagThatThePeerInvalidated) {
 }
 
 TEST(Violation, OfTheAgreedRtr) {
-  for (const std::string_view terms : {kWriteRtrTerms, kReadRtrTerms, kSendRtrTerms}) {
+  for (const std::string_view mpa_parameters :
+       {kWriteRtrMpaParameters, kReadRtrMpaParameters, kSendRtrMpaParameters}) {
     for (const bool is_read : {false, true}) {
       Target target;
       target.post_receive(1);
       Listener listener{target.device, Address::parse(kIpv4)};
       RawPeer peer = RawPeer::connect_to(listener.local());
-      peer.send(mpa_request(terms));
+      peer.send(mpa_request(mpa_parameters));
       auto accepting =
           std::async(std::launch::async, [&] { next_request(listener).accept(target.queue_pair); });
       peer.receive_mpa_frame();

@@ -103,12 +103,12 @@ class Pair::StreamEnd final : public link::ByteStream {
 
   void start(StreamEnd& peer, cm::Role role, channels::Peer known_as, bool shares) {
     peer_ = &peer;
-    channel_->start(*this, {.terms = {.role = role,
-                                      .crc = true,
-                                      .rtr = cm::Rtr::write,
-                                      .ird = 4,
-                                      .ord = 4,
-                                      .ird_negotiated = true},
+    channel_->start(*this, {.mpa_parameters = {.role = role,
+                                               .crc = true,
+                                               .rtr = cm::Rtr::write,
+                                               .ird = 4,
+                                               .ord = 4,
+                                               .ird_negotiated = true},
                             .peer = known_as,
                             .greets = role == cm::Role::initiator,
                             .allows_shared_memory = shares});
@@ -128,7 +128,7 @@ class Pair::StreamEnd final : public link::ByteStream {
     }
     const IwarpChannel::Report report = channel_->run(peer_->has_closed_);
     if (report.end != IwarpChannel::Report::End::none)
-      std::exchange(channel_, nullptr)->detach(IwarpChannel::Parting::keep_queued);
+      std::exchange(channel_, nullptr)->detach(IwarpChannel::DetachMode::keep_queued);
     return has_moved_ || report.more || !channel_;
   }
 

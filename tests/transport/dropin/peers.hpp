@@ -1,4 +1,4 @@
-// The verbs and rdma_cm boilerplate that the tests of the drop-in front share.
+// The verbs and rdma_cm boilerplate that the tests of the drop-in library share.
 #pragma once
 
 #include <gtest/gtest.h>

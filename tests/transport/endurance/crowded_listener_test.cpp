@@ -69,7 +69,7 @@ TEST(ListenerWithoutDescriptors, TakesTheWaitingPeerOnceOneIsFree) {
   while (Descriptor fd{dup(STDERR_FILENO)}) taken.push_back(std::move(fd));
   taken.pop_back();
   const RawPeer peer = RawPeer::connect_to(listener.local());
-  peer.send(mpa_request(kWriteRtrTerms));
+  peer.send(mpa_request(kWriteRtrMpaParameters));
   EXPECT_FALSE(listener.next_request(200ms));
   taken.clear();
   EXPECT_TRUE(listener.next_request(kPatience));

@@ -134,7 +134,7 @@ TEST(Cycles, OfRdmaCmLeakNothing) {
     peer.send(SIGKILL);
     see_the_end();
   };
-  cycle(0);  // the front starts a thread with its first event
+  cycle(0);  // the drop-in library starts a thread with its first event
   expect_no_leak(cycle, cycle_with_a_kill);
 }
 

@@ -10,5 +10,5 @@ iwarp_add_test(segment_link_tests
 add_dependencies(segment_link_tests iwarp_command)
 
 # Apart, because libiwarp holds its own copy of this layer.
-iwarp_add_test(segment_parts_tests hand_over_test.cpp own_network.cpp plain_peer.cpp switchboard_test.cpp
+iwarp_add_test(segment_parts_tests hand_over_test.cpp own_network.cpp plain_peer.cpp demultiplexer_test.cpp
   LIBRARIES iwarp_link iwarp_test_support)

@@ -21,11 +21,11 @@ class HandOver : public testing::Test, public Link::Owner {
     return [] {};
   }
   std::unique_ptr<Line> open_line() override {
-    return std::make_unique<Line>(switchboard, link->subject().local, link->subject().remote,
+    return std::make_unique<Line>(demultiplexer, link->trace_id().local, link->trace_id().remote,
                                   [] {});
   }
   void connected() override {}
-  void start_stream(ByteStream& started, const cm::Terms& /*terms*/) override {
+  void start_stream(ByteStream& started, const cm::MpaParameters& /*terms*/) override {
     stream = &started;
     before_hand_over();
   }
@@ -34,7 +34,7 @@ class HandOver : public testing::Test, public Link::Owner {
 
   void advance_to(State state) {
     ASSERT_TRUE(test::wait_until([&] {
-      switchboard->sort_arrivals();
+      demultiplexer->dispatch_arrivals();
       link->advance();
       return link->node().state() == state;
     }));
@@ -42,7 +42,7 @@ class HandOver : public testing::Test, public Link::Owner {
 
   void take_request(Bytes behind_it = {}) {
     Socket port = Socket::bound_to(Address::parse("127.0.0.1:0"));
-    SegmentListener listener{port, [this](Address::Family /*family*/) { return switchboard; },
+    SegmentListener listener{port, [this](Address::Family /*family*/) { return demultiplexer; },
                              [] {}};
     port.listen();
     peer.emplace();
@@ -52,7 +52,7 @@ class HandOver : public testing::Test, public Link::Owner {
     });
     std::optional<Socket::Accepted> accepted;
     ASSERT_TRUE(test::wait_until([&] {
-      switchboard->sort_arrivals();
+      demultiplexer->dispatch_arrivals();
       return (accepted = listener.accept()).has_value();
     }));
     link.emplace(*this, settings, std::move(accepted->socket), accepted->remote);
@@ -95,7 +95,8 @@ class HandOver : public testing::Test, public Link::Owner {
   }
 
   Settings settings{.cm = {.mpa = {.revision = 1}}, .handshake = Handshake::segment};
-  std::shared_ptr<Switchboard> switchboard = std::make_shared<Switchboard>(Address::Family::ipv4);
+  std::shared_ptr<Demultiplexer> demultiplexer =
+      std::make_shared<Demultiplexer>(Address::Family::ipv4);
   std::function<void()> before_hand_over = [] {};
   std::optional<test::PlainPeer> peer;
   std::optional<Link> link;
@@ -130,7 +131,7 @@ TEST_F(HandOver, AResetIsNotLost) {
   get_reply();
   EXPECT_EQ(read_to_the_end(), Buffer{});
   link->stream_ended();
-  EXPECT_EQ(link->node().fate().outcome, Outcome::reset);
+  EXPECT_EQ(link->node().end_status().outcome, Outcome::reset);
 }
 
 TEST_F(HandOver, AnInitiatorUsesItsAddressesAgainAfterClosingFirst) {
@@ -140,7 +141,7 @@ TEST_F(HandOver, AnInitiatorUsesItsAddressesAgainAfterClosingFirst) {
     advance_to(State::fin_wait2);
     peer->send_fin();
     advance_to(State::closed);
-    ASSERT_EQ(link->node().fate().outcome, Outcome::closed);
+    ASSERT_EQ(link->node().end_status().outcome, Outcome::closed);
   }
 }
 

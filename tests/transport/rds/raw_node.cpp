@@ -31,7 +31,7 @@ ibv_sge RawNode::slot(std::size_t index, std::size_t length) {
           static_cast<std::uint32_t>(length), region_->lkey};
 }
 
-void RawNode::equip(rdma_cm_id* id) {
+void RawNode::create_queues(rdma_cm_id* id) {
   id_ = id;
   ibv_qp_init_attr attributes{.cap = {1, kReceives, 1, 1}, .qp_type = IBV_QPT_RC, .sq_sig_all = 1};
   must(rdma_create_qp(id, nullptr, &attributes));
@@ -47,7 +47,7 @@ void RawNode::equip(rdma_cm_id* id) {
 
 std::optional<rds::Rejection> RawNode::call(const Address& node, Bytes private_data) {
   channel_.resolve(node.port);
-  equip(channel_.id);
+  create_queues(channel_.id);
   rdma_conn_param parameters = parameters_with(private_data);
   must(rdma_connect(id_, &parameters));
   const Event answer = channel_.next_event();
@@ -71,7 +71,7 @@ void RawNode::listen() const {
 void RawNode::await_request() { channel_.expect(RDMA_CM_EVENT_CONNECT_REQUEST); }
 
 void RawNode::accept(Bytes private_data) {
-  equip(channel_.requests.back());
+  create_queues(channel_.requests.back());
   rdma_conn_param parameters = parameters_with(private_data);
   must(rdma_accept(id_, &parameters));
   channel_.expect(RDMA_CM_EVENT_ESTABLISHED);

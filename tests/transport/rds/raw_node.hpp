@@ -41,7 +41,7 @@ class RawNode {
   static constexpr std::uint32_t kReceives = 128;
   static constexpr std::size_t kSlotSize = 2 * rds::kMaxFrameSize;
 
-  void equip(rdma_cm_id* id);
+  void create_queues(rdma_cm_id* id);
   ibv_sge slot(std::size_t index, std::size_t length);
 
   Channel channel_;

@@ -62,12 +62,11 @@ TEST(Stranger, OnThePeersHostIsAnsweredOnlyIfThePeersPortVouchesForIt) {
   must(bring_up(victim, kPeersPort << 8, path));
 
   const auto call_with = [&](std::uint8_t token) {
-    Buffer introduction = hex("000000 c0000202 Z(12) 7000 Z(8) 00700000 Z(8) Z(4) ffffffff 00");
-    introduction[21] = std::byte{token};
-    store_be<std::uint32_t>(introduction, 41, victim.qp->qp_num);
+    Buffer hello = hex("000000 c0000202 Z(12) 7000 Z(8) 00700000 Z(8) Z(4) ffffffff 00");
+    hello[21] = std::byte{token};
+    store_be<std::uint32_t>(hello, 41, victim.qp->qp_num);
     Descriptor caller = socket_on_other_host(SOCK_STREAM);
-    send_to(caller, at("192.0.2.9", victim.qp->qp_num >> 8),
-            mpa_frame("MPA ID Req Frame", introduction));
+    send_to(caller, at("192.0.2.9", victim.qp->qp_num >> 8), mpa_frame("MPA ID Req Frame", hello));
     Descriptor asked{checked(::accept(port.get(), nullptr, nullptr), "accept")};
     const Buffer question = receive_from(asked);
     EXPECT_EQ(question.at(question.size() - 17), std::byte{token});

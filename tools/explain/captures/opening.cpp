@@ -31,8 +31,8 @@ std::size_t Opening::skip(std::uint64_t size) {
   }
   bytes_.resize(earlier + std::min<std::uint64_t>(size, kLongestFrame - earlier));
   const std::size_t skipped = parse() - earlier;
-  const bool lacks_terms = frame_ && frame_->enhanced && earlier < kEnhancedHeaderSize;
-  if (!frame_ || lacks_terms) {
+  const bool lacks_mpa_parameters = frame_ && frame_->enhanced && earlier < kEnhancedHeaderSize;
+  if (!frame_ || lacks_mpa_parameters) {
     frame_.reset();
     give_up();
     return 0;

@@ -12,7 +12,7 @@ struct Ends {
   End& of(Role role) { return role == Role::initiator ? initiator : responder; }
 };
 
-// Gives the ends their states, timelines, frames and fates. The flow is finished.
+// Gives the ends their states, timelines, frames and end statuses. The flow is finished.
 Ends replay(const Flow& flow);
 
 }  // namespace iwarp::tools::captures

@@ -59,8 +59,8 @@ void ReplayedEnd::send_reset(When when) {
 }
 
 void ReplayedEnd::lose_track(Timestamp time, const char* reason) {
-  if (end_.fate) return;
-  record_fate(end_, {time, {}, reason, end_.last_state()});
+  if (end_.end_status) return;
+  record_end_status(end_, {time, {}, reason, end_.last_state()});
 }
 
 bool ReplayedEnd::has_timed_out(Timestamp now) const {
@@ -75,19 +75,21 @@ void ReplayedEnd::record(const cm::Step& step, When when) {
   record_transition(end_, when.time, {step.from, step.to, step.input, when.inferred});
   // The node would send its FIN now. The real side does when the capture says so.
   if (step.to != step.from && end_.timeline.back().text == "FIN") end_.timeline.pop_back();
-  if (!step.sealed_fate) return;
+  if (!step.new_end_status) return;
 
-  cm::Fate fate = node_.fate();
+  cm::EndStatus end_status = node_.end_status();
   // Whether the application or its stack ended the connection, and why, is not on the wire.
   if (close_reason_ != nullptr && step.input != cm::Input::timeout) {
-    fate.reason = close_reason_;
-    if (fate.outcome == Outcome::local_error) fate = {Outcome::reset, ECONNRESET, close_reason_};
+    end_status.reason = close_reason_;
+    if (end_status.outcome == Outcome::local_error)
+      end_status = {Outcome::reset, ECONNRESET, close_reason_};
   } else if (step.input == cm::Input::reject) {
-    fate.reason = "this end rejected the request";
-  } else if (fate.outcome == Outcome::refused) {
-    fate.reason = "the SYN was answered with a reset";
+    end_status.reason = "this end rejected the request";
+  } else if (end_status.outcome == Outcome::refused) {
+    end_status.reason = "the SYN was answered with a reset";
   }
-  record_fate(end_, {when.time, fate.outcome, fate.reason, step.from, step.input, fate.error});
+  record_end_status(end_, {when.time, end_status.outcome, end_status.reason, step.from, step.input,
+                           end_status.error});
 }
 
 }  // namespace iwarp::tools::captures

@@ -30,19 +30,19 @@ std::string offender_in_words(const wire::SegmentHeader& header) {
   }
 }
 
-void record_terms(const Flow& flow, Role role, End& end) {
+void record_mpa_parameters(const Flow& flow, Role role, End& end) {
   const auto& request = flow.sent_by(Role::initiator).opening.frame();
   const auto& reply = flow.sent_by(Role::responder).opening.frame();
   if (!end.request || !end.reply || reply->kind != cm::MpaFrame::Kind::reply) return;
   const auto& own = (role == Role::initiator ? request : reply)->enhanced;
-  const cm::Terms terms = cm::settle_terms(role, *request, *reply,
-                                           own ? cm::Offer{{}, own->ird, own->ord} : cm::Offer{});
-  end.terms = {.revision = terms.revision,
-               .crc = terms.crc,
-               .markers = terms.send_markers || terms.receive_markers,
-               .rtr = trace::print_rtr_types(cm::as_types(terms.rtr))};
-  if (own && terms.ird != cm::kUnnegotiated) end.terms->ird = terms.ird;
-  if (own && terms.ord != cm::kUnnegotiated) end.terms->ord = terms.ord;
+  const cm::MpaParameters mpa_parameters = cm::settle_mpa_parameters(
+      role, *request, *reply, own ? cm::ConnParam{{}, own->ird, own->ord} : cm::ConnParam{});
+  end.mpa_parameters = {.revision = mpa_parameters.revision,
+                        .crc = mpa_parameters.crc,
+                        .markers = mpa_parameters.send_markers || mpa_parameters.receive_markers,
+                        .rtr = trace::print_rtr_types(cm::as_types(mpa_parameters.rtr))};
+  if (own && mpa_parameters.ird != cm::kUnnegotiated) end.mpa_parameters->ird = mpa_parameters.ird;
+  if (own && mpa_parameters.ord != cm::kUnnegotiated) end.mpa_parameters->ord = mpa_parameters.ord;
 }
 
 void record_work(const Sent& own, const Sent& peers, End& end) {
@@ -51,7 +51,7 @@ void record_work(const Sent& own, const Sent& peers, End& end) {
                   own.messages.write + peers.messages.write,
                   own.messages.read_request + peers.messages.read_request,
                   own.messages.read_response + peers.messages.read_response};
-  if (!end.fate) return;
+  if (!end.end_status) return;
   if (peers.all_headers_seen && own.messages.read_request > peers.messages.read_response) {
     end.leftovers.requests = own.messages.read_request - peers.messages.read_response;
   }
@@ -61,10 +61,10 @@ void record_work(const Sent& own, const Sent& peers, End& end) {
 }
 
 void note_who_spoke_first(const Flow& flow, Ends& ends) {
-  const std::optional<MpaTerms>& terms = ends.responder.terms;
-  if (!terms) return;
+  const std::optional<ObservedMpaParameters>& mpa_parameters = ends.responder.mpa_parameters;
+  if (!mpa_parameters) return;
   const Sent& initiator = flow.sent_by(Role::initiator);
-  const bool has_rtr = terms->rtr != trace::print_rtr_types({});
+  const bool has_rtr = mpa_parameters->rtr != trace::print_rtr_types({});
   const StreamEvent* first = flow.sent_by(Role::responder).find(StreamEvent::Kind::first_fpdu);
   if (first == nullptr ||
       first->stamp.acknowledged > initiator.find(StreamEvent::Kind::opening)->end) {
@@ -171,7 +171,7 @@ void record_violation(wire::Violation violation, Timestamp time, End& receiver) 
 
 void record_totals(const Flow& flow, Ends& ends) {
   for (const Role role : {Role::initiator, Role::responder}) {
-    record_terms(flow, role, ends.of(role));
+    record_mpa_parameters(flow, role, ends.of(role));
     record_work(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
     note_silence(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));
     note_long_fpdus(flow.sent_by(role), flow.sent_by(other_than(role)), ends.of(role));

@@ -31,7 +31,7 @@ Case::Case(const Connection& of, const Surroundings& in)
       witness{of.witness()},
       failures{failures_of(of)} {
   if (witness != nullptr) {
-    outcome = witness->fate->outcome;
+    outcome = witness->end_status->outcome;
     // By hand there is no connection to lose: however the peer left, only a request can fail.
     const auto has_faults = [](const End* end) { return !end->faults.empty(); };
     if (of.is_by_hand() && failures.empty() && !of.terminated_by() &&
@@ -63,9 +63,9 @@ bool Case::was_established() const {
 bool Case::initiator_gave_up() const {
   if (initiator == nullptr) return false;
   if (!initiator->shows_protocol()) return outcome_told_to(*initiator) == Outcome::timed_out;
-  const std::optional<Fate>& fate = initiator->fate;
-  return fate && fate->state != State::offloaded &&
-         (fate->outcome == Outcome::timed_out || fate->outcome == Outcome::local_error);
+  const std::optional<EndStatus>& end_status = initiator->end_status;
+  return end_status && end_status->state != State::offloaded &&
+         (end_status->outcome == Outcome::timed_out || end_status->outcome == Outcome::local_error);
 }
 
 std::string Case::who(Role role) const {

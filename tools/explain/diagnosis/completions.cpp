@@ -137,8 +137,8 @@ Verdict local_work_error(const Case& c) {
   const Terminate* terminate = c.connection.find(&End::terminate);
   if (terminate != nullptr && terminate->violation != wire::kLocalFailure) return std::nullopt;
   for (const QueuePairFailure& failure : c.failures) {
-    const std::optional<Fate>& fate = failure.end->fate;
-    const bool came_first = !fate || failure.event->time <= fate->time;
+    const std::optional<EndStatus>& end_status = failure.end->end_status;
+    const bool came_first = !end_status || failure.event->time <= end_status->time;
     if (is_local(*failure.event) && (came_first || terminate != nullptr || !is_failure(c.outcome)))
       return failed_work(c, failure);
   }

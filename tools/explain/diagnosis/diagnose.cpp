@@ -130,8 +130,8 @@ std::optional<Diagnosis> first_that_applies(std::span<const Rule> candidates, co
 
 Diagnosis unexplained(const Case& c) {
   std::string seen = "the input does not show what became of it";
-  if (c.witness != nullptr && c.witness->fate) {
-    seen = fmt::format("at {}, {}", c.who(*c.witness), c.witness->fate->reason);
+  if (c.witness != nullptr && c.witness->end_status) {
+    seen = fmt::format("at {}, {}", c.who(*c.witness), c.witness->end_status->reason);
   } else if (c.witness != nullptr && !c.witness->application.events.empty()) {
     const ProgramEvent& last = c.witness->application.events.back();
     seen = fmt::format("{} got {} with status {}", c.who(*c.witness), last.name, last.status);

@@ -10,7 +10,8 @@ namespace {
 constexpr const char* kNoRequestFailed = "no request of its queue pairs failed";
 
 bool saw_its_peer_leave(const End& end) {
-  return end.fate && (end.fate->input == Input::fin || end.fate->input == Input::rst);
+  return end.end_status &&
+         (end.end_status->input == Input::fin || end.end_status->input == Input::rst);
 }
 
 // Its trace stops with the connection still there, and the kernel then closed it.
@@ -66,7 +67,7 @@ const char* advice_on_silence_in(const Named<State>& state) {
 }
 
 std::optional<Role> closer_of(const Case& c) {
-  if (c.witness->fate) {
+  if (c.witness->end_status) {
     const Role role = *c.witness->role;
     return saw_its_peer_leave(*c.witness) ? other_than(role) : role;
   }
@@ -104,12 +105,12 @@ Verdict work_cut_off(const Case& c) {
   for (const End* end : c.connection.ends()) {
     const End* leaver = c.peer_of(*end);
     const std::string lost = work_lost_at(c, *end, other_than(*end->role));
-    if (!saw_its_peer_leave(*end) || end->fate->state != State::offloaded || lost.empty() ||
-        (leaver != nullptr && leaver->process && leaver->fate)) {
+    if (!saw_its_peer_leave(*end) || end->end_status->state != State::offloaded || lost.empty() ||
+        (leaver != nullptr && leaver->process && leaver->end_status)) {
       continue;
     }
     return Finding{fmt::format("{} {} the connection {}", c.who(other_than(*end->role)),
-                               end->fate->input == Input::fin ? "closed" : "reset", lost),
+                               end->end_status->input == Input::fin ? "closed" : "reset", lost),
                    "A process that is killed looks like this. Check how that one ended.",
                    Outcome::reset};
   }
@@ -122,7 +123,8 @@ Verdict mtu_black_hole(const Case& c) {
   for (const End* end : c.connection.ends()) {
     if (!end->stuck_segment || end->stuck_segment->size <= kFitsAnyPath) continue;
     const End* peer = c.peer_of(*end);
-    const bool reset_arrived = peer != nullptr && peer->fate && peer->fate->input == Input::rst;
+    const bool reset_arrived =
+        peer != nullptr && peer->end_status && peer->end_status->input == Input::rst;
     if (!end->stuck_segment->peer_was_heard && !reset_arrived) continue;
     return Finding{
         fmt::format("the path drops large packets (MTU): a TCP segment of {} bytes from "
@@ -138,13 +140,13 @@ Verdict mtu_black_hole(const Case& c) {
 Verdict peer_silent(const Case& c) {
   if (c.outcome != Outcome::timed_out) return std::nullopt;
   const End& end = *c.witness;
-  if (!end.fate) {
+  if (!end.end_status) {
     return Finding{
         fmt::format("{} got no answer from {} in {}", c.who(end), end.remote.value_or("its peer"),
                     duration_text(*ended_at(end) - end.timeline.front().time)),
         "A packet capture shows whether the SYN or the MPA request went unanswered."};
   }
-  const Named<State>& state = end.fate->state;
+  const Named<State>& state = end.end_status->state;
   if (state == State::offloaded) {
     return Finding{
         fmt::format("{} vanished without closing: its host stopped answering TCP, and {} gave up "
@@ -161,10 +163,10 @@ Verdict peer_silent(const Case& c) {
   }
   const auto visit =
       std::ranges::find(end.visits.rbegin(), end.visits.rend(), state, &Visit::state);
-  const Timestamp since = visit != end.visits.rend() ? visit->entered : end.fate->time;
+  const Timestamp since = visit != end.visits.rend() ? visit->entered : end.end_status->time;
   return Finding{
       fmt::format("{} stayed silent: {} waited {} in {} for {}", c.who(other_than(*end.role)),
-                  c.who(end), duration_text(end.fate->time - since), state.name(), awaited),
+                  c.who(end), duration_text(end.end_status->time - since), state.name(), awaited),
       advice_on_silence_in(state)};
 }
 
@@ -172,19 +174,19 @@ Verdict set_up_cut_off(const Case& c) {
   if (c.outcome != Outcome::reset || c.was_established()) return std::nullopt;
   const End& end = *c.witness;
   const std::string peer = c.who(other_than(*end.role));
-  if (!end.fate) {
+  if (!end.end_status) {
     return Finding{peer + " closed the connection before it was set up",
                    "An adapter reports this alike for a rejection with no private data, a server "
                    "that is not iWARP, and a mismatch in MPA. A packet capture tells them apart."};
   }
-  const char* awaited = what_is_awaited_in(end.fate->state);
-  const bool awaited_reply = end.fate->state == State::mpareq_sent;
+  const char* awaited = what_is_awaited_in(end.end_status->state);
+  const bool awaited_reply = end.end_status->state == State::mpareq_sent;
   return Finding{
-      fmt::format("{} {} the connection {}", peer,
-                  end.fate->input == Input::fin ? "closed" : "reset",
-                  awaited != nullptr && end.fate->state != State::syn_rcvd
-                      ? fmt::format("instead of sending {}", awaited)
-                      : fmt::format("while {} was in {}", c.who(end), end.fate->state.name())),
+      fmt::format(
+          "{} {} the connection {}", peer, end.end_status->input == Input::fin ? "closed" : "reset",
+          awaited != nullptr && end.end_status->state != State::syn_rcvd
+              ? fmt::format("instead of sending {}", awaited)
+              : fmt::format("while {} was in {}", c.who(end), end.end_status->state.name())),
       awaited_reply
           ? "Servers do that if they are not iWARP, do not know this MPA revision, or are "
             "shutting down. Look in its output."

@@ -59,9 +59,9 @@ std::string consequence(const Case& c) {
     return fmt::format(", and the {} sent Terminate {}", name_of(*c.connection.terminated_by()),
                        numbers_of(terminate->violation));
   }
-  if (c.outcome != Outcome::timed_out || !c.witness->fate) return {};
+  if (c.outcome != Outcome::timed_out || !c.witness->end_status) return {};
   return fmt::format(", and the {} gave up in {}", name_of(*c.witness->role),
-                     c.witness->fate->state.name());
+                     c.witness->end_status->state.name());
 }
 
 }  // namespace

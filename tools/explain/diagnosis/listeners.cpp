@@ -61,7 +61,7 @@ std::string time_waited(const End& initiator) {
 }
 
 Named<Outcome> outcome_at(const End& end) {
-  return end.fate ? end.fate->outcome : outcome_told_to(end);
+  return end.end_status ? end.end_status->outcome : outcome_told_to(end);
 }
 
 // How long a request stood before the application, if no answer came while it still mattered.

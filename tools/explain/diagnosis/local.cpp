@@ -23,12 +23,12 @@ struct LocalError {
 std::optional<LocalError> local_error_of(const End& end) {
   if (const FailedCall* failed = failed_set_up_call(end)) {
     // Answering a peer that has gone fails too, but as a consequence.
-    const bool came_first = !end.fate || failed->time <= end.fate->time;
+    const bool came_first = !end.end_status || failed->time <= end.end_status->time;
     if (came_first) return LocalError{&end, failed->call, failed->error};
   }
-  if (end.fate && end.fate->outcome == Outcome::local_error &&
-      end.fate->input == Input::link_error) {
-    return LocalError{&end, "a socket call", end.fate->error};
+  if (end.end_status && end.end_status->outcome == Outcome::local_error &&
+      end.end_status->input == Input::link_error) {
+    return LocalError{&end, "a socket call", end.end_status->error};
   }
   return std::nullopt;
 }
@@ -136,8 +136,8 @@ Verdict no_route(const Case& c) {
   if (c.outcome != Outcome::unreachable) return std::nullopt;
   const End& end = *c.witness;
   std::string how;
-  if (end.fate) {
-    how = error_text(end.fate->error);
+  if (end.end_status) {
+    how = error_text(end.end_status->error);
   } else if (const ProgramEvent* event = failure_event(end)) {
     how = fmt::format("{} with {}", event->name, error_text(event->status));
   } else if (const FailedCall* failed = failed_set_up_call(end)) {
@@ -165,8 +165,8 @@ Verdict verb_failed(const Case& c) {
 Verdict call_failed(const Case& c) {
   const auto found = local_error_among(c, {});
   // A synchronous call only repeats what became of the connection.
-  if (!found || (found->end->fate && found->end->fate->error == found->error &&
-                 found->end->fate->outcome != Outcome::local_error)) {
+  if (!found || (found->end->end_status && found->end->end_status->error == found->error &&
+                 found->end->end_status->outcome != Outcome::local_error)) {
     return std::nullopt;
   }
   if (!found->end->shows_protocol() && outcome_told_to(*found->end) != Outcome::local_error) {
@@ -180,13 +180,14 @@ Verdict call_failed(const Case& c) {
 }
 
 Verdict gave_up(const Case& c) {
-  if (c.outcome != Outcome::local_error || !c.witness->fate) return std::nullopt;
-  const Fate& fate = *c.witness->fate;
-  if (fate.input == Input::link_error) return std::nullopt;
+  if (c.outcome != Outcome::local_error || !c.witness->end_status) return std::nullopt;
+  const EndStatus& end_status = *c.witness->end_status;
+  if (end_status.input == Input::link_error) return std::nullopt;
   return Finding{
       fmt::format("{} {} in {}, {} after it began", c.who(*c.witness),
-                  fate.input == Input::exit ? "exited" : "gave up on the connection",
-                  fate.state.name(), duration_text(fate.time - c.witness->timeline.front().time)),
+                  end_status.input == Input::exit ? "exited" : "gave up on the connection",
+                  end_status.state.name(),
+                  duration_text(end_status.time - c.witness->timeline.front().time)),
       "Its own output should say why. If it has a time limit, the peer may just have been slow."};
 }
 

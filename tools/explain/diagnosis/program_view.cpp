@@ -92,7 +92,7 @@ const ProgramEvent* queue_pair_failure(const End& end) {
 }
 
 std::optional<Timestamp> ended_at(const End& end) {
-  if (end.fate) return end.fate->time;
+  if (end.end_status) return end.end_status->time;
   if (end.shows_protocol()) return std::nullopt;
   for (const ProgramEvent& event : end.application.events) {
     if (event.name == "RDMA_CM_EVENT_DISCONNECTED" || outcome_of_event(event)) {

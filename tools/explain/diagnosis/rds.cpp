@@ -127,8 +127,8 @@ class NodeHistory {
   // at the other end, which is usually the result of a close but here is its reason.
   void explain_drop(Connection& connection, const RdsEvent::Down& down) const {
     for (const End* end : connection.ends()) {
-      if (down.cause != "replaced" || connection.diagnosis.cause != "closed" || !end->fate ||
-          end->fate->outcome != Outcome::reset) {
+      if (down.cause != "replaced" || connection.diagnosis.cause != "closed" || !end->end_status ||
+          end->end_status->outcome != Outcome::reset) {
         continue;
       }
       connection.remarks.clear();  // they call the reset harmless

@@ -48,13 +48,13 @@ Remark late_reset(const Case& c, const End& end) {
 // A FIN stands behind whatever the end has not read.
 Remark unseen_close(const Case& c, const End& end) {
   const End* peer = c.peer_of(end);
-  if (c.outcome != Outcome::closed || peer == nullptr || !peer->fate ||
+  if (c.outcome != Outcome::closed || peer == nullptr || !peer->end_status ||
       end.last_state() != State::offloaded || !end.process || !end.process->fully_traced ||
       end.process->exited_at) {
     return std::nullopt;
   }
-  const auto since =
-      c.connection.aligned(end, end.observed_until) - c.connection.aligned(*peer, peer->fate->time);
+  const auto since = c.connection.aligned(end, end.observed_until) -
+                     c.connection.aligned(*peer, peer->end_status->time);
   if (since < kLongWait) return std::nullopt;
   return fmt::format("{} had not seen the close when its trace ended, {} later", c.who(end),
                      duration_text(since));
@@ -76,8 +76,8 @@ Remark slow_step(const Case& c, const End& end) {
 Remark no_read_depths(const Case& c, const End& end) {
   const auto messages = c.connection.messages();
   if (end.role != Role::responder || end.process || c.reply == nullptr || c.reply->enhanced ||
-      !end.fate || end.fate->input != Input::disconnect || !messages || messages->send != 1 ||
-      messages->write + messages->read_request > 0) {
+      !end.end_status || end.end_status->input != Input::disconnect || !messages ||
+      messages->send != 1 || messages->write + messages->read_request > 0) {
     return std::nullopt;
   }
   return "the responder closed after a single Send. MPA revision 1 negotiates no IRD and ORD, so "

@@ -57,19 +57,20 @@ const char* advice_on(Violation violation) {
 std::string read_depths(const Case& c, Role sender) {
   const End* end = c.connection.end(sender);
   const End* peer = c.connection.end(other_than(sender));
-  if (end == nullptr || !end->terms || !end->terms->ird) return {};
-  const bool knows_ord = peer != nullptr && peer->terms && peer->terms->ord;
-  if (!knows_ord || *peer->terms->ord <= *end->terms->ird) return {};
-  return fmt::format("; its IRD is {} and the peer's ORD is {}", *end->terms->ird,
-                     *peer->terms->ord);
+  if (end == nullptr || !end->mpa_parameters || !end->mpa_parameters->ird) return {};
+  const bool knows_ord = peer != nullptr && peer->mpa_parameters && peer->mpa_parameters->ord;
+  if (!knows_ord || *peer->mpa_parameters->ord <= *end->mpa_parameters->ird) return {};
+  return fmt::format("; its IRD is {} and the peer's ORD is {}", *end->mpa_parameters->ird,
+                     *peer->mpa_parameters->ord);
 }
 
 // The responder answered it with a Terminate or a reset.
 const DoubtfulRtr* refused_rtr(const Case& c) {
   if (c.initiator == nullptr || !c.initiator->doubtful_rtr) return nullptr;
-  const std::optional<Fate>& fate = c.initiator->fate;
-  const bool was_refused = c.connection.terminated_by() == Role::responder ||
-                           (c.outcome == Outcome::reset && fate && fate->input == Input::rst);
+  const std::optional<EndStatus>& end_status = c.initiator->end_status;
+  const bool was_refused =
+      c.connection.terminated_by() == Role::responder ||
+      (c.outcome == Outcome::reset && end_status && end_status->input == Input::rst);
   return was_refused ? &*c.initiator->doubtful_rtr : nullptr;
 }
 

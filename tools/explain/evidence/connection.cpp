@@ -10,9 +10,9 @@ namespace {
 
 // The two ends may disagree, and the lower rank is believed. A reset is what one end sees of the
 // other's giving up, so it yields to a cause; once data could flow it yields to a close, too.
-int rank_of_fate(const End& end) {
-  if (end.fate->outcome == Outcome::closed) return 2;
-  if (end.fate->outcome != Outcome::reset) return 0;
+int rank_of_end_status(const End& end) {
+  if (end.end_status->outcome == Outcome::closed) return 2;
+  if (end.end_status->outcome != Outcome::reset) return 0;
   return end.was_established() ? 3 : 1;
 }
 
@@ -61,11 +61,11 @@ std::optional<std::string> Connection::address_of(Role role) const {
 }
 
 const End* Connection::witness() const {
-  std::vector<const End*> sealed = ends();
-  std::erase_if(sealed, [](const End* end) { return !end->fate; });
-  if (sealed.empty()) return nullptr;
-  return std::ranges::min(sealed, {}, [this](const End* end) {
-    return std::pair{rank_of_fate(*end), aligned(*end, end->fate->time)};
+  std::vector<const End*> ended = ends();
+  std::erase_if(ended, [](const End* end) { return !end->end_status; });
+  if (ended.empty()) return nullptr;
+  return std::ranges::min(ended, {}, [this](const End* end) {
+    return std::pair{rank_of_end_status(*end), aligned(*end, end->end_status->time)};
   });
 }
 

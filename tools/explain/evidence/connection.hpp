@@ -46,7 +46,7 @@ struct Connection {
   Timestamp start() const;
   std::optional<std::string> address_of(Role role) const;
 
-  // The end whose fate is believed, or null if neither has one.
+  // The end whose status is believed, or null if neither has one.
   const End* witness() const;
   // Whether there are both ends, each with its `queue_pair`.
   bool has_queue_pairs() const;

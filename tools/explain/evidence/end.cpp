@@ -19,7 +19,7 @@ Named<ibv_wc_status> ProgramEvent::completion_status() const {
 bool End::was_established() const {
   if (purpose == Purpose::by_hand && !shows_protocol())
     return own_queue_pair && own_queue_pair->ready_at;
-  return entered(State::offloaded) || (fate && fate->state == State::offloaded) ||
+  return entered(State::offloaded) || (end_status && end_status->state == State::offloaded) ||
          event("RDMA_CM_EVENT_ESTABLISHED") != nullptr;
 }
 

@@ -47,7 +47,7 @@ struct Visit {
 };
 
 // The step in which the connection manager decided how the connection ended.
-struct Fate {
+struct EndStatus {
   Timestamp time{};
   Named<Outcome> outcome;
   std::string reason;
@@ -62,7 +62,7 @@ struct BadFrame {
   std::vector<std::byte> start;  // up to 20 bytes
 };
 
-struct MpaTerms {
+struct ObservedMpaParameters {
   int revision = 0;
   bool crc = false;
   bool markers = false;  // in either direction
@@ -178,7 +178,7 @@ struct End {
   std::shared_ptr<TracedQueuePair> own_queue_pair;
   std::shared_ptr<const TracedQueuePair> peer_queue_pair;
 
-  std::optional<MpaTerms> terms;
+  std::optional<ObservedMpaParameters> mpa_parameters;
   std::optional<MessageCounts> messages;
   std::optional<Terminate> terminate;
   // What was wrong with an FPDU that it received, as a capture shows even if no Terminate follows.
@@ -188,7 +188,7 @@ struct End {
   bool sent_too_early = false;
   std::optional<HeldRequest> held_request;
   std::optional<StuckSegment> stuck_segment;
-  std::optional<Fate> fate;
+  std::optional<EndStatus> end_status;
   std::vector<InjectedFault> faults;  // the first injection of each
   Leftovers leftovers;
   Application application;
@@ -198,7 +198,7 @@ struct End {
 
   // False if all that is known is what the program did and was told, as from the pass-through
   // tracer.
-  bool shows_protocol() const { return !visits.empty() || fate; }
+  bool shows_protocol() const { return !visits.empty() || end_status; }
   // Whether data could flow, even if the input begins later than that.
   bool was_established() const;
   // When it last entered the state.

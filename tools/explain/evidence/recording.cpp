@@ -40,9 +40,10 @@ std::string frame_content(const cm::MpaFrame& frame) {
   std::string text = "revision " + std::to_string(frame.revision);
   if (frame.crc) text += ", CRC";
   if (frame.markers) text += ", markers";
-  if (const auto& terms = frame.enhanced) {
-    text += fmt::format(", IRD {}, ORD {}", terms->ird, terms->ord);
-    if (terms->peer_to_peer) text += ", RTR " + trace::print_rtr_types(terms->rtr);
+  if (const auto& mpa_parameters = frame.enhanced) {
+    text += fmt::format(", IRD {}, ORD {}", mpa_parameters->ird, mpa_parameters->ord);
+    if (mpa_parameters->peer_to_peer)
+      text += ", RTR " + trace::print_rtr_types(mpa_parameters->rtr);
   }
   if (!frame.private_data.empty()) text += ", private data " + quoted(frame.private_data);
   return text;
@@ -101,10 +102,11 @@ void record_transition(End& end, Timestamp time, const Transition& transition) {
 
 void record_reset_sent(End& end, Timestamp time) { record_moment(end, {time, Kind::sent, "RST"}); }
 
-void record_fate(End& end, Fate fate) {
+void record_end_status(End& end, EndStatus end_status) {
   record_moment(end,
-                {fate.time, is_failure(fate.outcome) ? Kind::trouble : Kind::detail, fate.reason});
-  end.fate = std::move(fate);
+                {end_status.time, is_failure(end_status.outcome) ? Kind::trouble : Kind::detail,
+                 end_status.reason});
+  end.end_status = std::move(end_status);
 }
 
 void record_frame(End& end, Timestamp time, bool sent, cm::MpaFrame frame) {

@@ -23,7 +23,7 @@ struct Transition {
 // Also notes the SYN, FIN or RST that the transition shows, except an RST that the end sends.
 void record_transition(End& end, Timestamp time, const Transition& transition);
 void record_reset_sent(End& end, Timestamp time);
-void record_fate(End& end, Fate fate);
+void record_end_status(End& end, EndStatus end_status);
 
 void record_frame(End& end, Timestamp time, bool sent, cm::MpaFrame frame);
 void record_bad_frame(End& end, Timestamp time, BadFrame frame);

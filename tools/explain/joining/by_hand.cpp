@@ -26,21 +26,22 @@ bool is_auxiliary(const Connection& connection) {
 }
 
 void keep_last_contact(const End& caller) {
-  if (!caller.own_queue_pair || !caller.fate) return;
-  const Fate& fate = *caller.fate;
+  if (!caller.own_queue_pair || !caller.end_status) return;
+  const EndStatus& end_status = *caller.end_status;
   std::string& words = caller.own_queue_pair->last_contact;
-  if (fate.outcome == Outcome::rejected && caller.reply && !caller.reply->private_data.empty()) {
+  if (end_status.outcome == Outcome::rejected && caller.reply &&
+      !caller.reply->private_data.empty()) {
     const std::vector<std::byte>& answer = caller.reply->private_data;
     words =
         fmt::format("the peer's process answered \"{}\"",
                     std::string_view{reinterpret_cast<const char*>(answer.data()), answer.size()});
-  } else if (fate.outcome == Outcome::refused) {
+  } else if (end_status.outcome == Outcome::refused) {
     words = fmt::format("nothing listened at {}, as when the peer's process has ended",
                         caller.remote.value_or("its address"));
-  } else if (fate.outcome == Outcome::unreachable || fate.outcome == Outcome::timed_out ||
-             fate.input == Input::link_error) {
+  } else if (end_status.outcome == Outcome::unreachable ||
+             end_status.outcome == Outcome::timed_out || end_status.input == Input::link_error) {
     words = fmt::format("connecting to {} failed with {}", caller.remote.value_or("its address"),
-                        error_text(fate.error));
+                        error_text(end_status.error));
   }
 }
 

@@ -22,7 +22,7 @@ constexpr std::chrono::seconds kLongLinger{3};
 // Of node 0 are the calls that failed before there was a connection.
 std::optional<Timestamp> quiet_since_finishing(const End& end) {
   const bool has_finished =
-      end.fate || end.application.destroyed_at || end.process->exited_at || end.node == 0;
+      end.end_status || end.application.destroyed_at || end.process->exited_at || end.node == 0;
   if (!has_finished) return std::nullopt;
   return end.timeline.empty() ? Timestamp{} : end.timeline.back().time;
 }
@@ -32,7 +32,7 @@ bool has_loose_ends(const End& end) {
   const auto waits_on_it = [&](const auto& thread) {
     return std::ranges::count(thread.second, end.node, &Wait::node) > 0;
   };
-  return !end.fate || !end.application.unacknowledged.empty() ||
+  return !end.end_status || !end.application.unacknowledged.empty() ||
          std::ranges::any_of(end.process->waits, waits_on_it);
 }
 

@@ -26,7 +26,7 @@ bool is_from_a_capture(const End& end) { return !end.process; }
 bool had_a_peer(const End& end) {
   if (end.connected_at || end.role == Role::responder) return true;
   const bool saw_it_connect = end.entered(State::inited) || end.entered(State::syn_sent) ||
-                              (end.fate && end.fate->state == State::syn_sent);
+                              (end.end_status && end.end_status->state == State::syn_sent);
   return end.shows_protocol() && !saw_it_connect;
 }
 
@@ -35,7 +35,7 @@ std::optional<Sighting> sighting_of(const End& end, std::size_t id) {
   const Timestamp last = end.timeline.back().time;
   return Sighting{id, AddressPair::of(end), end.clock,
                   end.connected_at.value_or(end.timeline.front().time),
-                  end.fate ? last : std::max(last, end.observed_until)};
+                  end.end_status ? last : std::max(last, end.observed_until)};
 }
 
 std::vector<Pair> pair_among(const std::vector<End*>& ends) {

@@ -11,14 +11,16 @@
 namespace iwarp::tools {
 namespace {
 
-std::string terms_text(const Connection& connection, const MpaTerms& terms) {
-  std::string text = fmt::format("revision {}, CRC {}, markers {}, RTR {}", terms.revision,
-                                 terms.crc ? "on" : "off", terms.markers ? "on" : "off",
-                                 terms.rtr.empty() ? trace::kNone : terms.rtr);
+std::string mpa_parameters_text(const Connection& connection,
+                                const ObservedMpaParameters& mpa_parameters) {
+  std::string text =
+      fmt::format("revision {}, CRC {}, markers {}, RTR {}", mpa_parameters.revision,
+                  mpa_parameters.crc ? "on" : "off", mpa_parameters.markers ? "on" : "off",
+                  mpa_parameters.rtr.empty() ? trace::kNone : mpa_parameters.rtr);
   for (const End* end : connection.ends()) {
-    if (!end->terms || !end->terms->ird || !end->terms->ord) continue;
-    text +=
-        fmt::format("; {} IRD {}, ORD {}", name_of(*end->role), *end->terms->ird, *end->terms->ord);
+    if (!end->mpa_parameters || !end->mpa_parameters->ird || !end->mpa_parameters->ord) continue;
+    text += fmt::format("; {} IRD {}, ORD {}", name_of(*end->role), *end->mpa_parameters->ird,
+                        *end->mpa_parameters->ord);
   }
   return text;
 }
@@ -114,8 +116,8 @@ std::vector<Fact> facts_of(const Connection& connection) {
     facts.push_back({end->role == Role::initiator ? "Initiator QP" : "Responder QP",
                      attributes_text(*end->own_queue_pair)});
   }
-  if (const MpaTerms* terms = connection.find(&End::terms)) {
-    facts.push_back({"MPA terms", terms_text(connection, *terms)});
+  if (const ObservedMpaParameters* mpa_parameters = connection.find(&End::mpa_parameters)) {
+    facts.push_back({"MPA terms", mpa_parameters_text(connection, *mpa_parameters)});
   }
   for (const auto& [label, part] :
        {std::pair{"Request data", &End::request}, std::pair{"Reply data", &End::reply}}) {

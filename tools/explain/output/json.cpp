@@ -23,19 +23,20 @@ void write_unless(JsonWriter& json, std::string_view text, std::string_view abse
 }
 
 void write_mpa(JsonWriter& json, const Connection& connection) {
-  const MpaTerms* terms = connection.find(&End::terms);
+  const ObservedMpaParameters* mpa_parameters = connection.find(&End::mpa_parameters);
   const cm::MpaFrame* request = connection.find(&End::request);
   const cm::MpaFrame* reply = connection.find(&End::reply);
-  if (terms == nullptr && request == nullptr && reply == nullptr) return json.value(nullptr);
+  if (mpa_parameters == nullptr && request == nullptr && reply == nullptr)
+    return json.value(nullptr);
 
   const auto private_data = [](const cm::MpaFrame& frame) { return hex_of(frame.private_data); };
   json.object([&] {
     json.key("revision");
-    terms != nullptr ? json.value(terms->revision)
-                     : write_part(json, reply, &cm::MpaFrame::revision);
-    write_part(json.key("crc"), terms, &MpaTerms::crc);
-    write_part(json.key("markers"), terms, &MpaTerms::markers);
-    write_part(json.key("rtr"), terms, &MpaTerms::rtr);
+    mpa_parameters != nullptr ? json.value(mpa_parameters->revision)
+                              : write_part(json, reply, &cm::MpaFrame::revision);
+    write_part(json.key("crc"), mpa_parameters, &ObservedMpaParameters::crc);
+    write_part(json.key("markers"), mpa_parameters, &ObservedMpaParameters::markers);
+    write_part(json.key("rtr"), mpa_parameters, &ObservedMpaParameters::rtr);
     write_part(json.key("request_private_data"), request, private_data);
     write_part(json.key("reply_private_data"), reply, private_data);
   });

@@ -56,7 +56,7 @@ std::string particulars_of(const Connection& connection) {
   }
   const End* witness = connection.witness();
   if (connection.diagnosis.failed && witness != nullptr)
-    (text += ' ') += witness->fate->state.name();
+    (text += ' ') += witness->end_status->state.name();
   for (const End* end : connection.ends()) {
     if (!end->faults.empty()) text += ' ' + end->faults.front().spec;
     if (end->refusal) text += ' ' + end->refusal->kind;

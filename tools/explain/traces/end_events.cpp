@@ -54,12 +54,12 @@ void on_refused_input(End& end, const Event& event) {
 
 void on_outcome(End& end, const Event& event) {
   end.role = event.text("role") == "initiator" ? Role::initiator : Role::responder;
-  record_fate(end, {.time = event.time(),
-                    .outcome = Named<Outcome>{event.text("outcome")},
-                    .reason = std::string{event.text("reason")},
-                    .state = Named<State>{event.text("state")},
-                    .input = end.visits.empty() ? Named<Input>{} : end.visits.back().input,
-                    .error = number_in(event, "error")});
+  record_end_status(end, {.time = event.time(),
+                          .outcome = Named<Outcome>{event.text("outcome")},
+                          .reason = std::string{event.text("reason")},
+                          .state = Named<State>{event.text("state")},
+                          .input = end.visits.empty() ? Named<Input>{} : end.visits.back().input,
+                          .error = number_in(event, "error")});
 }
 
 void on_reset_sent(End& end, const Event& event) { record_reset_sent(end, event.time()); }
@@ -105,13 +105,14 @@ void on_bad_frame(End& end, const Event& event) {
   record_bad_frame(end, event.time(), std::move(frame));
 }
 
-void on_terms(End& end, const Event& event) {
-  end.terms = MpaTerms{.revision = number_in(event, "revision"),
-                       .crc = event.flag("crc"),
-                       .markers = event.flag("send_markers") || event.flag("receive_markers"),
-                       .rtr = std::string{event.text("rtr")},
-                       .ird = number_in(event, "ird"),
-                       .ord = number_in(event, "ord")};
+void on_mpa_parameters(End& end, const Event& event) {
+  end.mpa_parameters =
+      ObservedMpaParameters{.revision = number_in(event, "revision"),
+                            .crc = event.flag("crc"),
+                            .markers = event.flag("send_markers") || event.flag("receive_markers"),
+                            .rtr = std::string{event.text("rtr")},
+                            .ird = number_in(event, "ird"),
+                            .ord = number_in(event, "ord")};
 }
 
 void on_terminate(End& end, const Event& event) {
@@ -279,7 +280,7 @@ constexpr NamedEndHandler kEndHandlers[] = {
     {"iwarp_cm:reject", on_offer},
     {"iwarp_cm:mpa_frame", on_frame},
     {"iwarp_cm:mpa_invalid", on_bad_frame},
-    {"iwarp_cm:mpa_negotiated", on_terms},
+    {"iwarp_cm:mpa_negotiated", on_mpa_parameters},
     {"iwarp_cm:terminate", on_terminate},
     {"iwarp_cm:note", on_note},
     {"iwarp_cm:fault", on_fault},

@@ -61,7 +61,7 @@ class CauseFinder {
   }
 
   // The removal or arrival of the node there.
-  Cause fate_of(Side side, Lid lid) const {
+  Cause end_status_of(Side side, Lid lid) const {
     return looked_up(lone_nodes_, {side, matching_.directory(side).node_at(lid)});
   }
 
@@ -83,13 +83,13 @@ class CauseFinder {
     if (!uplink || matching_.directory(side).identify(uplink->lid).type != kSwitch) {
       return std::nullopt;
     }
-    return fate_of(side, uplink->lid);
+    return end_status_of(side, uplink->lid);
   }
 
   Cause cause_of_port(const Difference& difference) const {
     if (difference.change() == Change::changed) return std::nullopt;
-    return fate_of(difference.side(),
-                   port_address_of(Kind::port, comparison_.record(difference)).lid);
+    return end_status_of(difference.side(),
+                         port_address_of(Kind::port, comparison_.record(difference)).lid);
   }
 
   Cause cause_of_link(const Difference& difference) const {
@@ -99,14 +99,15 @@ class CauseFinder {
     if (difference.change() == Change::changed) {
       // One node has taken another's place.
       const auto now = far_port_address_of(comparison_.record(Side::actual, difference));
-      return far && now && fate_of(side, far->lid) ? fate_of(Side::actual, now->lid) : std::nullopt;
+      return far && now && end_status_of(side, far->lid) ? end_status_of(Side::actual, now->lid)
+                                                         : std::nullopt;
     }
-    if (!far) return first_of({fate_of(side, near.lid), new_state_of(side, near)});
+    if (!far) return first_of({end_status_of(side, near.lid), new_state_of(side, near)});
     // The two directions of a cable are one piece of news.
     const bool is_way_back = *far < near && matching_.directory(side).peer_of(*far) == near;
     return first_of({is_way_back ? looked_up(lone_links_, {side, *far}) : std::nullopt,
-                     fate_of(side, near.lid), fate_of(side, far->lid), new_state_of(side, near),
-                     new_state_of(side, *far)});
+                     end_status_of(side, near.lid), end_status_of(side, far->lid),
+                     new_state_of(side, near), new_state_of(side, *far)});
   }
 
   Cause cause_of_path(const Difference& difference) const {
@@ -114,7 +115,7 @@ class CauseFinder {
     const auto from = static_cast<Lid>(comparison_.record(difference)[path_field("slid")]);
     const auto to = static_cast<Lid>(comparison_.record(difference)[path_field("dlid")]);
     if (difference.change() != Change::changed) {
-      return first_of({fate_of(side, from), fate_of(side, to),
+      return first_of({end_status_of(side, from), end_status_of(side, to),
                        looked_up(new_reach_, expected_node_at(side, from)),
                        looked_up(new_reach_, expected_node_at(side, to))});
     }

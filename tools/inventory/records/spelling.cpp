@@ -90,11 +90,11 @@ std::string decoded(const Field& field, std::uint64_t value) {
 }
 
 std::string tally(const PerKind<std::size_t>& counts) {
-  std::vector<std::string> terms;
+  std::vector<std::string> mpa_parameters;
   for (const Kind kind : {Kind::node, Kind::port, Kind::link, Kind::path}) {
-    if (counts[kind] > 0) terms.push_back(counted(counts[kind], name_of(kind)));
+    if (counts[kind] > 0) mpa_parameters.push_back(counted(counts[kind], name_of(kind)));
   }
-  return fmt::to_string(fmt::join(terms, ", "));
+  return fmt::to_string(fmt::join(mpa_parameters, ", "));
 }
 
 std::string tally(const Inventory& inventory) {

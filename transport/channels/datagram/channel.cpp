@@ -28,10 +28,10 @@ class DatagramChannel final : public core::Channel,
     wake_receivers();
   }
 
-  // For a receive that has been posted, and for an outlet that has room again.
+  // For a receive that has been posted, and for an sink that has room again.
   void wake() override {
     wake_receivers();
-    if (!waits_for_outlet_.exchange(false)) return;
+    if (!waits_for_sink_.exchange(false)) return;
     progress::Scheduler& scheduler = queue_pair_->device().scheduler();
     scheduler.call_at(scheduler.now(), [weak = weak_from_this()] {
       if (const auto self = weak.lock()) self->queue_pair_->serve([&] { self->transmit(0); });
@@ -62,10 +62,10 @@ class DatagramChannel final : public core::Channel,
 
   std::shared_ptr<core::QueuePair> queue_pair_;
   std::shared_ptr<Router> router_;
-  std::shared_ptr<Outlet> outlet_;  // of the last destination
+  std::shared_ptr<Sink> sink_;  // of the last destination
   core::Destination last_destination_;
   bool is_stopped_ = false;
-  std::atomic<bool> waits_for_outlet_{false};
+  std::atomic<bool> waits_for_sink_{false};
   Mutex receivers_mutex_;
   std::vector<progress::Waker> receivers_;  // that hold a datagram for this queue pair
 };
@@ -88,18 +88,18 @@ bool DatagramChannel::send(std::uint64_t position) {
     header.immediate = posted.request.immediate;
 
   if (to.queue_pair != last_destination_.queue_pair || to.route != last_destination_.route)
-    outlet_.reset();
+    sink_.reset();
   last_destination_ = to;
-  waits_for_outlet_ = true;  // before the outlet can wake it
-  Outlet::Result result = Outlet::Result::closed;
-  if (outlet_) result = outlet_->send(header, payload, weak_from_this());
-  if (result == Outlet::Result::closed) {
-    outlet_ = router_->outlet_for(to);
-    if (outlet_) result = outlet_->send(header, payload, weak_from_this());
+  waits_for_sink_ = true;  // before the sink can wake it
+  Sink::Result result = Sink::Result::closed;
+  if (sink_) result = sink_->send(header, payload, weak_from_this());
+  if (result == Sink::Result::closed) {
+    sink_ = router_->sink_for(to);
+    if (sink_) result = sink_->send(header, payload, weak_from_this());
   }
-  if (result == Outlet::Result::later) return false;
-  waits_for_outlet_ = false;
-  if (result != Outlet::Result::sent) context.allows(core::Habit::datagram_undeliverable);
+  if (result == Sink::Result::later) return false;
+  waits_for_sink_ = false;
+  if (result != Sink::Result::sent) context.allows(core::Habit::datagram_undeliverable);
   return true;
 }
 

@@ -1,9 +1,9 @@
-// The channel of a UD queue pair. A request is complete when an outlet has taken or dropped it.
+// The channel of a UD queue pair. A request is complete when an sink has taken or dropped it.
 #pragma once
 
 #include <memory>
 
-#include "transport/channels/datagram/outlet.hpp"
+#include "transport/channels/datagram/sink.hpp"
 #include "transport/core/queue_pair.hpp"
 
 namespace iwarp::channels {

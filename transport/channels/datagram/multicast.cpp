@@ -35,9 +35,9 @@ MulticastSender::MulticastSender(const Address& source) {
     sockets_.push_back(link::UdpSocket::sending_to_groups(source));
 }
 
-Outlet::Result MulticastSender::send(const wire::DatagramHeader& header,
-                                     const core::ResolvedList& payload,
-                                     const std::weak_ptr<core::Channel>& /*sender*/) {
+Sink::Result MulticastSender::send(const wire::DatagramHeader& header,
+                                   const core::ResolvedList& payload,
+                                   const std::weak_ptr<core::Channel>& /*sender*/) {
   if (header.destination != wire::kMulticastQueuePair) return Result::dropped;
   MulticastBytes bytes;
   auto* end = std::ranges::copy(header.emit(), bytes.data()).out;
@@ -53,7 +53,7 @@ Outlet::Result MulticastSender::send(const wire::DatagramHeader& header,
 std::shared_ptr<MulticastGroup> MulticastGroup::start(const wire::Gid& gid) {
   auto group = std::make_shared<MulticastGroup>(gid);
   const std::scoped_lock lock{group->mutex_};
-  group->watch_.start_on(group, group->socket_.fd());
+  group->registration_.start_on(group, group->socket_.fd());
   return group;
 }
 
@@ -99,16 +99,16 @@ void MulticastGroup::service(bool /*hung_up*/) {
     if (!datagram || datagram->header.route.destination != gid_) continue;
     for (const auto& member : members_) deliver_datagram(*member, *datagram, nullptr);
   }
-  watch_.waker().wake();
+  registration_.waker().wake();
 }
 
-void MulticastGroup::wind_down(bool /*last_call*/) {
+void MulticastGroup::close_at_exit(bool /*is_final*/) {
   const std::scoped_lock lock{mutex_};
   stop();
 }
 
 void MulticastGroup::stop() {
-  watch_.stop();
+  registration_.stop();
   socket_ = link::UdpSocket{};
 }
 

@@ -7,13 +7,13 @@
 #include <vector>
 
 #include "iwarp/address.hpp"
-#include "transport/channels/datagram/outlet.hpp"
+#include "transport/channels/datagram/sink.hpp"
 #include "transport/core/queue_pair.hpp"
 #include "transport/link/udp_socket.hpp"
 
 namespace iwarp::channels {
 
-class MulticastSender final : public Outlet {
+class MulticastSender final : public Sink {
  public:
   // Throws if there is no descriptor for it.
   explicit MulticastSender(const Address& source);
@@ -25,7 +25,7 @@ class MulticastSender final : public Outlet {
 };
 
 // The queue pairs of this process that are attached to one MGID. Its lock is taken before theirs.
-class MulticastGroup final : public progress::Watcher {
+class MulticastGroup final : public progress::EventHandler {
  public:
   // It hears loopback alone. Throws if it cannot.
   static std::shared_ptr<MulticastGroup> start(const wire::Gid& gid);
@@ -38,7 +38,7 @@ class MulticastGroup final : public progress::Watcher {
   bool is_empty();
 
   void service(bool hung_up) override;
-  void wind_down(bool last_call) override;
+  void close_at_exit(bool is_final) override;
 
  private:
   void stop();
@@ -46,7 +46,7 @@ class MulticastGroup final : public progress::Watcher {
   wire::Gid gid_;
   std::mutex mutex_;
   link::UdpSocket socket_;
-  progress::Watch watch_;
+  progress::Registration registration_;
   std::vector<std::shared_ptr<core::QueuePair>> members_;
 };
 

@@ -6,14 +6,14 @@
 
 namespace iwarp::channels {
 
-void DatagramReceiver::bind(const trace::Subject& subject, const progress::Waker& waker) {
-  subject_ = subject;
+void DatagramReceiver::bind(const trace::TraceId& trace_id, const progress::Waker& waker) {
+  trace_id_ = trace_id;
   waker_ = waker;
 }
 
 void DatagramReceiver::start(link::ByteStream& bytes, const Opening& opening) {
   bytes_ = &bytes;
-  framing_ = {.crc = opening.terms.crc, .markers = opening.terms.receive_markers};
+  framing_ = {.crc = opening.mpa_parameters.crc, .markers = opening.mpa_parameters.receive_markers};
 }
 
 StreamUser::Report DatagramReceiver::run(bool hung_up) {
@@ -66,12 +66,12 @@ bool DatagramReceiver::deliver(const wire::Datagram& datagram) {
     return deliver_datagram(*queue_pair, datagram, &waker_);
   }
   if (!std::exchange(has_noted_a_drop_, true))
-    trace::note(subject_, trace::Note::datagram_undeliverable);
+    trace::note(trace_id_, trace::Note::datagram_undeliverable);
   return true;
 }
 
-bool DatagramReceiver::detach(Parting /*parting*/) {
-  if (std::exchange(bytes_, nullptr) != nullptr) trace::message_counts(subject_, counts_);
+bool DatagramReceiver::detach(DetachMode /*parting*/) {
+  if (std::exchange(bytes_, nullptr) != nullptr) trace::message_counts(trace_id_, counts_);
   waiting_.reset();
   buffer_.reset();
   return false;

@@ -19,10 +19,10 @@ class DatagramReceiver final : public StreamUser {
   DatagramReceiver(core::Device& device, SourceCheck may_be_source)
       : device_{device}, may_be_source_{std::move(may_be_source)} {}
 
-  void bind(const trace::Subject& subject, const progress::Waker& waker) override;
+  void bind(const trace::TraceId& trace_id, const progress::Waker& waker) override;
   void start(link::ByteStream& bytes, const Opening& opening) override;
   Report run(bool hung_up) override;
-  bool detach(Parting parting) override;
+  bool detach(DetachMode detach_mode) override;
 
  private:
   enum class Stop : std::uint8_t { needs_bytes, needs_receive, malformed };
@@ -31,12 +31,12 @@ class DatagramReceiver final : public StreamUser {
 
   core::Device& device_;
   SourceCheck may_be_source_;
-  trace::Subject subject_;
+  trace::TraceId trace_id_;
   progress::Waker waker_;
   link::ByteStream* bytes_ = nullptr;
   wire::Framing framing_;
   trace::MessageCounts counts_;
-  link::BufferPool::Loan buffer_;  // held only while it has undelivered bytes
+  link::BufferPool::Handle buffer_;  // held only while it has undelivered bytes
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   std::optional<wire::Datagram> waiting_;  // in the buffer, before `begin_`

@@ -18,9 +18,9 @@ constexpr std::chrono::seconds kPauseAfterFailure{1};
 
 }  // namespace
 
-Outlet::Result DatagramSender::send(const wire::DatagramHeader& header,
-                                    const core::ResolvedList& payload,
-                                    const std::weak_ptr<core::Channel>& sender) {
+Sink::Result DatagramSender::send(const wire::DatagramHeader& header,
+                                  const core::ResolvedList& payload,
+                                  const std::weak_ptr<core::Channel>& sender) {
   const std::scoped_lock lock{mutex_};
   if (closed_from_) return has_closed() ? Result::closed : Result::dropped;
   if (bytes_ == nullptr || !bytes_->flush()) {
@@ -57,16 +57,16 @@ bool DatagramSender::is_closed() {
   return has_closed();
 }
 
-void DatagramSender::bind(const trace::Subject& subject, const progress::Waker& waker) {
+void DatagramSender::bind(const trace::TraceId& trace_id, const progress::Waker& waker) {
   const std::scoped_lock lock{mutex_};
-  subject_ = subject;
+  trace_id_ = trace_id;
   waker_ = waker;
 }
 
 void DatagramSender::start(link::ByteStream& bytes, const Opening& opening) {
   const std::scoped_lock lock{mutex_};
   bytes_ = &bytes;
-  framing_ = {.crc = opening.terms.crc, .markers = opening.terms.send_markers};
+  framing_ = {.crc = opening.mpa_parameters.crc, .markers = opening.mpa_parameters.send_markers};
 }
 
 StreamUser::Report DatagramSender::run(bool /*hung_up*/) {
@@ -86,11 +86,11 @@ StreamUser::Report DatagramSender::run(bool /*hung_up*/) {
   return report;
 }
 
-bool DatagramSender::detach(Parting /*parting*/) {
+bool DatagramSender::detach(DetachMode /*parting*/) {
   const std::scoped_lock lock{mutex_};
   closed_from_ = progress::now();
   if (std::exchange(bytes_, nullptr) != nullptr) {
-    trace::message_counts(subject_, counts_);
+    trace::message_counts(trace_id_, counts_);
   } else {
     *closed_from_ += kPauseAfterFailure;
   }

@@ -7,29 +7,29 @@
 #include <vector>
 
 #include "trace/message_counts.hpp"
-#include "transport/channels/datagram/outlet.hpp"
+#include "transport/channels/datagram/sink.hpp"
 #include "transport/channels/stream_user.hpp"
 #include "transport/system/mutex.hpp"
 
 namespace iwarp::channels {
 
-class DatagramSender final : public Outlet, public StreamUser {
+class DatagramSender final : public Sink, public StreamUser {
  public:
   Result send(const wire::DatagramHeader& header, const core::ResolvedList& payload,
               const std::weak_ptr<core::Channel>& sender) override;
   bool is_closed();
 
-  void bind(const trace::Subject& subject, const progress::Waker& waker) override;
+  void bind(const trace::TraceId& trace_id, const progress::Waker& waker) override;
   void start(link::ByteStream& bytes, const Opening& opening) override;
   Report run(bool hung_up) override;
-  bool detach(Parting parting) override;
+  bool detach(DetachMode detach_mode) override;
 
  private:
   bool has_closed() const { return closed_from_ && progress::now() >= *closed_from_; }
   void wake_senders();
 
   Mutex mutex_;
-  trace::Subject subject_;
+  trace::TraceId trace_id_;
   progress::Waker waker_;
   link::ByteStream* bytes_ = nullptr;
   wire::Framing framing_;

@@ -5,17 +5,17 @@
 namespace iwarp::channels {
 
 bool Answers::take(const wire::Segment& segment, Bytes ulpdu) {
-  Breach breach;
+  MaybeViolation violation;
   switch (segment.header.opcode) {
-    case wire::Opcode::read_response: breach = take_read_response(segment); break;
-    case wire::Opcode::atomic_response: breach = take_atomic_response(segment); break;
+    case wire::Opcode::read_response: violation = take_read_response(segment); break;
+    case wire::Opcode::atomic_response: violation = take_atomic_response(segment); break;
     case wire::Opcode::terminate: take_terminate(segment); break;
     default: {
       const auto control = wire::Control::parse(segment);
       return control && take_control(*control);
     }
   }
-  if (breach) state_.fail(*breach, ulpdu);
+  if (violation) state_.fail(*violation, ulpdu);
   return true;
 }
 
@@ -64,7 +64,7 @@ void Answers::take_acknowledgement(std::uint32_t sequence) {
   requester.report_delivered(delivered_);
 }
 
-Answers::Breach Answers::take_read_response(const wire::Segment& segment) {
+Answers::MaybeViolation Answers::take_read_response(const wire::Segment& segment) {
   const wire::SegmentHeader& header = segment.header;
   if (awaits_probe()) {
     if (!segment.payload.empty() || !header.last) return wire::kSinkOutOfBounds;
@@ -83,7 +83,7 @@ Answers::Breach Answers::take_read_response(const wire::Segment& segment) {
     if (header.stag != sink.stag) return wire::kSinkStagInvalid;
     if (header.offset != sink.address + read_offset_) return wire::kSinkOutOfBounds;
     if (!state_.requester.place_response(read_offset_, segment.payload))
-      return state_.peer == Peer::ours ? Breach{} : wire::kSinkStagInvalid;
+      return state_.peer == Peer::ours ? MaybeViolation{} : wire::kSinkStagInvalid;
   }
   read_offset_ += static_cast<std::uint32_t>(segment.payload.size());
   if (header.last) {
@@ -95,7 +95,7 @@ Answers::Breach Answers::take_read_response(const wire::Segment& segment) {
   return std::nullopt;
 }
 
-Answers::Breach Answers::take_atomic_response(const wire::Segment& segment) {
+Answers::MaybeViolation Answers::take_atomic_response(const wire::Segment& segment) {
   if (segment.header.msn != ++atomic_responses_) return wire::kBadMsn;
   if (segment.header.offset != 0) return wire::kBadMessageOffset;
   if (!segment.header.last) return wire::kMalformedMessage;

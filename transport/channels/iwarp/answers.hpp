@@ -19,12 +19,12 @@ class Answers {
   bool is_inside_message() const { return read_offset_ != 0; }
 
  private:
-  using Breach = std::optional<wire::Violation>;
+  using MaybeViolation = std::optional<wire::Violation>;
 
   bool take_control(const wire::Control& control);
   void take_acknowledgement(std::uint32_t sequence);
-  Breach take_read_response(const wire::Segment& segment);
-  Breach take_atomic_response(const wire::Segment& segment);
+  MaybeViolation take_read_response(const wire::Segment& segment);
+  MaybeViolation take_atomic_response(const wire::Segment& segment);
   void take_terminate(const wire::Segment& segment);
   std::optional<std::uint64_t> refused_by(const wire::Terminate& terminate) const;
   // That Read is always the first.

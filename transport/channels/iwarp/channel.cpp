@@ -23,8 +23,8 @@ constexpr std::uint64_t kMostUnacknowledged = 1U << 20;
 
 IwarpChannel::Stream::Stream(core::QueuePair& queue_pair, IwarpChannel& channel,
                              link::ByteStream& bytes, const Opening& opening)
-    : state{queue_pair.context(), queue_pair.requester(), queue_pair.responder(),
-            opening.terms,        opening.peer,           opening.greets},
+    : state{queue_pair.context(),   queue_pair.requester(), queue_pair.responder(),
+            opening.mpa_parameters, opening.peer,           opening.greets},
       transmitter{state, bytes},
       receiver{state, bytes, channel},
       allows_shared_memory{opening.allows_shared_memory},
@@ -40,11 +40,11 @@ std::shared_ptr<IwarpChannel> IwarpChannel::attach(core::QueuePair& queue_pair,
   return channel;
 }
 
-void IwarpChannel::bind(const trace::Subject& subject, const progress::Waker& waker) {
+void IwarpChannel::bind(const trace::TraceId& trace_id, const progress::Waker& waker) {
   queue_pair_->serve([&] {
     if (is_stopped_) return;
     waker_ = waker;
-    queue_pair_->context().subject = subject;
+    queue_pair_->context().trace_id = trace_id;
     queue_pair_->depend_on(waker.engine());
   });
 }
@@ -60,7 +60,7 @@ void IwarpChannel::start(link::ByteStream& bytes, const Opening& opening) {
     stream_.emplace(*queue_pair_, *this, bytes, opening);
     // What a faulty request does to the connection depends on who the peer is.
     queue_pair_->requester().hold_local_errors(opening.peer == Peer::unknown);
-    queue_pair_->report_established(opening.terms.ird, opening.terms.ord);
+    queue_pair_->report_established(opening.mpa_parameters.ird, opening.mpa_parameters.ord);
     queue_pair_->report_peer_path(peer_path_);
     // The RTR leaves before the application can post, so it has a TCP segment to itself.
     if (stream_->state.is_initiator()) stream_->transmitter.run();
@@ -299,7 +299,7 @@ void IwarpChannel::stop(core::Stop why) {
   if (!is_detached_) waker_.wake();
 }
 
-void IwarpChannel::end_stream(std::optional<wire::Control::Kind> last_word) {
+void IwarpChannel::end_stream(std::optional<wire::Control::Kind> final_control) {
   StreamState& state = stream_->state;
   if (stream_->shared) stream_->shared->end();
   if (bytes_ != nullptr) {
@@ -311,24 +311,24 @@ void IwarpChannel::end_stream(std::optional<wire::Control::Kind> last_word) {
     release_held_requests();
     if (const auto& error = state.error) {
       const wire::Violation violation = error->violation;
-      trace::terminate(state.context.subject, error->terminate, violation.layer, violation.type,
+      trace::terminate(state.context.trace_id, error->terminate, violation.layer, violation.type,
                        violation.code, wire::describe(violation));
       state.context.termination = {violation, error->terminate == trace::Direction::sent};
       end_ = End::terminated;
     }
-    stream_->transmitter.finish(last_word);
+    stream_->transmitter.finish(final_control);
   }
-  trace::message_counts(state.context.subject, state.counts);
+  trace::message_counts(state.context.trace_id, state.counts);
   state.responder.stop_waiting();
   state.requester.hold_local_errors(false);
   waker_.cancel_deferral();
   stream_.reset();
 }
 
-bool IwarpChannel::detach(Parting parting) {
+bool IwarpChannel::detach(DetachMode detach_mode) {
   bool goes_on = false;
   queue_pair_->serve([&] {
-    goes_on = parting == Parting::keep_queued && stream_ && stream_->close_deadline &&
+    goes_on = detach_mode == DetachMode::keep_queued && stream_ && stream_->close_deadline &&
               stream_->receiver.queued_bytes() != 0 && stream_->state.peer != Peer::ours &&
               !stream_->state.error;
     if (stream_ && !goes_on) end_stream();
@@ -336,7 +336,7 @@ bool IwarpChannel::detach(Parting parting) {
     if (goes_on) return queue_pair_->requester().report_peer_lost();
     is_detached_ = true;
     if (end_ == End::none) end_ = End::closed_locally;
-    if (!is_stopped_ && parting != Parting::exit) queue_pair_->report_disconnected();
+    if (!is_stopped_ && detach_mode != DetachMode::exit) queue_pair_->report_disconnected();
   });
   return goes_on;
 }

@@ -27,10 +27,10 @@ class IwarpChannel final : public core::Channel,
   IwarpChannel(core::QueuePair& queue_pair, DemandObserver on_demand)
       : queue_pair_{queue_pair.shared_from_this()}, on_demand_{std::move(on_demand)} {}
 
-  void bind(const trace::Subject& subject, const progress::Waker& waker) override;
+  void bind(const trace::TraceId& trace_id, const progress::Waker& waker) override;
   void start(link::ByteStream& bytes, const Opening& opening) override;
   Report run(bool hung_up) override;
-  bool detach(Parting parting) override;
+  bool detach(DetachMode detach_mode) override;
   core::QueuePair* queue_pair() const override { return queue_pair_.get(); }
 
   // Before start().
@@ -78,7 +78,7 @@ class IwarpChannel final : public core::Channel,
   bool is_time_to_close();
   bool release_held_requests();
   void settle_error(bool has_ended);
-  void end_stream(std::optional<wire::Control::Kind> last_word = {});
+  void end_stream(std::optional<wire::Control::Kind> final_control = {});
 
   std::shared_ptr<core::QueuePair> queue_pair_;
   DemandObserver on_demand_;

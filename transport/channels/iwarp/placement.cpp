@@ -19,8 +19,8 @@ using wire::Segment;
 
 bool Placement::deliver(const Segment& segment, Bytes ulpdu) {
   const wire::SegmentHeader& header = segment.header;
-  if (const Breach breach = check(segment)) {
-    state_.fail(*breach, ulpdu);
+  if (const MaybeViolation violation = check(segment)) {
+    state_.fail(*violation, ulpdu);
     return true;
   }
   const Verdict verdict = dispatch(segment);
@@ -40,15 +40,15 @@ bool Placement::deliver(const Segment& segment, Bytes ulpdu) {
 
 void Placement::take_rtr(const Segment& segment, Bytes ulpdu) {
   const wire::SegmentHeader& header = segment.header;
-  const cm::Rtr rtr = state_.terms.rtr;
+  const cm::Rtr rtr = state_.mpa_parameters.rtr;
   const auto read = wire::ReadRequest::parse(segment.payload);
   const bool matches =
       rtr == cm::Rtr::read
           ? header.opcode == Opcode::read_request && read && read->size == 0
           : header.opcode == (rtr == cm::Rtr::write ? Opcode::write : Opcode::send) &&
                 header.last && segment.payload.empty();
-  if (const Breach breach = matches ? check(segment) : wire::kNoMatchingRtr)
-    return state_.fail(*breach, ulpdu);
+  if (const MaybeViolation violation = matches ? check(segment) : wire::kNoMatchingRtr)
+    return state_.fail(*violation, ulpdu);
 
   if (rtr == cm::Rtr::send) {
     ++sends_received_;
@@ -65,7 +65,7 @@ void Placement::take_rtr(const Segment& segment, Bytes ulpdu) {
 }
 
 // TCP keeps the order, so only the next segment of the next message can be right.
-Placement::Breach Placement::check(const Segment& segment) const {
+Placement::MaybeViolation Placement::check(const Segment& segment) const {
   const wire::SegmentHeader& header = segment.header;
   if (header.opcode == Opcode::write) return std::nullopt;
   const bool is_request = wants_response(header.opcode);
@@ -75,17 +75,18 @@ Placement::Breach Placement::check(const Segment& segment) const {
 
   if (!header.last || header.offset != 0) return wire::kMalformedMessage;
   if (!is_request)
-    return segment.payload.size() == wire::kImmediateSize ? Breach{} : wire::kMalformedMessage;
+    return segment.payload.size() == wire::kImmediateSize ? MaybeViolation{}
+                                                          : wire::kMalformedMessage;
   const auto read = wire::ReadRequest::parse(segment.payload);
   if (header.opcode == Opcode::read_request ? !read : !wire::AtomicRequest::parse(segment.payload))
     return wire::kMalformedMessage;
-  return has_room_for_response(read && read->size == 0) ? Breach{} : wire::kNoBuffer;
+  return has_room_for_response(read && read->size == 0) ? MaybeViolation{} : wire::kNoBuffer;
 }
 
 bool Placement::has_room_for_response(bool is_empty_read) const {
   const bool is_lenient = !state_.context.profile().refused.has(core::Habit::read_with_ord_zero);
-  std::size_t ird = state_.terms.ird;
-  if (is_lenient && !state_.terms.ird_negotiated) ird = core::kMaxReadDepth;
+  std::size_t ird = state_.mpa_parameters.ird;
+  if (is_lenient && !state_.mpa_parameters.ird_negotiated) ird = core::kMaxReadDepth;
   // Adapters open with an empty Read even in revision 1, and a forgiving peer reads with ORD 0.
   if (is_lenient || is_empty_read) ird = std::max<std::size_t>(ird, 1);
   return state_.owed.size() < ird;

@@ -21,9 +21,9 @@ class Placement {
   bool is_inside_message() const { return send_offset_ != 0 || write_size_ != 0; }
 
  private:
-  using Breach = std::optional<wire::Violation>;
+  using MaybeViolation = std::optional<wire::Violation>;
 
-  Breach check(const wire::Segment& segment) const;
+  MaybeViolation check(const wire::Segment& segment) const;
   bool has_room_for_response(bool is_empty_read) const;
   void owe(const OwedResponse& response);
   bool belongs_to_next_send(Bytes immediate) const;

@@ -13,7 +13,7 @@ Receiver::Receiver(StreamState& state, link::ByteStream& stream, core::Channel& 
       stream_{stream},
       placement_{state, channel},
       answers_{state},
-      framing_{.crc = state.terms.crc, .markers = state.terms.receive_markers} {}
+      framing_{.crc = state.mpa_parameters.crc, .markers = state.mpa_parameters.receive_markers} {}
 
 Receiver::Result Receiver::run(bool hung_up) {
   if (state_.error) return discard_input(stream_);
@@ -90,7 +90,7 @@ void Receiver::take(Bytes ulpdu) {
       answers_.take(segment, ulpdu)) {
     return;
   }
-  if (is_first && state_.terms.rtr != cm::Rtr::none) {
+  if (is_first && state_.mpa_parameters.rtr != cm::Rtr::none) {
     placement_.take_rtr(segment, ulpdu);
   } else {
     if (is_first && state_.peer == Peer::unknown) state_.peer = Peer::other;

@@ -43,7 +43,7 @@ class Receiver {
   Placement placement_;
   Answers answers_;
   wire::Framing framing_;
-  link::BufferPool::Loan buffer_;  // held only while it has undelivered bytes
+  link::BufferPool::Handle buffer_;  // held only while it has undelivered bytes
   std::size_t begin_ = 0;
   std::size_t end_ = 0;
   SegmentQueue queued_;

@@ -54,7 +54,7 @@ class SegmentQueue {
   static constexpr std::size_t kLengthSize = 2;
   static constexpr std::size_t kMostWorthKeeping = std::size_t{1} << 20;
 
-  Pool::Loan bytes_;  // each ULPDU follows its length
+  Pool::Handle bytes_;  // each ULPDU follows its length
   std::size_t begin_ = 0;
 };
 

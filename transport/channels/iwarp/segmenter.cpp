@@ -54,8 +54,8 @@ void Segmenter::frame(wire::SegmentHeader header, std::size_t share, std::size_t
 
 bool Segmenter::add_segment() {
   // Only ours takes a greeting ahead of a Send RTR, which has no room for one.
-  if (cursor_.owes_rtr &&
-      (state_.peer != Peer::ours || state_.terms.rtr != cm::Rtr::send || cursor_.has_greeted)) {
+  if (cursor_.owes_rtr && (state_.peer != Peer::ours ||
+                           state_.mpa_parameters.rtr != cm::Rtr::send || cursor_.has_greeted)) {
     return add_rtr();
   }
   if (add_due_control()) return true;
@@ -101,7 +101,7 @@ bool Segmenter::may_send_request() const {
 // responder's time. So requests wait until half of them are free, as the rest keep it busy.
 bool Segmenter::is_below_ord() const {
   constexpr std::uint32_t kLongResponse = 1U << 15;
-  const std::uint32_t ord = std::max<std::uint32_t>(state_.terms.ord, 1);
+  const std::uint32_t ord = std::max<std::uint32_t>(state_.mpa_parameters.ord, 1);
   const std::uint32_t outstanding = cursor_.requests - state_.responses_received;
   if (outstanding >= ord) return false;
   if (outstanding <= ord - ord / 2 || cursor_.requests != state_.sent.requests) return true;
@@ -112,9 +112,9 @@ bool Segmenter::is_below_ord() const {
 bool Segmenter::add_rtr() {
   const std::uint64_t offset = state_.greets ? wire::kGreeting : 0;
   cursor_.owes_rtr = false;
-  if (state_.terms.rtr == cm::Rtr::send) return add_message({.opcode = Opcode::send}, {});
+  if (state_.mpa_parameters.rtr == cm::Rtr::send) return add_message({.opcode = Opcode::send}, {});
   cursor_.has_greeted |= state_.greets;
-  return state_.terms.rtr == cm::Rtr::read
+  return state_.mpa_parameters.rtr == cm::Rtr::read
              ? add_empty_read(wire::kUnusedStag, offset)
              : add_message({.opcode = Opcode::write, .stag = wire::kUnusedStag, .offset = offset},
                            {});

@@ -20,18 +20,18 @@ wire::Opcode opcode_of(Operation operation) {
 
 // Whatever is not permitted, or has run out, leaves the requests on the stream.
 template <typename Step>
-void attempt(const trace::Subject& subject, Step step) {
+void attempt(const trace::TraceId& trace_id, Step step) {
   try {
     step();
   } catch (const std::system_error& error) {
-    trace::channel(subject, "tcp", error.what());
+    trace::channel(trace_id, "tcp", error.what());
   }
 }
 
 }  // namespace
 
 void SharedPath::offer() {
-  attempt(owner_.state.context.subject, [this] {
+  attempt(owner_.state.context.trace_id, [this] {
     receiver_.emplace();
     owner_.transmitter.send_control({Kind::memory_socket, receiver_->name()});
     owner_.transmitter.send_control({Kind::memory_token, receiver_->token()});
@@ -57,13 +57,13 @@ void SharedPath::take(const wire::Control& control) {
 void SharedPath::send_memory(std::uint64_t token) {
   const std::uint64_t name = *std::exchange(socket_name_, std::nullopt);
   if (owner_.allows_memory)
-    attempt(owner_.state.context.subject, [&] { memory_ = shm::make_and_send(name, token); });
+    attempt(owner_.state.context.trace_id, [&] { memory_ = shm::make_and_send(name, token); });
   owner_.transmitter.send_control({Kind::memory_sent, memory_ ? 1U : 0U});
 }
 
 void SharedPath::map_memory(bool was_sent) {
   if (was_sent) {
-    attempt(owner_.state.context.subject, [this] { memory_ = receiver_->receive(); });
+    attempt(owner_.state.context.trace_id, [this] { memory_ = receiver_->receive(); });
     owner_.transmitter.send_control({Kind::memory_mapped, memory_ ? 1U : 0U});
   }
   receiver_.reset();
@@ -75,8 +75,8 @@ void SharedPath::start() {
   channel_.emplace(*memory_, state.is_initiator() ? 0 : 1, *owner_.queue_pair, owner_.channel,
                    state.counts);
   state.carries_requests = false;
-  owner_.transmitter.tampering().note_bypass();
-  trace::channel(state.context.subject, "shared_memory");
+  owner_.transmitter.injected_faults().note_bypass();
+  trace::channel(state.context.trace_id, "shared_memory");
 }
 
 void SharedPath::transmit() {

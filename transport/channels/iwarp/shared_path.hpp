@@ -59,7 +59,7 @@ class SharedPath final : public progress::Pollable,
   void map_memory(bool was_sent);
   void start();
   bool is_open() const { return channel_ && !has_ended_ && !owner_.state.error; }
-  bool may_exchange() const { return is_open() && !owner_.transmitter.tampering().mutes(); }
+  bool may_exchange() const { return is_open() && !owner_.transmitter.injected_faults().mutes(); }
   void exchange();
   void acknowledge_or_defer(bool has_news);
   void ring_if_due(bool is_idle = false);

@@ -68,7 +68,7 @@ struct StreamState {
   core::Context& context;
   core::Requester& requester;
   core::Responder& responder;
-  cm::Terms terms;
+  cm::MpaParameters mpa_parameters;
   Peer peer;
   bool greets;
 
@@ -90,7 +90,7 @@ struct StreamState {
   trace::MessageCounts counts;
   std::optional<StreamError> error;
 
-  bool is_initiator() const { return terms.role == cm::Role::initiator; }
+  bool is_initiator() const { return mpa_parameters.role == cm::Role::initiator; }
   bool owes_acknowledgement(const Cursor& cursor) const {
     return peer == Peer::ours && cursor.acknowledged != carried_out;
   }

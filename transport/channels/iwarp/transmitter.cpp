@@ -33,7 +33,7 @@ constexpr progress::Duration kLongestLookGap = 50ms;
 
 Transmitter::Transmitter(StreamState& state, link::ByteStream& stream)
     : state_{state}, stream_{stream}, started_{now()}, may_speak_{state.is_initiator()} {
-  state_.sent.owes_rtr = state.is_initiator() && state.terms.rtr != cm::Rtr::none;
+  state_.sent.owes_rtr = state.is_initiator() && state.mpa_parameters.rtr != cm::Rtr::none;
 }
 
 bool Transmitter::run(bool acknowledges) {
@@ -46,13 +46,13 @@ bool Transmitter::run(bool acknowledges) {
   return batches == kBatchesPerTurn;
 }
 
-void Transmitter::finish(std::optional<wire::Control::Kind> last_word) {
+void Transmitter::finish(std::optional<wire::Control::Kind> final_control) {
   if (state_.peer == Peer::other) report_what_has_left();
-  if (state_.error) last_word = wire::Control::Kind::stopped;
+  if (state_.error) final_control = wire::Control::Kind::stopped;
   const bool is_told = state_.error && state_.error->terminate == trace::Direction::received;
   const bool terminates = state_.error && !is_told;
   if (state_.peer == Peer::ours && !is_told &&
-      (last_word || state_.owes_acknowledgement(state_.sent))) {
+      (final_control || state_.owes_acknowledgement(state_.sent))) {
     std::array<std::byte, 128> storage;
     std::array<iovec, 2> pieces;
     wire::FpduBatch batch{framing(), storage, pieces};
@@ -60,7 +60,8 @@ void Transmitter::finish(std::optional<wire::Control::Kind> last_word) {
     while (segmenter.add_due_control()) {
     }
     // A Terminate is about the oldest request, unless this comes first.
-    if (last_word && (!terminates || !state_.owed.empty())) segmenter.add_control({*last_word});
+    if (final_control && (!terminates || !state_.owed.empty()))
+      segmenter.add_control({*final_control});
     stream_.enqueue(std::span{storage}.first(batch.size()));
     state_.sent = segmenter.cursor();
   }
@@ -101,7 +102,8 @@ bool Transmitter::has_work(bool acknowledges) const {
 }
 
 std::optional<progress::Time> Transmitter::holding_until() const {
-  if (!is_holding() || state_.terms.rtr != cm::Rtr::none || is_stalled_) return std::nullopt;
+  if (!is_holding() || state_.mpa_parameters.rtr != cm::Rtr::none || is_stalled_)
+    return std::nullopt;
   return started_ + kResponderHold;
 }
 
@@ -111,8 +113,8 @@ std::optional<progress::Time> Transmitter::deadline() const {
 
 std::optional<progress::Time> Transmitter::next_rtr_repeat() const {
   if (state_.peer_has_sent || state_.peer == Peer::ours || rtr_repeats_ == kRtrRepeats.size() ||
-      !state_.is_initiator() || state_.terms.rtr != cm::Rtr::write ||
-      is_loopback(state_.context.subject.remote)) {
+      !state_.is_initiator() || state_.mpa_parameters.rtr != cm::Rtr::write ||
+      is_loopback(state_.context.trace_id.remote)) {
     return std::nullopt;
   }
   return started_ + kRtrRepeats.at(rtr_repeats_);
@@ -130,13 +132,13 @@ bool Transmitter::may_send() {
   core::Context& context = state_.context;
   if (state_.peer_has_sent) {
     if (is_stalled_)
-      trace::stall(context.subject, context.number, trace::Awaited::initiator, false);
+      trace::stall(context.trace_id, context.number, trace::Awaited::initiator, false);
     return may_speak_ = true;
   }
   const auto until = holding_until();
   if (!until || now() < *until) return false;
   is_stalled_ = context.profile().refused.has(core::Habit::responder_sent_first);
-  if (is_stalled_) trace::stall(context.subject, context.number, trace::Awaited::initiator, true);
+  if (is_stalled_) trace::stall(context.trace_id, context.number, trace::Awaited::initiator, true);
   return may_speak_ = !is_stalled_ && context.allows(core::Habit::responder_sent_first);
 }
 
@@ -147,8 +149,9 @@ bool Transmitter::send_batch() {
   // An adapter needs each FPDU to fit a TCP segment (RFC 5041 section 5.2), and the MSS changes as
   // a connection lives. Ours needs nothing of the kind.
   const std::size_t max_ulpdu =
-      state_.peer == Peer::ours ? wire::kMaxUlpdu
-                                : wire::mulpdu(stream_.segment_size(), state_.terms.send_markers);
+      state_.peer == Peer::ours
+          ? wire::kMaxUlpdu
+          : wire::mulpdu(stream_.segment_size(), state_.mpa_parameters.send_markers);
   Segmenter segmenter{state_, batch, max_ulpdu};
   boost::container::static_vector<Cursor, kFpdusPerBatch> after;
   while (after.size() < after.capacity() && segmenter.add_segment())
@@ -181,7 +184,7 @@ void Transmitter::commit(const Cursor& cursor) {
     const OwedResponse& response = state_.owed.front();
     const auto* read = std::get_if<wire::ReadRequest>(&response.message);
     const bool answers_rtr =
-        response.msn == 1 && state_.terms.rtr == cm::Rtr::read && !state_.is_initiator();
+        response.msn == 1 && state_.mpa_parameters.rtr == cm::Rtr::read && !state_.is_initiator();
     if (read != nullptr && !answers_rtr && read->sink_stag != wire::kProbeStag)
       ++state_.counts.read_response;
     state_.owed.pop_front();
@@ -211,8 +214,8 @@ void Transmitter::report_what_has_left() {
 }
 
 wire::Framing Transmitter::framing() const {
-  return {.crc = state_.terms.crc,
-          .markers = state_.terms.send_markers,
+  return {.crc = state_.mpa_parameters.crc,
+          .markers = state_.mpa_parameters.send_markers,
           .offset = state_.sent.stream_offset};
 }
 

@@ -14,8 +14,8 @@ class Transmitter {
   // give others a turn. An acknowledgement goes along with anything, but alone only if asked.
   bool run(bool acknowledges = true);
   // The last FPDUs, whatever the room: the acknowledgement that is owed, and then a Terminate if
-  // the stream's error needs one, or else `last_word` if the peer is ours.
-  void finish(std::optional<wire::Control::Kind> last_word);
+  // the stream's error needs one, or else `final_control` if the peer is ours.
+  void finish(std::optional<wire::Control::Kind> final_control);
   // At once, whatever the room.
   void send_control(const wire::Control& control);
 
@@ -23,7 +23,7 @@ class Transmitter {
   bool is_holding() const { return !may_speak_ && has_requests(); }
   // When run() has something to do although nothing was posted and nothing has come.
   std::optional<progress::Time> deadline() const;
-  link::Tampering& tampering() const { return stream_.tampering; }
+  link::InjectedFaults& injected_faults() const { return stream_.injected_faults; }
 
  private:
   progress::Time now() const { return state_.context.device().scheduler().now(); }

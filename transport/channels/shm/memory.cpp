@@ -24,10 +24,10 @@ AbstractSocketName socket_name(std::uint64_t name) {
 int open_socket() { return ::socket(AF_UNIX, SOCK_DGRAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0); }
 
 // A token, and room for one descriptor.
-struct Envelope {
-  explicit Envelope(std::uint64_t value = 0) : token{value} {}
-  Envelope(const Envelope&) = delete;
-  Envelope& operator=(const Envelope&) = delete;
+struct DescriptorMessage {
+  explicit DescriptorMessage(std::uint64_t value = 0) : token{value} {}
+  DescriptorMessage(const DescriptorMessage&) = delete;
+  DescriptorMessage& operator=(const DescriptorMessage&) = delete;
 
   std::uint64_t token;
   iovec body{&token, sizeof token};
@@ -75,14 +75,14 @@ MemoryReceiver::MemoryReceiver()
 
 Memory MemoryReceiver::receive() const {
   for (int tries = 0; tries < kMostDatagramsOfStrangers; ++tries) {
-    Envelope envelope;
-    if (::recvmsg(socket_.get(), &envelope.message, MSG_CMSG_CLOEXEC) < 0) break;
-    const cmsghdr* rights = CMSG_FIRSTHDR(&envelope.message);
+    DescriptorMessage descriptor_message;
+    if (::recvmsg(socket_.get(), &descriptor_message.message, MSG_CMSG_CLOEXEC) < 0) break;
+    const cmsghdr* rights = CMSG_FIRSTHDR(&descriptor_message.message);
     if (rights == nullptr || rights->cmsg_len != CMSG_LEN(sizeof(int))) continue;
     int fd = -1;
     std::memcpy(&fd, CMSG_DATA(rights), sizeof fd);
     const Descriptor file{fd};
-    if (envelope.token != token_) continue;
+    if (descriptor_message.token != token_) continue;
     require_safe_to_map(file);
     return map(file);
   }
@@ -103,17 +103,18 @@ Descriptor make_file() {
 
 void send_file(const Descriptor& file, std::uint64_t name, std::uint64_t token) {
   const AbstractSocketName address = socket_name(name);
-  Envelope envelope{token};
-  envelope.message.msg_name = const_cast<sockaddr*>(address.get());
-  envelope.message.msg_namelen = address.size();
-  cmsghdr* rights = CMSG_FIRSTHDR(&envelope.message);
+  DescriptorMessage descriptor_message{token};
+  descriptor_message.message.msg_name = const_cast<sockaddr*>(address.get());
+  descriptor_message.message.msg_namelen = address.size();
+  cmsghdr* rights = CMSG_FIRSTHDR(&descriptor_message.message);
   rights->cmsg_len = CMSG_LEN(sizeof(int));
   rights->cmsg_level = SOL_SOCKET;
   rights->cmsg_type = SCM_RIGHTS;
   const int fd = file.get();
   std::memcpy(CMSG_DATA(rights), &fd, sizeof fd);
   const Descriptor socket{checked(open_socket(), "socket")};
-  if (::sendmsg(socket.get(), &envelope.message, MSG_NOSIGNAL) < 0) throw_error(errno, "sendmsg");
+  if (::sendmsg(socket.get(), &descriptor_message.message, MSG_NOSIGNAL) < 0)
+    throw_error(errno, "sendmsg");
 }
 
 Memory make_and_send(std::uint64_t name, std::uint64_t token) {

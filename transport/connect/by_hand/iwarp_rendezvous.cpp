@@ -49,7 +49,7 @@ Rendezvous::Route IwarpRendezvous::route(std::uint32_t /*number*/, const ibv_ah_
 }
 
 bool IwarpRendezvous::admits(const Caller& caller) {
-  const std::uint64_t proof = caller.introduction.callee_proof;
+  const std::uint64_t proof = caller.hello.callee_proof;
   if (proof == 0 ? caller.is_same_user : proof == identity_.request_proof()) return true;
   caller.connection->close();
   return false;
@@ -58,7 +58,7 @@ bool IwarpRendezvous::admits(const Caller& caller) {
 bool IwarpRendezvous::is_proven(Caller& caller, const Side& side) {
   const Identity& peer = side.route.peer;
   return caller.is_same_user ||
-         (peer.secret != 0 && caller.introduction.caller.secret == peer.request_proof());
+         (peer.secret != 0 && caller.hello.caller.secret == peer.request_proof());
 }
 
 bool IwarpRendezvous::is_intended(const Route& route, const Address& local,

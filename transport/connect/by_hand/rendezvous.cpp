@@ -13,7 +13,7 @@ constexpr std::size_t kBacklog = 1024;
 // How long a call is tried again while the peer's process has no queue pair in INIT.
 constexpr std::chrono::minutes kRefusalGrace{10};
 
-using Purpose = Introduction::Purpose;
+using Purpose = Hello::Purpose;
 
 // A link-local address has another scope on each host.
 auto key_of(const Address& listener, std::uint32_t number) {
@@ -23,14 +23,14 @@ auto key_of(const Address& listener, std::uint32_t number) {
 }  // namespace
 
 // Hand-set limits are not enforced on InfiniBand's terms, so each side allows the most.
-cm::Offer Rendezvous::offer_with(std::vector<std::byte> private_data) {
+cm::ConnParam Rendezvous::offer_with(std::vector<std::byte> private_data) {
   return {std::move(private_data), core::kMaxReadDepth, core::kMaxReadDepth};
 }
 
 bool Rendezvous::Caller::claims_to_be_peer_of(const Side& side) const {
-  return key_of(introduction.caller.listener, introduction.caller_queue_pair) ==
+  return key_of(hello.caller.listener, hello.caller_queue_pair) ==
              key_of(side.route.peer.listener, side.peer_queue_pair) &&
-         introduction.type == side.type;
+         hello.type == side.type;
 }
 
 Rendezvous::Rendezvous(core::Device& device, Settings settings)
@@ -43,19 +43,20 @@ Rendezvous::Rendezvous(core::Device& device, Settings settings)
 }
 
 void Rendezvous::listen_on(link::Socket& socket) {
-  if (!watch_.waker()) watch_.start(shared_from_this());
+  if (!registration_.waker()) registration_.start(shared_from_this());
   listeners_.reserve(listeners_.size() + 1);
-  listeners_.push_back(Listener::start(settings_, socket, kBacklog,
-                                       [this, index = listeners_.size(), waker = watch_.waker()] {
-                                         const std::scoped_lock lock{requests_mutex_};
-                                         requests_.push_back(index);
-                                         waker.wake();
-                                       }));
+  listeners_.push_back(
+      Listener::start(settings_, socket, kBacklog,
+                      [this, index = listeners_.size(), waker = registration_.waker()] {
+                        const std::scoped_lock lock{requests_mutex_};
+                        requests_.push_back(index);
+                        waker.wake();
+                      }));
 }
 
 void Rendezvous::close() {
   const std::scoped_lock lock{mutex_};
-  watch_.stop();
+  registration_.stop();
   for (const auto& listener : listeners_) listener->close();
   for (const auto& [number, caller] : std::exchange(callers_, {})) caller.connection->close();
 }
@@ -106,7 +107,7 @@ void Rendezvous::connect(core::QueuePair& queue_pair, const ibv_qp_attr& given, 
 
 void Rendezvous::call(std::uint32_t number, Side& side) {
   side.connection->check_responder([weak = weak_from_this(), route = side.route,
-                                    local = side.connection->subject().local,
+                                    local = side.connection->trace_id().local,
                                     channel = side.channel](const cm::MpaFrame& reply) {
     const auto self = weak.lock();
     const auto acceptance = Acceptance::parse(reply.private_data);
@@ -115,8 +116,8 @@ void Rendezvous::call(std::uint32_t number, Side& side) {
     return true;
   });
   side.connection->connect(side.channel, introduce(number, side, Purpose::connect), nullptr);
-  trace::queue_pair(side.connection->subject(), number, trace::Purpose::requests);
-  device_.profile().allows(core::Habit::connected_by_hand, side.connection->subject());
+  trace::queue_pair(side.connection->trace_id(), number, trace::Purpose::requests);
+  device_.profile().allows(core::Habit::connected_by_hand, side.connection->trace_id());
 }
 
 void Rendezvous::forget(std::uint32_t queue_pair) {
@@ -151,15 +152,15 @@ std::shared_ptr<Connection> Rendezvous::prepare_question(const Route& route) con
   return prepare_call(route, settings);
 }
 
-cm::Offer Rendezvous::introduce(std::uint32_t number, const Side& side, Purpose purpose) {
+cm::ConnParam Rendezvous::introduce(std::uint32_t number, const Side& side, Purpose purpose) {
   const Route& route = side.route;
-  return offer_with(Introduction{.purpose = purpose,
-                                 .caller = {route.own.listener, route.own.request_proof()},
-                                 .caller_queue_pair = number,
-                                 .callee_proof = route.peer.request_proof(),
-                                 .callee_queue_pair = side.peer_queue_pair,
-                                 .type = side.type,
-                                 .path = side.path}
+  return offer_with(Hello{.purpose = purpose,
+                          .caller = {route.own.listener, route.own.request_proof()},
+                          .caller_queue_pair = number,
+                          .callee_proof = route.peer.request_proof(),
+                          .callee_queue_pair = side.peer_queue_pair,
+                          .type = side.type,
+                          .path = side.path}
                         .emit());
 }
 
@@ -178,15 +179,15 @@ void Rendezvous::service(bool /*hung_up*/) {
 }
 
 void Rendezvous::admit(const std::shared_ptr<Connection>& request) {
-  const auto introduction = Introduction::parse(request->request().private_data);
-  if (!introduction) return request->close();
-  const Caller caller{request, *introduction,
-                      peer_is_same_user(request->subject().local, request->subject().remote)};
+  const auto hello = Hello::parse(request->request().private_data);
+  if (!hello) return request->close();
+  const Caller caller{request, *hello,
+                      peer_is_same_user(request->trace_id().local, request->trace_id().remote)};
   if (!admits(caller)) return;
-  if (introduction->purpose == Purpose::inquire) return answer_inquiry(caller);
-  if (introduction->purpose != Purpose::connect) return request->close();
-  callers_.emplace(introduction->callee_queue_pair, caller);
-  match(introduction->callee_queue_pair);
+  if (hello->purpose == Purpose::inquire) return answer_inquiry(caller);
+  if (hello->purpose != Purpose::connect) return request->close();
+  callers_.emplace(hello->callee_queue_pair, caller);
+  match(hello->callee_queue_pair);
 }
 
 void Rendezvous::match(std::uint32_t number) {
@@ -200,13 +201,13 @@ void Rendezvous::match(std::uint32_t number) {
       continue;
     }
     const auto connection = caller.connection;
-    side.channel->set_peer_path(caller.introduction.path);
+    side.channel->set_peer_path(caller.hello.path);
     entry = callers_.erase(entry);
     const Acceptance acceptance{side.route.own.reply_proof(), side.path};
     if (connection->accept(side.channel, offer_with(acceptance.emit()))) continue;
     side.connection = connection;
-    trace::queue_pair(connection->subject(), number, trace::Purpose::requests);
-    device_.profile().allows(core::Habit::connected_by_hand, connection->subject());
+    trace::queue_pair(connection->trace_id(), number, trace::Purpose::requests);
+    device_.profile().allows(core::Habit::connected_by_hand, connection->trace_id());
   }
 }
 
@@ -221,14 +222,14 @@ void Rendezvous::answer_inquiry(const Caller& caller) {
 }
 
 std::string Rendezvous::why_not_ready(const Caller& caller) const {
-  const std::uint32_t number = caller.introduction.callee_queue_pair;
+  const std::uint32_t number = caller.hello.callee_queue_pair;
   const std::string name = "queue pair " + std::to_string(number);
   const auto side = sides_.find(number);
   const bool is_named = side != sides_.end() && caller.claims_to_be_peer_of(side->second);
   if (!is_named && !is_trusted(caller)) return name + " has not named the caller as its peer";
   const auto queue_pair = device_.find(number);
   if (!queue_pair) return name + " does not exist";
-  if (queue_pair->type() != caller.introduction.type) return name + " is of another type";
+  if (queue_pair->type() != caller.hello.type) return name + " is of another type";
   const ibv_qp_state state = queue_pair->attributes().qp_state;
   if (state < IBV_QPS_RTR || state == IBV_QPS_ERR)
     return name + " is in " + trace::parse_qp_state(state);
@@ -277,7 +278,7 @@ void Rendezvous::inquire(std::uint32_t number, Side& side, progress::Duration pa
   try {
     side.inquiry = prepare_question(side.route);
     side.inquiry->connect(nullptr, introduce(number, side, Purpose::inquire), on_answer);
-    trace::queue_pair(side.inquiry->subject(), number, trace::Purpose::inquiry);
+    trace::queue_pair(side.inquiry->trace_id(), number, trace::Purpose::inquiry);
   } catch (const std::system_error&) {
     side.channel->give_up(false);  // with no descriptor for this, there is none for the connection
   }

@@ -15,12 +15,12 @@
 #include <mutex>
 #include <unordered_map>
 
-#include "transport/connect/by_hand/introduction.hpp"
+#include "transport/connect/by_hand/hello.hpp"
 #include "transport/connect/listener.hpp"
 
 namespace iwarp::connect {
 
-class Rendezvous : public progress::Watcher, public std::enable_shared_from_this<Rendezvous> {
+class Rendezvous : public progress::EventHandler, public std::enable_shared_from_this<Rendezvous> {
  public:
   bool is_inherited() const { return generation_ != fork_generation(); }
   virtual void close();
@@ -33,7 +33,7 @@ class Rendezvous : public progress::Watcher, public std::enable_shared_from_this
   std::optional<Address> listener_of_peer(std::uint32_t queue_pair);
 
   void service(bool hung_up) override;
-  void wind_down(bool /*last_call*/) override { close(); }
+  void close_at_exit(bool /*is_final*/) override { close(); }
 
  protected:
   using Channel = channels::IwarpChannel;
@@ -55,7 +55,7 @@ class Rendezvous : public progress::Watcher, public std::enable_shared_from_this
   };
   struct Caller {
     std::shared_ptr<Connection> connection;
-    Introduction introduction;
+    Hello hello;
     bool is_same_user = false;
     std::shared_ptr<Connection> confirmation;  // once it has been asked for
 
@@ -82,7 +82,7 @@ class Rendezvous : public progress::Watcher, public std::enable_shared_from_this
   std::shared_ptr<Connection> prepare_question(const Route& route) const;
   std::shared_ptr<Connection> prepare_call(const Route& route, const Settings& settings) const;
   void match(std::uint32_t number);
-  static cm::Offer offer_with(std::vector<std::byte> private_data);
+  static cm::ConnParam offer_with(std::vector<std::byte> private_data);
 
   core::Device& device_;
   Settings settings_;
@@ -92,7 +92,7 @@ class Rendezvous : public progress::Watcher, public std::enable_shared_from_this
   void connect(core::QueuePair& queue_pair, const ibv_qp_attr& given, int mask);
   void call(std::uint32_t number, Side& side);
   void take_answers(std::uint32_t number);
-  static cm::Offer introduce(std::uint32_t number, const Side& side, Introduction::Purpose purpose);
+  static cm::ConnParam introduce(std::uint32_t number, const Side& side, Hello::Purpose purpose);
   void admit(const std::shared_ptr<Connection>& request);
   void answer_inquiry(const Caller& caller);
   std::string why_not_ready(const Caller& caller) const;
@@ -108,7 +108,7 @@ class Rendezvous : public progress::Watcher, public std::enable_shared_from_this
   std::vector<std::shared_ptr<Listener>> listeners_;
   std::mutex requests_mutex_;          // taken after a listener's lock
   std::vector<std::size_t> requests_;  // the listener of each that has not been taken
-  progress::Watch watch_;
+  progress::Registration registration_;
   std::unordered_map<std::uint32_t, Side> sides_;
   std::unordered_multimap<std::uint32_t, Caller> callers_;  // by the queue pair that they call
   std::size_t callers_at_next_sweep_ = 0;

@@ -1,7 +1,7 @@
 // The part of a NetworkDevice that carries out `iwarp status` and `iwarp fault`.
 
 #include "trace/cm_events.hpp"
-#include "transport/connect/live/survey.hpp"
+#include "transport/connect/live/snapshot_builder.hpp"
 #include "transport/connect/network_device.hpp"
 #include "transport/connect/option_table.hpp"
 #include "transport/core/queues/verbs_values.hpp"
@@ -37,7 +37,7 @@ void NetworkDevice::answer_commands() {
           if (!request.faults.empty())
             return status::Reply{.reached = device->inject(request.faults)};
           status::Reply reply{.snapshot = commands->survey.take(*device)};
-          if (device->front_.describe) device->front_.describe(reply.snapshot);
+          if (device->hooks_.describe) device->hooks_.describe(reply.snapshot);
           return reply;
         });
   } catch (const std::system_error&) {
@@ -59,10 +59,10 @@ std::vector<std::uint64_t> NetworkDevice::inject(const std::string& specs) {
       connection->service(false);
     }
     if (fault.action == faults::Action::complete) chooses_statuses_ = true;
-    if (fault.action == faults::Action::fail && front_.on_failing_call) front_.on_failing_call();
+    if (fault.action == faults::Action::fail && hooks_.on_failing_call) hooks_.on_failing_call();
     if (!fault.hits_the_device()) continue;
     if (!outages_ || outages_->is_inherited())
-      outages_ = Outages::start(settings_.link.faults, front_.on_outage, {});
+      outages_ = Outages::start(settings_.link.faults, hooks_.on_outage, {});
     if (!fault.belongs_to_a_connection() && fault.chooses(1)) outages_->add(fault);
   }
   return reached;
@@ -72,7 +72,7 @@ Status NetworkDevice::choose_status(const core::Context& context, bool is_receiv
   const faults::Fault* fault = settings_.link.faults->for_next_request(
       is_receive ? faults::WorkQueue::receive : faults::WorkQueue::send, target_of(context));
   if (fault == nullptr) return Status::success;
-  trace::fault(context.subject, fault->spec.c_str(), name_of(fault->action));
+  trace::fault(context.trace_id, fault->spec.c_str(), name_of(fault->action));
   return status_numbered(fault->status);
 }
 

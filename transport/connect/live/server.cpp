@@ -11,12 +11,12 @@ constexpr int kStatusBacklog = 64;
 constexpr std::size_t kLongestStatusRequest = 2 * status::kLongestSpecs;
 
 // One call of the command.
-class StatusCall final : public progress::Watcher {
+class StatusCall final : public progress::EventHandler {
  public:
   static void start(Descriptor connection, const StatusServer::Handler& handler) {
     const auto call = std::make_shared<StatusCall>(std::move(connection), handler);
     const std::scoped_lock lock{call->mutex_};
-    call->watch_.start_on(call, call->connection_.get());
+    call->registration_.start_on(call, call->connection_.get());
   }
   StatusCall(Descriptor connection, StatusServer::Handler handler)
       : connection_{std::move(connection)}, handler_{std::move(handler)} {}
@@ -25,7 +25,7 @@ class StatusCall final : public progress::Watcher {
     const std::scoped_lock lock{mutex_};
     if (connection_ && !go_on()) hang_up();
   }
-  void wind_down(bool /*last_call*/) override {
+  void close_at_exit(bool /*is_final*/) override {
     const std::scoped_lock lock{mutex_};
     hang_up();
   }
@@ -57,7 +57,7 @@ class StatusCall final : public progress::Watcher {
   }
 
   void hang_up() {
-    watch_.stop();
+    registration_.stop();
     // A forked child may hold a copy of the descriptor.
     ::shutdown(connection_.get(), SHUT_RDWR);
     connection_ = Descriptor{};
@@ -66,7 +66,7 @@ class StatusCall final : public progress::Watcher {
   std::mutex mutex_;
   Descriptor connection_;
   StatusServer::Handler handler_;
-  progress::Watch watch_;
+  progress::Registration registration_;
   std::vector<std::byte> question_;
   std::optional<user_socket::Answer> answer_;
 };
@@ -80,13 +80,13 @@ std::shared_ptr<StatusServer> StatusServer::start(Handler handler) {
   const std::scoped_lock lock{server->mutex_};
   server->listener_ = lasting_descriptor(user_socket::open_socket(), "socket");
   if (!user_socket::listen(server->listener_, name, kStatusBacklog)) throw_error(errno, "listen");
-  server->watch_.start_on(server, server->listener_.get());
+  server->registration_.start_on(server, server->listener_.get());
   return server;
 }
 
 void StatusServer::close() {
   const std::scoped_lock lock{mutex_};
-  watch_.stop();
+  registration_.stop();
   listener_ = Descriptor{};
 }
 
@@ -98,13 +98,13 @@ void StatusServer::service(bool /*hung_up*/) {
     if (!connection) return;
     if (!*connection) continue;
     try {
-      StatusCall::start(out_of_the_way(std::move(*connection)), handler_);
+      StatusCall::start(at_high_number(std::move(*connection)), handler_);
     } catch (const std::system_error&) {
       continue;  // the caller finds its connection closed
     }
   }
   const std::scoped_lock lock{mutex_};
-  watch_.waker().wake();
+  registration_.waker().wake();
 }
 
 }  // namespace iwarp::connect

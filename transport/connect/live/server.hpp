@@ -13,7 +13,7 @@
 
 namespace iwarp::connect {
 
-class StatusServer final : public progress::Watcher {
+class StatusServer final : public progress::EventHandler {
  public:
   // It may take any lock. What it throws becomes the refusal.
   using Handler = std::function<status::Reply(const status::Request&)>;
@@ -28,7 +28,7 @@ class StatusServer final : public progress::Watcher {
   void close();
 
   void service(bool hung_up) override;
-  void wind_down(bool /*last_call*/) override { close(); }
+  void close_at_exit(bool /*is_final*/) override { close(); }
 
  private:
   Handler handler_;
@@ -37,7 +37,7 @@ class StatusServer final : public progress::Watcher {
 
   std::mutex mutex_;
   Descriptor listener_;
-  progress::Watch watch_;
+  progress::Registration registration_;
 };
 
 }  // namespace iwarp::connect

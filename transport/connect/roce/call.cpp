@@ -69,20 +69,20 @@ std::size_t RoceCall::private_data_size(Step step) const {
   return step == Step::reply ? 196 : 148;
 }
 
-cm::Offer RoceCall::offer(Step step, Bytes private_data, const CallMessage& message,
-                          const trace::Subject& subject) {
+cm::ConnParam RoceCall::offer(Step step, Bytes private_data, const CallMessage& message,
+                              const trace::TraceId& trace_id) {
   if (private_data.size() > private_data_size(step) &&
-      !device_->profile().allows(core::Habit::private_data_too_long, subject)) {
+      !device_->profile().allows(core::Habit::private_data_too_long, trace_id)) {
     throw_error(EINVAL, "the private data is longer than RoCE carries");
   }
   // The depths that count are the message's, so MPA is given none to object to.
-  cm::Offer offer{
+  cm::ConnParam offer{
       {private_data.begin(), private_data.end()}, core::kMaxReadDepth, core::kMaxReadDepth};
   if (step == Step::reject) return offer;
   if (step == Step::request) retry_count_ = std::min(message.retry_count, kMostRetries);
   const auto queue_pair = device_->find(message.queue_pair);
   if (queue_pair && !is_datagram_ && !queue_pair->is_inherited())
-    queue_pair->serve([&] { queue_pair->context().call = subject; });
+    queue_pair->serve([&] { queue_pair->context().call = trace_id; });
   CallMessage whole = message;
   whole.psn = psn_;
   whole.append_to(offer.private_data);
@@ -97,7 +97,7 @@ Bytes RoceCall::receive(const cm::MpaFrame& peer_frame) {
   return private_data;
 }
 
-ibv_ah_attr RoceCall::address(const trace::Subject& ends, std::uint8_t tos) const {
+ibv_ah_attr RoceCall::address(const trace::TraceId& ends, std::uint8_t tos) const {
   GidTable& gids = device_->gids();
   const std::uint8_t index = gids.index_for(ends.local);
   const wire::Gid peer = is_loopback(ends.remote) ? gids.at(index)->gid : gid_of(ends.remote);
@@ -109,7 +109,7 @@ ibv_ah_attr RoceCall::address(const trace::Subject& ends, std::uint8_t tos) cons
           .port_num = 1};
 }
 
-RoceCall::Change RoceCall::change_to(ibv_qp_state state, const trace::Subject& ends,
+RoceCall::Change RoceCall::change_to(ibv_qp_state state, const trace::TraceId& ends,
                                      std::uint8_t tos,
                                      std::optional<std::uint8_t> ack_timeout) const {
   const CallMessage peer = peer_.value_or(CallMessage{});

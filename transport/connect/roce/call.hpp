@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "cm/mpa_negotiation.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/connect/network_device.hpp"
 
 namespace iwarp::connect {
@@ -49,19 +49,19 @@ class RoceCall {
   std::size_t private_data_size(Step step) const;
 
   // Throws if the private data is too long. A reject has no message.
-  cm::Offer offer(Step step, Bytes private_data, const CallMessage& message,
-                  const trace::Subject& subject);
+  cm::ConnParam offer(Step step, Bytes private_data, const CallMessage& message,
+                      const trace::TraceId& trace_id);
   // Returns the program's part of the private data.
   Bytes receive(const cm::MpaFrame& peer_frame);
   const std::optional<CallMessage>& peer() const { return peer_; }
 
-  ibv_ah_attr address(const trace::Subject& ends, std::uint8_t tos) const;
+  ibv_ah_attr address(const trace::TraceId& ends, std::uint8_t tos) const;
   struct Change {
     ibv_qp_attr attributes;
     int mask;
   };
   // What takes the queue pair to that state.
-  Change change_to(ibv_qp_state state, const trace::Subject& ends, std::uint8_t tos,
+  Change change_to(ibv_qp_state state, const trace::TraceId& ends, std::uint8_t tos,
                    std::optional<std::uint8_t> ack_timeout) const;
 
  private:

@@ -2,7 +2,7 @@
 
 namespace iwarp::connect {
 
-std::shared_ptr<channels::Outlet> DatagramRouter::outlet_for(const core::Destination& destination) {
+std::shared_ptr<channels::Sink> DatagramRouter::sink_for(const core::Destination& destination) {
   auto [source, listener] = gids_->ends_of(destination.route);
   listener.port = port_of(destination.queue_pair);
   const std::scoped_lock lock{mutex_};
@@ -17,8 +17,8 @@ std::shared_ptr<channels::Outlet> DatagramRouter::outlet_for(const core::Destina
   }
 }
 
-std::shared_ptr<channels::Outlet> DatagramRouter::sender_for(const Address& source,
-                                                             const Address& listener) {
+std::shared_ptr<channels::Sink> DatagramRouter::sender_for(const Address& source,
+                                                           const Address& listener) {
   const std::tuple key{source.ip, listener.ip, listener.port};
   const auto known = senders_.find(key);
   if (known != senders_.end() && !known->second->is_closed()) return known->second;

@@ -1,4 +1,4 @@
-// Keeps one outlet for each pair of a source address and a peer's listener, for all UD queue pairs.
+// Keeps one sink for each pair of a source address and a peer's listener, for all UD queue pairs.
 #pragma once
 
 #include <map>
@@ -16,10 +16,10 @@ class DatagramRouter final : public channels::Router {
   DatagramRouter(std::weak_ptr<RoceRendezvous> rendezvous, std::shared_ptr<GidTable> gids)
       : rendezvous_{std::move(rendezvous)}, gids_{std::move(gids)} {}
 
-  std::shared_ptr<channels::Outlet> outlet_for(const core::Destination& destination) override;
+  std::shared_ptr<channels::Sink> sink_for(const core::Destination& destination) override;
 
  private:
-  std::shared_ptr<channels::Outlet> sender_for(const Address& source, const Address& listener);
+  std::shared_ptr<channels::Sink> sender_for(const Address& source, const Address& listener);
 
   using Ip = decltype(Address::ip);
   std::weak_ptr<RoceRendezvous> rendezvous_;

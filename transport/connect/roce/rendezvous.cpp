@@ -121,21 +121,20 @@ Rendezvous::Route RoceRendezvous::route(std::uint32_t number, const ibv_ah_attr&
 }
 
 bool RoceRendezvous::admits(const Caller& caller) {
-  using enum Introduction::Purpose;
-  const Introduction& introduction = caller.introduction;
-  if (introduction.purpose == datagrams) {
+  using enum Hello::Purpose;
+  const Hello& hello = caller.hello;
+  if (hello.purpose == datagrams) {
     accept_datagrams(caller);
-  } else if (introduction.purpose == confirm) {
-    const auto token = tokens_.find(name_of_listener(introduction.caller.listener));
+  } else if (hello.purpose == confirm) {
+    const auto token = tokens_.find(name_of_listener(hello.caller.listener));
     if (token != tokens_.end() &&
-        Identity{.secret = token->second}.request_proof() == introduction.callee_proof) {
+        Identity{.secret = token->second}.request_proof() == hello.callee_proof) {
       caller.connection->accept(nullptr, offer_with({}));
     } else {
       caller.connection->close();
     }
   } else {
-    if (introduction.purpose == connect && !caller.is_same_user)
-      count_stranger(caller.connection, false);
+    if (hello.purpose == connect && !caller.is_same_user) count_stranger(caller.connection, false);
     return true;
   }
   return false;
@@ -161,17 +160,16 @@ void RoceRendezvous::count_stranger(const std::shared_ptr<Connection>& connectio
 bool RoceRendezvous::is_proven(Caller& caller, const Side& side) {
   if (caller.is_same_user) return true;
   const Route& route = side.route;
-  if (route.is_absent || caller.connection->subject().remote.ip != route.peer.listener.ip)
+  if (route.is_absent || caller.connection->trace_id().remote.ip != route.peer.listener.ip)
     return false;
-  const std::uint64_t token = caller.introduction.caller.secret;
+  const std::uint64_t token = caller.hello.caller.secret;
   const std::string claim = name_of_listener(route.own.listener) + ' ' +
                             name_of_listener(route.peer.listener) + ' ' + std::to_string(token);
   if (confirmed_.contains(claim)) return true;
   if (caller.confirmation) return false;
 
   const auto on_answer = [weak = weak_from_this(), claim,
-                          number =
-                              caller.introduction.callee_queue_pair](const ConnectionEvent& event) {
+                          number = caller.hello.callee_queue_pair](const ConnectionEvent& event) {
     if (event.kind != ConnectionEvent::Kind::established) return;
     progress::engine_scheduler().call_at(progress::now(), [weak, claim, number] {
       const auto self = std::static_pointer_cast<RoceRendezvous>(weak.lock());
@@ -181,9 +179,8 @@ bool RoceRendezvous::is_proven(Caller& caller, const Side& side) {
       self->match(number);
     });
   };
-  const Introduction question{.purpose = Introduction::Purpose::confirm,
-                              .caller = {route.own.listener},
-                              .callee_proof = token};
+  const Hello question{
+      .purpose = Hello::Purpose::confirm, .caller = {route.own.listener}, .callee_proof = token};
   try {
     caller.confirmation = prepare_question(route);
     caller.confirmation->connect(nullptr, offer_with(question.emit()), on_answer);
@@ -236,7 +233,7 @@ void RoceRendezvous::add_datagram_address(Address local) {
 void RoceRendezvous::accept_datagrams(const Caller& caller) {
   if (!router_) return caller.connection->close();
   if (!caller.is_same_user) count_stranger(caller.connection, true);
-  const auto may_be_source = [peer = caller.connection->subject().remote](const wire::Gid& gid) {
+  const auto may_be_source = [peer = caller.connection->trace_id().remote](const wire::Gid& gid) {
     return is_loopback(peer) || address_of(gid).ip == peer.ip;
   };
   caller.connection->accept(std::make_shared<channels::DatagramReceiver>(device_, may_be_source),
@@ -252,11 +249,9 @@ void RoceRendezvous::send_datagrams(const std::shared_ptr<channels::StreamUser>&
       is_loopback(listener) ? cm::Duration{} : cm::Settings{}.refusal_grace;
   try {
     prepare_call({{source}, {listener}}, settings)
-        ->connect(sender,
-                  offer_with(Introduction{.purpose = Introduction::Purpose::datagrams}.emit()),
-                  nullptr);
+        ->connect(sender, offer_with(Hello{.purpose = Hello::Purpose::datagrams}.emit()), nullptr);
   } catch (const std::system_error&) {
-    sender->detach(channels::StreamUser::Parting::drop_queued);
+    sender->detach(channels::StreamUser::DetachMode::drop_queued);
   }
 }
 

@@ -4,10 +4,10 @@
 #include "trace/call_events.hpp"
 #include "trace/format.hpp"
 #include "trace/id_addresses.hpp"
+#include "trace/record_safely.hpp"
 #include "trace/underlying.hpp"
-#include "trace/unnoticed.hpp"
 #include "transport/dropin/cm/commands.hpp"
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/waits.hpp"
 
 namespace iwarp::dropin {
@@ -38,14 +38,14 @@ IWARP_EXPORT int rdma_migrate_id(rdma_cm_id* id, rdma_event_channel* channel) {
 IWARP_EXPORT int rdma_ack_cm_event(rdma_cm_event* event) {
   IWARP_UNDERLYING_CM(rdma_ack_cm_event);
   if (event != nullptr && trace::records_acks()) {
-    trace::unnoticed([event] {
+    trace::record_safely([event] {
       // Only a request's addresses are safe to read: rdma_resolve_addr writes them when its event
       // may already be with another thread.
       const rdma_cm_id& id = *event->id;
-      auto subject = subject_of_id(reinterpret_cast<std::uintptr_t>(&id));
-      if (!subject)
-        subject = subject_of_request(trace::local_address(id), trace::remote_address(id));
-      trace::ack(*subject, trace::parse_rdma_cm_event(event->event));
+      auto trace_id = trace_id_of_id(reinterpret_cast<std::uintptr_t>(&id));
+      if (!trace_id)
+        trace_id = trace_id_of_request(trace::local_address(id), trace::remote_address(id));
+      trace::ack(*trace_id, trace::parse_rdma_cm_event(event->event));
     });
   }
   note_event_acknowledged(event);

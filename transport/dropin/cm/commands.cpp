@@ -10,8 +10,8 @@
 #include "transport/dropin/cm/event_types.hpp"
 #include "transport/dropin/cm/id.hpp"
 #include "transport/dropin/cm/translation.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/faults.hpp"
-#include "transport/dropin/front.hpp"
 
 namespace iwarp::dropin {
 namespace {
@@ -94,7 +94,7 @@ using LockedTables = Locked<Tables, Table::cm_ids>;
 // The kernel gives no device to an id that is only bound, to a wildcard or to loopback, and
 // programs that look for the device's address go by that. Ours is on loopback until it is given
 // another.
-bool is_on_device(const trace::Subject& id) {
+bool is_on_device(const trace::TraceId& id) {
   if (id.remote != Address{} || !is_loopback(id.local)) return !is_wildcard(id.local);
   connect::NetworkDevice& device = *the_adapter();
   return is_loopback(device.profile().is_roce()
@@ -137,7 +137,7 @@ class Call {
     const auto parsed = request<Request>();
     CmId& id = tables_->id(parsed.id);
     const int error = error_of([&] { act(id, parsed); });
-    trace::cm_call(id.subject(), id.uid(), call, error);
+    trace::cm_call(id.trace_id(), id.uid(), call, error);
     if (error != 0) throw_error(error, call);
   }
 
@@ -190,7 +190,7 @@ void Call::run() {
                                          [](CmId& id, const auto&) { id.disconnect(); });
     case RDMA_USER_CM_CMD_SET_OPTION:
       return traced<rdma_ucm_set_option>("rdma_set_option", [](CmId& id, const auto& in) {
-        if (in.level != RDMA_OPTION_ID) unsupported("InfiniBand paths", id.subject());
+        if (in.level != RDMA_OPTION_ID) unsupported("InfiniBand paths", id.trace_id());
         id.set_option(in.optname, {reinterpret_cast<const std::byte*>(in.optval), in.optlen});
       });
     case RDMA_USER_CM_CMD_MIGRATE_ID:
@@ -244,8 +244,8 @@ void Call::destroy_id() {
   const auto in = request<rdma_ucm_destroy_id>();
   const CmId& id = tables_->id(in.id);
   // librdmacm makes and destroys an id just to learn what the kernel can do.
-  if (id.subject().local != Address{} || id.events_reported > 0) {
-    trace::cm_call(id.subject(), id.uid(), "rdma_destroy_id", 0);
+  if (id.trace_id().local != Address{} || id.events_reported > 0) {
+    trace::cm_call(id.trace_id(), id.uid(), "rdma_destroy_id", 0);
   }
   respond(in.response, rdma_ucm_destroy_id_resp{id.events_reported});
   tables_->remove(in.id);
@@ -254,10 +254,10 @@ void Call::destroy_id() {
 void Call::query_route() {
   const auto in = request<rdma_ucm_query>();
   const CmId& id = tables_->id(in.id);
-  const trace::Subject& subject = id.subject();
+  const trace::TraceId& trace_id = id.trace_id();
 
-  rdma_ucm_query_route_resp route{.node_guid = is_on_device(subject) ? device_guid() : 0,
-                                  .src_addr = link::to_sockaddr(subject.local),
+  rdma_ucm_query_route_resp route{.node_guid = is_on_device(trace_id) ? device_guid() : 0,
+                                  .src_addr = link::to_sockaddr(trace_id.local),
                                   .dst_addr = link::to_sockaddr(id.remote()),
                                   .port_num = 1,
                                   .ibdev_index = UINT32_MAX};
@@ -299,8 +299,8 @@ bool Call::get_event() {
   // As the program will see it, once librdmacm has finished the set-up.
   const bool is_finished_for_it = event->type == kConnectResponse && owns_queue_pair(id->uid());
   const rdma_ucm_ud_param& ud = out.param.ud;
-  trace::cm_event(id->subject(), reported_on.uid(), is_finished_for_it ? kEstablished : event->type,
-                  event->status,
+  trace::cm_event(id->trace_id(), reported_on.uid(),
+                  is_finished_for_it ? kEstablished : event->type, event->status,
                   id->is_datagram() ? std::as_bytes(std::span{ud.private_data, ud.private_data_len})
                                     : private_data_of(out.param.conn));
   channel_.last_reader = EventThread::current();
@@ -364,23 +364,23 @@ int run_command(int fd, Bytes command) {
 void tell_ids_of_removal() {
   const LockedTables tables;
   for (auto& [handle, id] : tables->ids) {
-    if (id.subject().local != Address{} && is_on_device(id.subject())) id.lose_device();
+    if (id.trace_id().local != Address{} && is_on_device(id.trace_id())) id.lose_device();
   }
 }
 
-std::optional<trace::Subject> subject_of_id(std::uint64_t uid) {
+std::optional<trace::TraceId> trace_id_of_id(std::uint64_t uid) {
   const LockedTables tables;
   for (const auto& [handle, id] : tables->ids) {
-    if (id.uid() == uid) return id.subject();
+    if (id.uid() == uid) return id.trace_id();
   }
   return std::nullopt;
 }
 
-trace::Subject subject_of_request(const Address& local, const Address& remote) {
+trace::TraceId trace_id_of_request(const Address& local, const Address& remote) {
   const LockedTables tables;
   for (const auto& [handle, id] : tables->ids) {
-    const trace::Subject& subject = id.subject();
-    if (id.uid() == 0 && subject.local == local && id.remote() == remote) return subject;
+    const trace::TraceId& trace_id = id.trace_id();
+    if (id.uid() == 0 && trace_id.local == local && id.remote() == remote) return trace_id;
   }
   return {0, local, remote};
 }

@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "cm/bytes.hpp"
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 
 namespace iwarp::dropin {
 
@@ -22,7 +22,7 @@ void tell_ids_of_removal();
 
 // These two search all ids. `uid` is the address of the program's rdma_cm_id, which librdmacm does
 // not tell us for a request until it accepts it.
-std::optional<trace::Subject> subject_of_id(std::uint64_t uid);
-trace::Subject subject_of_request(const Address& local, const Address& remote);
+std::optional<trace::TraceId> trace_id_of_id(std::uint64_t uid);
+trace::TraceId trace_id_of_request(const Address& local, const Address& remote);
 
 }  // namespace iwarp::dropin

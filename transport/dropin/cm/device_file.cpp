@@ -14,7 +14,7 @@
 
 #include "trace/probes/loader.hpp"
 #include "transport/dropin/cm/commands.hpp"
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 #include "transport/system/descriptor.hpp"
 

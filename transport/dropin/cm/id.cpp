@@ -4,8 +4,8 @@
 #include "transport/dropin/cm/event_types.hpp"
 #include "transport/dropin/cm/roce_translation.hpp"
 #include "transport/dropin/cm/translation.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/faults.hpp"
-#include "transport/dropin/front.hpp"
 #include "transport/dropin/verbs/queue_pairs.hpp"
 
 namespace iwarp::dropin {
@@ -52,20 +52,20 @@ CmId::~CmId() {
 
 Address CmId::remote() const {
   const std::scoped_lock lock{call_mutex_};
-  Address remote = subject_.remote;
+  Address remote = trace_id_.remote;
   if (call_ && call_->peer() && stage_ == Stage::responder) remote.port = call_->peer()->port;
   return remote;
 }
 
 std::optional<ib_user_path_rec> CmId::path() const {
-  if (!call_ || is_wildcard(subject_.local)) return std::nullopt;
-  const ibv_ah_attr address = call_->address(subject_, options_.tos);
+  if (!call_ || is_wildcard(trace_id_.local)) return std::nullopt;
+  const ibv_ah_attr address = call_->address(trace_id_, options_.tos);
   return to_path(the_adapter()->gids().at(address.grh.sgid_index)->gid, address);
 }
 
 ib_uverbs_qp_attr CmId::attributes_for(ibv_qp_state state) const {
   const std::scoped_lock lock{call_mutex_};
-  if (call_) return to_kernel(call_->change_to(state, subject_, options_.tos, ack_timeout_));
+  if (call_) return to_kernel(call_->change_to(state, trace_id_, options_.tos, ack_timeout_));
   return {.qp_attr_mask = IBV_QP_STATE | IBV_QP_ACCESS_FLAGS,
           .qp_state = state,
           .qp_access_flags =
@@ -87,9 +87,9 @@ Address CmId::take_port(Address local) {
 }
 
 void CmId::name_local_end() {
-  subject_.local = socket_.local();
-  if (port_) subject_.local.port = port_->number();
-  if (is_datagram_) the_adapter()->roce().take_datagrams_at(subject_.local);
+  trace_id_.local = socket_.local();
+  if (port_) trace_id_.local.port = port_->number();
+  if (is_datagram_) the_adapter()->roce().take_datagrams_at(trace_id_.local);
 }
 
 void CmId::set_option(std::uint32_t name, Bytes value) {
@@ -101,15 +101,15 @@ void CmId::set_option(std::uint32_t name, Bytes value) {
     case RDMA_OPTION_ID_REUSEADDR: options_.shared_port = option_value<int>(value) != 0; break;
     case RDMA_OPTION_ID_AFONLY: options_.ipv6_only = option_value<int>(value) != 0; break;
     case RDMA_OPTION_ID_ACK_TIMEOUT: ack_timeout_ = option_value<std::uint8_t>(value); break;
-    default: unsupported("an option of rdma_set_option", subject_);
+    default: unsupported("an option of rdma_set_option", trace_id_);
   }
 }
 
 void CmId::bind(const Address& local) {
   require(Stage::idle);
   require_ip(local);
-  subject_.local = local;  // for the trace, should it fail
-  fail_if_due(Verb::bind_addr, subject_);
+  trace_id_.local = local;  // for the trace, should it fail
+  fail_if_due(Verb::bind_addr, trace_id_);
   socket_ = link::Socket::bound_to(take_port(local), options_);
   name_local_end();
   stage_ = Stage::bound;
@@ -121,12 +121,12 @@ void CmId::resolve_address(const Address& local, Address remote) {
   // As for a socket, no address in particular means this host.
   if (is_wildcard(remote)) remote = loopback_like(remote);
   // The port is kept, but a wildcard must become the address that the route gives.
-  const Address source = stage_ == Stage::bound ? subject_.local : local;
-  subject_.local = source;
-  subject_.remote = remote;
-  fail_if_due(Verb::resolve_addr, subject_);
+  const Address source = stage_ == Stage::bound ? trace_id_.local : local;
+  trace_id_.local = source;
+  trace_id_.remote = remote;
+  fail_if_due(Verb::resolve_addr, trace_id_);
   if (const faults::Fault* cause = outage()) {
-    trace::fault(subject_, cause->spec.c_str(), name_of(cause->action));
+    trace::fault(trace_id_, cause->spec.c_str(), name_of(cause->action));
     report(kAddressError, device_is_removed() ? -ENODEV : -ENETDOWN);
     return;
   }
@@ -150,14 +150,14 @@ void CmId::resolve_address(const Address& local, Address remote) {
 
 void CmId::resolve_route() {
   require(Stage::address_resolved);
-  fail_if_due(Verb::resolve_route, subject_);
+  fail_if_due(Verb::resolve_route, trace_id_);
   stage_ = Stage::route_resolved;
   report(kRouteResolved);
 }
 
 void CmId::connect(const rdma_ucm_conn_param& parameters) {
   require(Stage::route_resolved);
-  fail_if_due(Verb::connect, subject_);
+  fail_if_due(Verb::connect, trace_id_);
   if (call_) return connect_roce(parameters);
   queue_pair_ = claim_queue_pair(parameters.qp_num, ack_timeout_);
   // With a queue pair of its own, a program for InfiniBand expects to finish the set-up itself.
@@ -165,19 +165,19 @@ void CmId::connect(const rdma_ucm_conn_param& parameters) {
       !owns_queue_pair(uid_) && the_adapter()->profile().reports_connect_response;
   stage_ = Stage::initiator;
   connection_ = std::make_shared<connect::Connection>(the_adapter()->settings(), std::move(socket_),
-                                                      subject_.remote, subject_.node);
-  subject_ = connection_->subject();
+                                                      trace_id_.remote, trace_id_.node);
+  trace_id_ = connection_->trace_id();
   connection_->connect(*queue_pair_, to_offer(parameters), options_,
                        observer(finishes_itself ? kConnectResponse : kEstablished));
 }
 
 void CmId::connect_roce(const rdma_ucm_conn_param& parameters) {
-  const cm::Offer offer = call_->offer(Step::request, private_data_of(parameters),
-                                       to_message(parameters, subject_.local.port), subject_);
+  const cm::ConnParam offer = call_->offer(Step::request, private_data_of(parameters),
+                                           to_message(parameters, trace_id_.local.port), trace_id_);
   if (!is_datagram_) queue_pair_ = connect::make_placeholder(the_adapter());
   stage_ = Stage::initiator;
   connection_ = std::make_shared<connect::Connection>(settings(), std::move(socket_),
-                                                      subject_.remote, subject_.node);
+                                                      trace_id_.remote, trace_id_.node);
   if (is_datagram_) return connection_->connect(nullptr, offer, observer(kEstablished), options_);
   connection_->hold_rtr();
   connection_->connect(*queue_pair_, offer, options_, observer(kConnectResponse));
@@ -186,25 +186,25 @@ void CmId::connect_roce(const rdma_ucm_conn_param& parameters) {
 void CmId::listen(std::uint32_t backlog) {
   if (stage_ == Stage::idle) bind({.family = Address::Family::ipv4});
   require(Stage::bound);
-  fail_if_due(Verb::listen, subject_);
+  fail_if_due(Verb::listen, trace_id_);
   connect::Settings listening = settings();
   if (port_) listening.link.mapped_port = port_->number();
   const std::uint16_t tcp_port = socket_.local().port;
   listener_ = connect::Listener::start(
       listening, socket_, backlog == 0 ? kLongestBacklog : std::min(backlog, kLongestBacklog),
-      [this] { report(kConnectRequest); }, subject_.node);
+      [this] { report(kConnectRequest); }, trace_id_.node);
   if (port_) port_->map_to(tcp_port);
-  subject_ = listener_->subject();
+  trace_id_ = listener_->trace_id();
   stage_ = Stage::listening;
 }
 
 CmParameters CmId::hand_request_to(CmId& fresh) {
   fresh.connection_ = listener_->take_request();
   if (!fresh.connection_) throw_error(ECONNABORTED, "the process is exiting");
-  fresh.subject_ = fresh.connection_->subject();
+  fresh.trace_id_ = fresh.connection_->trace_id();
   fresh.ack_timeout_ = ack_timeout_;
   fresh.stage_ = Stage::responder;
-  if (!call_) return {.conn = to_parameters(fresh.connection_->request(), fresh.subject_)};
+  if (!call_) return {.conn = to_parameters(fresh.connection_->request(), fresh.trace_id_)};
   fresh.options_.tos = options_.tos;
   return fresh.receive_roce(fresh.connection_->request());
 }
@@ -212,7 +212,7 @@ CmParameters CmId::hand_request_to(CmId& fresh) {
 CmParameters CmId::receive_roce(const cm::MpaFrame& peer_frame) {
   const std::scoped_lock lock{call_mutex_};
   return receive_as_event(*call_, peer_frame,
-                          is_datagram_ ? call_->address(subject_, 0) : ibv_ah_attr{});
+                          is_datagram_ ? call_->address(trace_id_, 0) : ibv_ah_attr{});
 }
 
 void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
@@ -222,7 +222,7 @@ void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
     return;
   }
   require(Stage::responder);
-  fail_if_due(Verb::accept, subject_);
+  fail_if_due(Verb::accept, trace_id_);
   uid_ = uid;
   if (call_) return accept_roce(parameters);
   auto queue_pair = claim_queue_pair(parameters.qp_num, ack_timeout_);
@@ -233,10 +233,10 @@ void CmId::accept(std::uint64_t uid, const rdma_ucm_conn_param& parameters) {
 
 // As on InfiniBand, an initiator that has gone shows as an event. A datagram id gets none.
 void CmId::accept_roce(const rdma_ucm_conn_param& parameters) {
-  const cm::Offer offer = call_->offer(Step::reply, private_data_of(parameters),
-                                       to_message(parameters, subject_.local.port), subject_);
+  const cm::ConnParam offer = call_->offer(Step::reply, private_data_of(parameters),
+                                           to_message(parameters, trace_id_.local.port), trace_id_);
   if (is_datagram_) {
-    the_adapter()->roce().take_datagrams_at(subject_.local);
+    the_adapter()->roce().take_datagrams_at(trace_id_.local);
     connection_->accept(nullptr, offer);
     return;
   }
@@ -250,17 +250,17 @@ void CmId::reject(Bytes private_data) {
   // On RoCE the initiator may turn down the reply.
   if (call_ && stage_ == Stage::initiator) return connection_->close();
   require(Stage::responder);
-  fail_if_due(Verb::reject, subject_);
-  connection_->reject(call_ ? call_->offer(Step::reject, private_data, {}, subject_)
-                            : cm::Offer{{private_data.begin(), private_data.end()}});
+  fail_if_due(Verb::reject, trace_id_);
+  connection_->reject(call_ ? call_->offer(Step::reject, private_data, {}, trace_id_)
+                            : cm::ConnParam{{private_data.begin(), private_data.end()}});
 }
 
 void CmId::join(const Address& group, std::uint32_t join_handle) {
-  if (!call_) unsupported("multicast, which --device roce has", subject_);
-  if (!is_datagram_ || is_wildcard(subject_.local) || !wire::is_multicast(connect::gid_of(group)))
+  if (!call_) unsupported("multicast, which --device roce has", trace_id_);
+  if (!is_datagram_ || is_wildcard(trace_id_.local) || !wire::is_multicast(connect::gid_of(group)))
     throw_error(EINVAL, "a join takes a datagram id with an address, and a multicast address");
   const ibv_ah_attr address =
-      call_->address({.local = subject_.local, .remote = group}, options_.tos);
+      call_->address({.local = trace_id_.local, .remote = group}, options_.tos);
   events_->report(
       {.type = kMulticastJoin, .parameters = to_multicast_event(address), .join = join_handle});
 }
@@ -269,14 +269,14 @@ void CmId::disconnect() {
   if (!connection_) throw_error(EINVAL, "the id has no connection");
   // librdmacm would wait for an event that has been and gone.
   if (has_reported_end && is_synchronous(uid_)) throw_error(EINVAL, "the connection has ended");
-  fail_if_due(Verb::disconnect, subject_);
+  fail_if_due(Verb::disconnect, trace_id_);
   connection_->disconnect();
 }
 
 void CmId::lose_device() {
   // An id that has not been accepted has no address in the program to report to.
   if (uid_ == 0) return;
-  if (!connection_) trace::fault(subject_, outage()->spec.c_str(), name_of(outage()->action));
+  if (!connection_) trace::fault(trace_id_, outage()->spec.c_str(), name_of(outage()->action));
   if (listener_) listener_->close();
   events_->queue().extract([this](const CmEvent& event) {
     return event.handle == handle_ && event.type == kConnectRequest;
@@ -300,7 +300,7 @@ CmParameters CmId::parameters_of(const cm::Node& node) {
   const bool is_initiator = node.role() == cm::Role::initiator;
   if (!node.peer_frame()) return {};
   if (call_) return is_initiator ? receive_roce(*node.peer_frame()) : CmParameters{};
-  return {.conn = is_initiator ? to_parameters(*node.peer_frame(), subject_)
+  return {.conn = is_initiator ? to_parameters(*node.peer_frame(), trace_id_)
                                : to_depths(*node.peer_frame())};
 }
 
@@ -311,7 +311,8 @@ connect::Connection::Observer CmId::observer(std::uint32_t established_as) {
     if (event.kind == Kind::established) {
       report(established_as, 0, parameters_of(event.node));
     } else if (event.kind == Kind::failed) {
-      const FailureEvent failure = to_failure_event(event.node.fate(), event.node.role(), profile);
+      const FailureEvent failure =
+          to_failure_event(event.node.end_status(), event.node.role(), profile);
       report(is_datagram_ ? kUnreachable : failure.type, failure.status, parameters_of(event.node));
     } else if (!is_datagram_) {
       report(kDisconnected);

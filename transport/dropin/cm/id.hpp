@@ -21,10 +21,10 @@ class CmId {
   std::uint32_t handle() const { return handle_; }
   // The address of the program's rdma_cm_id. An id made for a request has none until it accepts.
   std::uint64_t uid() const { return uid_; }
-  const trace::Subject& subject() const { return subject_; }
+  const trace::TraceId& trace_id() const { return trace_id_; }
   const CmEvents* events() const { return &events_->queue(); }
   bool is_datagram() const { return is_datagram_; }
-  // As the program knows it. The subject has TCP's port of an initiator.
+  // As the program knows it. The trace id has TCP's port of an initiator.
   Address remote() const;
   // Empty for iWARP, and before the id has an address.
   std::optional<ib_user_path_rec> path() const;
@@ -80,7 +80,7 @@ class CmId {
   bool has_lost_device_ = false;
 
   Stage stage_ = Stage::idle;
-  trace::Subject subject_{.node = trace::next_node_number()};
+  trace::TraceId trace_id_{.node = trace::next_node_number()};
   link::SocketOptions options_;
   std::optional<std::uint8_t> ack_timeout_;
   link::Socket socket_;  // until a listener or a connection takes it

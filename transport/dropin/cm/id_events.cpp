@@ -33,7 +33,7 @@ void IdEvents::service(bool /*hung_up*/) {
   queue_->push({handle_, due_type_});
 }
 
-void IdEvents::wind_down(bool /*last_call*/) {
+void IdEvents::close_at_exit(bool /*is_final*/) {
   const std::scoped_lock lock{mutex_};
   timer_.stop();
 }

@@ -23,7 +23,8 @@ struct CmEvent {
 };
 using CmEvents = EventQueue<CmEvent>;
 
-class IdEvents final : public progress::Watcher, public std::enable_shared_from_this<IdEvents> {
+class IdEvents final : public progress::EventHandler,
+                       public std::enable_shared_from_this<IdEvents> {
  public:
   IdEvents(std::uint32_t handle, std::shared_ptr<CmEvents> queue)
       : handle_{handle}, queue_{std::move(queue)} {}
@@ -40,14 +41,14 @@ class IdEvents final : public progress::Watcher, public std::enable_shared_from_
   void stop();
 
   void service(bool hung_up) override;
-  void wind_down(bool last_call) override;
+  void close_at_exit(bool is_final) override;
 
  private:
   std::uint32_t handle_;
   std::mutex mutex_;
   std::shared_ptr<CmEvents> queue_;
   bool has_stopped_ = false;
-  progress::Watch timer_;
+  progress::Registration timer_;
   progress::Time due_;
   std::uint32_t due_type_ = 0;
 };

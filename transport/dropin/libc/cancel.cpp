@@ -1,6 +1,6 @@
 #include <pthread.h>
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 
 namespace iwarp::dropin {

@@ -10,7 +10,7 @@
 #include <algorithm>
 
 #include "trace/probes/fork.hpp"
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 #include "transport/system/descriptor_table.hpp"
 

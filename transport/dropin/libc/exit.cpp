@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 #include "transport/progress/progress.hpp"
 

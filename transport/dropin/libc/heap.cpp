@@ -10,7 +10,7 @@
 #include <cstring>
 
 #include "transport/core/memory/address_space.hpp"
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 
 namespace iwarp::dropin {

@@ -11,7 +11,7 @@
 #include <cstdarg>
 
 #include "transport/core/memory/address_space.hpp"
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 
 namespace iwarp::dropin {

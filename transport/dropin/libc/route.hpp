@@ -8,7 +8,7 @@
 
 #include <type_traits>
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/libc/next.hpp"
 #include "transport/dropin/sysfs/handles.hpp"
 

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/faults.hpp"
-#include "transport/dropin/front.hpp"
 #include "transport/system/descriptor.hpp"
 
 namespace iwarp::dropin::sysfs {

@@ -3,7 +3,7 @@
 #include "trace/async_source.hpp"
 #include "trace/call_events.hpp"
 #include "trace/format.hpp"
-#include "trace/unnoticed.hpp"
+#include "trace/record_safely.hpp"
 #include "transport/dropin/verbs/objects.hpp"
 #include "transport/dropin/waits.hpp"
 
@@ -83,9 +83,9 @@ IWARP_EXPORT int ibv_get_async_event(ibv_context* context, ibv_async_event* out)
 }
 
 IWARP_EXPORT void ibv_ack_async_event(ibv_async_event* event) {
-  trace::unnoticed([event] {
+  trace::record_safely([event] {
     ibv_qp* qp = trace::queue_pair_in(*event);
-    trace::ack(qp != nullptr ? self(qp).core->subject() : trace::Subject{},
+    trace::ack(qp != nullptr ? self(qp).core->trace_id() : trace::TraceId{},
                trace::parse_async_event(event->event_type));
   });
   if (EventSource* source = source_of(*event)) source->acknowledgements.acknowledged(1);

@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/verbs/copy_out.hpp"
 
 namespace iwarp::dropin {

@@ -1,7 +1,7 @@
 // Defining a verb that is newer than the oldest rdma-core that we build with.
 #pragma once
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 
 // The installed header may or may not declare the verb and its types. So the function has a name of
 // its own, `later_NAME`, and only its symbol is the verb's. The symbol has no version, and so

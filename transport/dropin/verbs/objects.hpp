@@ -10,9 +10,9 @@
 
 #include "transport/core/memory/region.hpp"
 #include "transport/core/queue_pair.hpp"
+#include "transport/dropin/entry_points.hpp"
 #include "transport/dropin/event_queue.hpp"
 #include "transport/dropin/faults.hpp"
-#include "transport/dropin/front.hpp"
 #include "transport/dropin/verbs/async_events.hpp"
 #include "transport/dropin/verbs/resources.hpp"
 

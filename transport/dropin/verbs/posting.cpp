@@ -70,7 +70,7 @@ SendRequest translate(const Qp& qp, const ibv_send_wr& request) {
       send.operation = Operation::bind_window;
       break;
     case IBV_WR_LOCAL_INV: send.operation = Operation::invalidate_window; break;
-    default: unsupported("a work request's opcode", qp.core->subject());
+    default: unsupported("a work request's opcode", qp.core->trace_id());
   }
   if (qp.qp_base.qp_type == IBV_QPT_UD && (is_local || request.wr.ud.ah == nullptr))
     throw_error(EINVAL, "a UD request must be a Send, with an address handle");

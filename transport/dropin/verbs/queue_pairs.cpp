@@ -117,7 +117,7 @@ bool is_parents(const Qp& qp) {
 
 void Qp::release() {
   if (core->is_inherited() || std::exchange(is_released, true)) return;
-  trace::qp_destroy(core->subject(), qp_base);
+  trace::qp_destroy(core->trace_id(), qp_base);
   for (const wire::Gid& group : std::exchange(groups, {}))
     the_adapter()->roce().detach(*core, group);
   core->destroy();
@@ -150,7 +150,7 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
       unsupported("alternate paths, rate limits and resizing a queue pair");
     const std::scoped_lock lock{qp.mutex};
     the_adapter()->modify(*qp.core, *given, mask);
-    trace::qp_modify(qp.core->subject(), *handle, *given, mask, address_of_port);
+    trace::qp_modify(qp.core->trace_id(), *handle, *given, mask, address_of_port);
     if ((mask & IBV_QP_STATE) != 0) handle->state = given->qp_state;
   });
 }

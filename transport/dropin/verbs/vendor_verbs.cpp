@@ -1,7 +1,7 @@
 // libmlx5 and libefa ask whose device it is, and refuse ours. libmlx4 and libmana take any object
 // for their own and write behind it, so their calls are refused here.
 
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 
 namespace iwarp::dropin {
 namespace {

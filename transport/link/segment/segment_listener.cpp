@@ -5,15 +5,15 @@
 
 namespace iwarp::link {
 
-SegmentListener::SegmentListener(const Socket& socket, const Switchboards& switchboards,
+SegmentListener::SegmentListener(const Socket& socket, const Demultiplexers& demultiplexers,
                                  const std::function<void()>& wake)
     : tos_{socket.tos()} {
   const Address local = socket.local();
-  lines_.emplace_back(switchboards(local.family), local, Address{}, wake);
+  flows_.emplace_back(demultiplexers(local.family), local, Address{}, wake);
   if (local.family == Address::Family::ipv6 && is_wildcard(local) &&
       socket.get(IPPROTO_IPV6, IPV6_V6ONLY) == 0) {
     const Address ipv4{.family = Address::Family::ipv4, .port = local.port};
-    lines_.emplace_back(switchboards(ipv4.family), ipv4, Address{}, wake);
+    flows_.emplace_back(demultiplexers(ipv4.family), ipv4, Address{}, wake);
   }
   if (const int error = attach_filter(socket.fd(), drop_syns())) {
     throw_error(error, "cannot filter the listener");
@@ -21,10 +21,10 @@ SegmentListener::SegmentListener(const Socket& socket, const Switchboards& switc
 }
 
 std::optional<Socket::Accepted> SegmentListener::accept() {
-  lines_.splice(lines_.end(), lines_, lines_.begin());  // the families take turns
-  for (Line& line : lines_) {
+  flows_.splice(flows_.end(), flows_, flows_.begin());  // the families take turns
+  for (Flow& flow : flows_) {
     for (;;) {
-      if (!next_) next_ = line.take();
+      if (!next_) next_ = flow.take();
       if (!next_) break;
       auto accepted = hold(*next_);
       next_.reset();

@@ -26,14 +26,14 @@ void SegmentTcp::open_passively(const std::optional<cm::TcpSegment>& syn) {
 
 void SegmentTcp::watch_socket() {
   attempt([this] {
-    line_ = user_.open_line();
+    flow_ = user_.open_flow();
     user_.watch(socket_.fd());
   });
 }
 
 void SegmentTcp::start_endpoint(cm::SequenceNumber initial_sequence, std::uint16_t mss) {
-  endpoint_.emplace(cm::TcpEndpoint::Setup{.local_port = user_.subject().local.port,
-                                           .remote_port = user_.subject().remote.port,
+  endpoint_.emplace(cm::TcpEndpoint::Setup{.local_port = user_.trace_id().local.port,
+                                           .remote_port = user_.trace_id().remote.port,
                                            .initial_sequence = initial_sequence,
                                            .mss = mss,
                                            .patience = patience_});
@@ -51,7 +51,7 @@ void SegmentTcp::guard_port(Socket bound) {
 }
 
 void SegmentTcp::hold() {
-  replace_socket(hold_connection(user_.subject().local, user_.subject().remote,
+  replace_socket(hold_connection(user_.trace_id().local, user_.trace_id().remote,
                                  {endpoint_->sent().first, endpoint_->received().first},
                                  endpoint_->peer_syn().usable_mss(), tos_));
 }
@@ -80,7 +80,7 @@ bool SegmentTcp::advance() {
 }
 
 bool SegmentTcp::take_packet() {
-  const std::optional<Packet> packet = line_ ? line_->take() : std::nullopt;
+  const std::optional<Packet> packet = flow_ ? flow_->take() : std::nullopt;
   if (!packet) return false;
   if (packet->error != 0) {
     take_error(*packet);
@@ -121,7 +121,7 @@ bool SegmentTcp::peer_has_hung_up() const {
 }
 
 ByteStream::Received SegmentTcp::read(MutableBytes buffer) {
-  if (tampering.mutes()) return {};
+  if (injected_faults.mutes()) return {};
   if (kernel_) return kernel_->stream().read(buffer);
   const std::size_t size = endpoint_->read(buffer);
   return {.size = size, .ended = endpoint_->is_at_end()};
@@ -130,7 +130,7 @@ ByteStream::Received SegmentTcp::read(MutableBytes buffer) {
 // Messages wait for the kernel, which has congestion control. Only last words cannot.
 std::size_t SegmentTcp::write(std::span<const iovec> pieces) {
   if (is_handed_over_) {
-    return tampering.pass(pieces, [this](std::span<const iovec> passed) {
+    return injected_faults.pass(pieces, [this](std::span<const iovec> passed) {
       return kernel_->stream().flush() ? kernel_->stream().write(passed) : 0;
     });
   }
@@ -153,14 +153,14 @@ void SegmentTcp::send_syn() {
   const bool is_fallback = std::exchange(endpoint_, std::nullopt).has_value();
   attempt([&] {
     if (is_fallback) {
-      guard_port(Socket::bound_to(user_.subject().local, {.shared_port = true}));
-    } else if (!line_) {
+      guard_port(Socket::bound_to(user_.trace_id().local, {.shared_port = true}));
+    } else if (!flow_) {
       guard_port(std::move(socket_));
-      line_ = user_.open_line();
+      flow_ = user_.open_flow();
     }
     // Holding the connection for a moment finds its route, and clears its addresses for use.
     const std::uint16_t mss = route_mss(hold_connection(
-        user_.subject().local, user_.subject().remote, {}, cm::TcpSegment::kSmallestMss, tos_));
+        user_.trace_id().local, user_.trace_id().remote, {}, cm::TcpSegment::kSmallestMss, tos_));
     start_endpoint(unpredictable<cm::SequenceNumber>(), mss);
     endpoint_->send_syn();
     transmit_due();
@@ -215,8 +215,8 @@ void SegmentTcp::transmit_due() {
 }
 
 void SegmentTcp::transmit(cm::SegmentKind kind, const cm::TcpSegment& segment) {
-  if (!line_) return;
-  for (unsigned copies = user_.copies_of(kind); copies > 0; --copies) line_->send(segment, tos_);
+  if (!flow_) return;
+  for (unsigned copies = user_.copies_of(kind); copies > 0; --copies) flow_->send(segment, tos_);
 }
 
 void SegmentTcp::follow(const cm::Step& step) {
@@ -237,10 +237,10 @@ void SegmentTcp::follow(const cm::Step& step) {
   }
 }
 
-// The peer does not pause for this. What it sends until the socket lets segments in is on the line
+// The peer does not pause for this. What it sends until the socket lets segments in is on the flow
 // alone, and is passed on; the kernel discards whatever it then gets twice.
 void SegmentTcp::hand_over() {
-  std::deque<Packet> late = line_->take_all();
+  std::deque<Packet> late = flow_->take_all();
   for (; !late.empty(); late.pop_front()) {
     if (late.front().error != 0) continue;
     if (late.front().segment().rst) break;
@@ -249,15 +249,15 @@ void SegmentTcp::hand_over() {
   transmit_due();
 
   const Restoration restoration{socket_, *endpoint_, progress::now()};
-  if (const auto& fin = endpoint_->waiting_fin()) line_->pass_to_kernel(*fin);
-  std::ranges::move(line_->take_all(), std::back_inserter(late));
+  if (const auto& fin = endpoint_->waiting_fin()) flow_->pass_to_kernel(*fin);
+  std::ranges::move(flow_->take_all(), std::back_inserter(late));
   pass_on(late);
   restoration.finish();
 
-  kernel_.emplace(user_, std::move(socket_), vigil_);
+  kernel_.emplace(user_, std::move(socket_), keepalive_);
   is_handed_over_ = true;
-  line_->wake();  // the socket announces neither the bytes that it was given nor its room
-  line_.reset();
+  flow_->wake();  // the socket announces neither the bytes that it was given nor its room
+  flow_.reset();
   endpoint_.reset();
 }
 
@@ -268,13 +268,13 @@ void SegmentTcp::pass_on(const std::deque<Packet>& packets) {
     const bool kernel_has_it =
         segment.length() != 0 &&
         position_of(socket_).receiving - (segment.sequence + segment.length()) >= 0;
-    if (!kernel_has_it) line_->pass_to_kernel(segment);
+    if (!kernel_has_it) flow_->pass_to_kernel(segment);
   }
 }
 
 void SegmentTcp::release() {
   user_.watch(-1);
-  line_.reset();
+  flow_.reset();
   socket_ = Socket{};
   endpoint_.reset();
   first_syn_.reset();

@@ -7,15 +7,15 @@
 
 #include "cm/tcp_endpoint.hpp"
 #include "transport/link/kernel_tcp.hpp"
-#include "transport/link/segment/switchboard.hpp"
+#include "transport/link/segment/demultiplexer.hpp"
 
 namespace iwarp::link {
 
 class SegmentTcp final : public Tcp, private ByteStream {
  public:
   // `socket` is an initiator's bound one, or a held one from a SegmentListener.
-  SegmentTcp(User& user, Socket socket, cm::Duration patience, Vigil vigil)
-      : user_{user}, socket_{std::move(socket)}, patience_{patience}, vigil_{vigil} {}
+  SegmentTcp(User& user, Socket socket, cm::Duration patience, Keepalive keepalive)
+      : user_{user}, socket_{std::move(socket)}, patience_{patience}, keepalive_{keepalive} {}
 
   void open_actively(const SocketOptions& /*options*/) override { tos_ = socket_.tos(); }
   void open_passively(const std::optional<cm::TcpSegment>& syn) override;
@@ -64,11 +64,11 @@ class SegmentTcp final : public Tcp, private ByteStream {
   User& user_;
   Socket socket_;  // keeps the kernel from answering the peer
   cm::Duration patience_;
-  Vigil vigil_;  // for the KernelTcp
+  Keepalive keepalive_;  // for the KernelTcp
   std::uint8_t tos_ = 0;
   std::optional<int> failure_;
   std::optional<cm::TcpSegment> first_syn_;  // a responder's, until the node has had it
-  std::unique_ptr<Line> line_;
+  std::unique_ptr<Flow> flow_;
   std::optional<cm::TcpEndpoint> endpoint_;  // one for each attempt
   bool is_closing_ = false;
   std::optional<KernelTcp> kernel_;          // after the hand-over

@@ -102,14 +102,14 @@ std::size_t Outbox::start_over(const Address& peer) {
 std::size_t Outbox::cancel(const Port& owner, std::optional<std::uint16_t> to) {
   const std::size_t before = owned_;
   change_messages_of(owner, [&](Message& message) {
-    if (!to || message.destination_port == *to) disown(message);
+    if (!to || message.destination_port == *to) detach_in_child(message);
   });
   return before - owned_;
 }
 
 void Outbox::orphan(const Port& owner) {
   change_messages_of(owner, [this](Message& message) {
-    disown(message);
+    detach_in_child(message);
     own(message, orphans_);
   });
 }
@@ -160,7 +160,7 @@ void Outbox::own(Message& message, Port& owner) {
   ++owned_;
 }
 
-void Outbox::disown(Message& message) {
+void Outbox::detach_in_child(Message& message) {
   refund(message);
   --std::exchange(message.owner, nullptr)->unacknowledged;
   --owned_;
@@ -170,7 +170,7 @@ void Outbox::settle(Message& message) {
   if (is_pong(message)) {
     --pongs_;
   } else {
-    disown(message);
+    detach_in_child(message);
   }
 }
 

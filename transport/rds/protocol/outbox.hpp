@@ -69,7 +69,7 @@ class Outbox {
   void release_held();
   void change_messages_of(const Port& owner, const std::function<void(Message&)>& change);
   void own(Message& message, Port& owner);
-  void disown(Message& message);
+  void detach_in_child(Message& message);
   void settle(Message& message);
 
   std::deque<Message> unacknowledged_;

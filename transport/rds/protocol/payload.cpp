@@ -4,7 +4,7 @@
 
 namespace iwarp::rds {
 
-void Payload::GiveBack::operator()(std::byte* block) const {
+void Payload::ReturnToPool::operator()(std::byte* block) const {
   pool->keep(std::unique_ptr<std::byte[]>{block}, footprint_of(size));
 }
 
@@ -20,7 +20,7 @@ Payload PayloadPool::take(std::size_t size) {
     blocks.pop_back();
     spare_bytes_ -= footprint;
   }
-  payload.block_ = {block.release(), Payload::GiveBack{this, size}};
+  payload.block_ = {block.release(), Payload::ReturnToPool{this, size}};
   return payload;
 }
 

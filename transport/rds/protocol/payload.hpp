@@ -27,7 +27,7 @@ class Payload {
  private:
   friend class PayloadPool;
 
-  struct GiveBack {
+  struct ReturnToPool {
     void operator()(std::byte* block) const;
 
     PayloadPool* pool;
@@ -38,7 +38,7 @@ class Payload {
     return std::bit_ceil(std::max<std::size_t>(size, 128));
   }
 
-  std::unique_ptr<std::byte[], GiveBack> block_;
+  std::unique_ptr<std::byte[], ReturnToPool> block_;
 };
 
 // Must outlive its payloads.

@@ -29,7 +29,7 @@ void reject_request(rdma_cm_id& id, Rejection rejection) {
   rdma_reject(&id, data.data(), data.size());
 }
 
-trace::Subject subject_of(const rdma_cm_id& id, Connection::Number number) {
+trace::TraceId trace_id_of(const rdma_cm_id& id, Connection::Number number) {
   return {number, trace::local_address(id), trace::remote_address(id)};
 }
 
@@ -41,7 +41,7 @@ Connection::~Connection() {
   if (id_->qp != nullptr) rdma_destroy_qp(id_.get());
 }
 
-trace::Subject Connection::subject() const { return subject_of(*id_, number_); }
+trace::TraceId Connection::trace_id() const { return trace_id_of(*id_, number_); }
 
 void Connection::resolve_address(Address from, const Address& to) {
   from.port = 0;
@@ -54,7 +54,7 @@ void Connection::resolve_route() {
   must(rdma_resolve_route(id_.get(), kResolveTimeoutMs), "rdma_resolve_route");
 }
 
-std::uint32_t Connection::equip(std::shared_ptr<Device> device, RingShare::Size size) {
+std::uint32_t Connection::create_queues(std::shared_ptr<Device> device, RingShare::Size size) {
   device_ = std::move(device);
   const Rings rings = share_.emplace(device_->options(), size).rings();
   send_depth_ = rings.send;

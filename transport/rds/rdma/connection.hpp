@@ -7,7 +7,7 @@
 
 #include <vector>
 
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/rds/protocol/session.hpp"
 #include "transport/rds/rdma/device.hpp"
 #include "transport/rds/rdma/ring_share.hpp"
@@ -30,14 +30,14 @@ class Connection {
   static bool is_send(const ibv_wc& completion) { return (completion.wr_id & 1) != 0; }
 
   Number number() const { return number_; }
-  trace::Subject subject() const;
+  trace::TraceId trace_id() const;
   // Null until the address is resolved.
   ibv_context* context() const { return id_->verbs; }
 
   void resolve_address(Address from, const Address& to);
   void resolve_route();
   // Makes the queue pair, and posts all receives. Returns their number.
-  std::uint32_t equip(std::shared_ptr<Device> device, RingShare::Size size);
+  std::uint32_t create_queues(std::shared_ptr<Device> device, RingShare::Size size);
   std::uint32_t receive_depth() const { return receive_depth_; }
   // On Linux's siw this blocks until TCP's handshake is over.
   void connect(const Greeting& request);
@@ -86,6 +86,6 @@ class Connection {
 
 // For a request that has no Connection. A failure leaves the peer to find out by itself.
 void reject_request(rdma_cm_id& id, Rejection rejection);
-trace::Subject subject_of(const rdma_cm_id& id, Connection::Number number);
+trace::TraceId trace_id_of(const rdma_cm_id& id, Connection::Number number);
 
 }  // namespace iwarp::rds

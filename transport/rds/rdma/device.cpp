@@ -6,7 +6,7 @@
 namespace iwarp::rds {
 
 Device::Device(ibv_context* context, const NodeOptions& wanted, const Address& node)
-    : subject_{.local_node = node},
+    : trace_id_{.local_node = node},
       name_{ibv_get_device_name(context->device)},
       options_{fit(context, wanted)},
       events_{must(ibv_open_device(context->device), "ibv_open_device")},
@@ -19,10 +19,10 @@ Device::Device(ibv_context* context, const NodeOptions& wanted, const Address& n
   make_non_blocking(event_fd());
   make_non_blocking(completion_fd());
   arm();
-  trace::rds::device(subject_, name_.c_str(), "opened");
+  trace::rds::device(trace_id_, name_.c_str(), "opened");
 }
 
-Device::~Device() { trace::rds::device(subject_, name_.c_str(), "closed"); }
+Device::~Device() { trace::rds::device(trace_id_, name_.c_str(), "closed"); }
 
 NodeOptions Device::fit(ibv_context* context, const NodeOptions& wanted) const {
   ibv_device_attr limits{};
@@ -32,7 +32,7 @@ NodeOptions Device::fit(ibv_context* context, const NodeOptions& wanted) const {
                                                static_cast<std::uint32_t>(limits.max_cqe)});
   const auto report = [&](const char* name, std::uint32_t NodeOptions::* tunable) {
     if (granted.*tunable == wanted.*tunable) return;
-    trace::rds::clamp(subject_, name_.c_str(), name, wanted.*tunable, granted.*tunable);
+    trace::rds::clamp(trace_id_, name_.c_str(), name, wanted.*tunable, granted.*tunable);
   };
   report("send_depth", &NodeOptions::send_depth);
   report("receive_depth", &NodeOptions::receive_depth);

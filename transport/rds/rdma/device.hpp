@@ -34,7 +34,7 @@ class Device {
  private:
   NodeOptions fit(ibv_context* context, const NodeOptions& wanted) const;
 
-  trace::RdsSubject subject_;
+  trace::RdsTraceId trace_id_;
   std::string name_;
   NodeOptions options_;
   // The whole process shares librdmacm's context, and an event read there is lost to all others.

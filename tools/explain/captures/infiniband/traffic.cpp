@@ -32,7 +32,7 @@ bool belongs_to(const Direction& direction, const Packet& packet) {
                               : direction.requests.continues_with(packet);
 }
 
-void learn_terms(Exchange& exchange, const Mad& req) {
+void learn_mpa_parameters(Exchange& exchange, const Mad& req) {
   exchange.psn = req.psn;
   exchange.service = req.service;
   exchange.retry_cnt = req.retry_cnt;
@@ -195,7 +195,7 @@ void Traffic::add_mad(Path& path, const Mad& mad, const Packet& packet) {
   sent.last = time;
   if (sent.count++ != 0) return;
   sent.first = time;
-  if (mad.message == CmMessage::req) learn_terms(exchange, mad);
+  if (mad.message == CmMessage::req) learn_mpa_parameters(exchange, mad);
   if (mad.rnr_retry) exchange.parties.at(1 - sender.party).rnr_retry = mad.rnr_retry;
   if (mad.message == CmMessage::rej) cm.reject_reason = mad.reject_reason;
   if (mad.message == CmMessage::rej || !mad.private_data.empty()) {

@@ -11,7 +11,7 @@
 
 namespace iwarp::link {
 
-class Tampering {
+class InjectedFaults {
  public:
   void set_muted(bool muted) { is_muted_ = muted; }
   void spoil_next_crc() { spoils_crc_ = true; }

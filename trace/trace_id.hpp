@@ -7,7 +7,7 @@
 namespace iwarp::trace {
 
 // The connection or listener that an event is about.
-struct Subject {
+struct TraceId {
   std::uint64_t node = 0;  // unique in the process; 0 for what concerns no connection
   Address local;
   Address remote;

@@ -1,5 +1,5 @@
-// What the shared raw socket is given, and which line gets it.
-#include "transport/link/segment/switchboard.hpp"
+// What the shared raw socket is given, and which flow gets it.
+#include "transport/link/segment/demultiplexer.hpp"
 
 #include <gmock/gmock.h>
 #include <poll.h>
@@ -22,17 +22,18 @@ Address loopback(std::uint16_t port) {
 class SharedRawSocket : public testing::Test {
  protected:
   bool has_been_given_anything() const {
-    pollfd question{.fd = switchboard->fd(), .events = POLLIN};
+    pollfd question{.fd = demultiplexer->fd(), .events = POLLIN};
     return ::poll(&question, 1, 0) > 0;
   }
 
-  std::shared_ptr<Switchboard> switchboard = std::make_shared<Switchboard>(Address::Family::ipv4);
+  std::shared_ptr<Demultiplexer> demultiplexer =
+      std::make_shared<Demultiplexer>(Address::Family::ipv4);
 };
 
-TEST_F(SharedRawSocket, GetsNoDataOfAConnectionWithoutALineEvenOnAListenersPort) {
+TEST_F(SharedRawSocket, GetsNoDataOfAConnectionWithoutAFlowEvenOnAListenersPort) {
   const PlainPeer listening{7174};
   listening.listen();
-  Line syns{switchboard, loopback(7174), {}, [] {}};
+  Flow syns{demultiplexer, loopback(7174), {}, [] {}};
   const PlainPeer client{7175};
   client.connect(7174);
   const PlainPeer server = listening.accept();
@@ -42,26 +43,26 @@ TEST_F(SharedRawSocket, GetsNoDataOfAConnectionWithoutALineEvenOnAListenersPort)
   };
   EXPECT_EQ(syns.take_all().size(), 1);
   {
-    Line opening{switchboard, loopback(7174), loopback(7175), [] {}};
+    Flow opening{demultiplexer, loopback(7174), loopback(7175), [] {}};
     exchange();
     EXPECT_TRUE(has_been_given_anything());
     EXPECT_EQ(opening.take_all().at(0).segment().payload.size(), 1000);
   }
-  const Line other{switchboard, loopback(7174), loopback(7176), [] {}};
+  const Flow other{demultiplexer, loopback(7174), loopback(7176), [] {}};
   exchange();
   EXPECT_FALSE(has_been_given_anything());
 }
 
-TEST_F(SharedRawSocket, GivesEachOfThousandsOfLinesItsOwn) {
-  std::list<Line> lines;
+TEST_F(SharedRawSocket, GivesEachOfThousandsOfFlowsItsOwn) {
+  std::list<Flow> flows;
   for (std::uint16_t port = 10'000; port < 12'000; ++port) {
-    lines.emplace_back(switchboard, loopback(7174), loopback(port), [] {});
+    flows.emplace_back(demultiplexer, loopback(7174), loopback(port), [] {});
   }
   std::uint16_t port = 10'000;
-  for (Line& line : lines) {
-    line.pass_to_kernel({.source_port = port, .destination_port = 7174, .rst = true});
+  for (Flow& flow : flows) {
+    flow.pass_to_kernel({.source_port = port, .destination_port = 7174, .rst = true});
     std::deque<Packet> packets;
-    ASSERT_TRUE(test::wait_until([&] { return !(packets = line.take_all()).empty(); }));
+    ASSERT_TRUE(test::wait_until([&] { return !(packets = flow.take_all()).empty(); }));
     ASSERT_EQ(packets.size(), 1);
     ASSERT_EQ(packets.front().remote, loopback(port++));
   }

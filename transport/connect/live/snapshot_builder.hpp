@@ -24,25 +24,25 @@ std::vector<std::shared_ptr<Connection>> connections_of(const NetworkDevice& dev
 status::Milliseconds milliseconds_since(progress::Time time);
 
 // One thread at a time may use it.
-class Survey {
+class SnapshotBuilder {
  public:
   status::Snapshot take(NetworkDevice& device);
 
  private:
   // Posting reads no clock. A request's age counts from the first snapshot in which it was oldest.
-  struct Sighting {
+  struct Sample {
     std::weak_ptr<core::QueuePair> queue_pair;  // its number may be used again
     std::uint64_t position = 0;
     progress::Time time;
   };
-  using Sightings = std::map<std::uint32_t, Sighting>;
+  using Samples = std::map<std::uint32_t, Sample>;
   using ConnectionsByNode = std::map<std::uint64_t, status::Connection>;
 
   status::QueuePair describe(NetworkDevice& device, std::uint32_t number,
                              const std::shared_ptr<core::QueuePair>& queue_pair,
-                             const ConnectionsByNode& connections, const Sightings& earlier);
+                             const ConnectionsByNode& connections, const Samples& earlier);
 
-  Sightings sightings_;
+  Samples samples_;
 };
 
 }  // namespace iwarp::connect

@@ -15,7 +15,7 @@ inline thread_local bool thread_is_recording = false;
 // out rather than disturb the program: when memory runs out, and in a signal handler that has
 // interrupted another recording, whose locks it would wait for.
 template <typename Record>
-void unnoticed(Record record) {
+void record_safely(Record record) {
   if (std::exchange(thread_is_recording, true)) return;
   const int error = errno;
   int cancellation = PTHREAD_CANCEL_ENABLE;

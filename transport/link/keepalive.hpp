@@ -13,11 +13,11 @@
 
 namespace iwarp::link {
 
-class Vigil {
+class Keepalive {
  public:
-  explicit Vigil(cm::Duration longest_silence) : longest_silence_{longest_silence} {}
+  explicit Keepalive(cm::Duration longest_silence) : longest_silence_{longest_silence} {}
 
-  // The first call starts the vigil. Later ones look at the socket once deadline() has passed.
+  // The first call starts the checks. Later ones look at the socket once deadline() has passed.
   bool peer_has_vanished(const Socket& socket, cm::Time now);
   std::optional<cm::Time> deadline() const { return next_look_; }
 

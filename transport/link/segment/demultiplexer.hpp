@@ -14,42 +14,42 @@
 
 namespace iwarp::link {
 
-class Line;
+class Flow;
 
-class Switchboard {
+class Demultiplexer {
  public:
-  explicit Switchboard(Address::Family family) : family_{family}, socket_{family} {}
+  explicit Demultiplexer(Address::Family family) : family_{family}, socket_{family} {}
 
   int fd() const { return socket_.fd(); }
-  // Sorts what has arrived into the lines. False if more may be waiting.
-  bool sort_arrivals();
+  // Sorts what has arrived into the flows. False if more may be waiting.
+  bool dispatch_arrivals();
 
  private:
-  friend class Line;
+  friend class Flow;
 
-  void plug(Line& line);
-  void unplug(Line& line);
-  Line* line_for(const Packet& packet) const;
+  void add_flow(Flow& flow);
+  void remove_flow(Flow& flow);
+  Flow* flow_for(const Packet& packet) const;
 
   Address::Family family_;
   std::mutex mutex_;
   RawSocket socket_;
   WantedSegments wanted_;
-  std::unordered_multimap<PortPair, Line*> lines_;  // a listener's has the source port 0
+  std::unordered_multimap<PortPair, Flow*> flows_;  // a listener's has the source port 0
 };
 
 // One connection's packets or, without a remote address, the SYNs for a listener.
-class Line {
+class Flow {
  public:
-  // `wake` is called, under the switchboard's lock, when there is something to take.
-  Line(std::shared_ptr<Switchboard> switchboard, const Address& local, const Address& remote,
+  // `wake` is called, under the demultiplexer's lock, when there is something to take.
+  Flow(std::shared_ptr<Demultiplexer> demultiplexer, const Address& local, const Address& remote,
        std::function<void()> wake);
-  ~Line() { switchboard_->unplug(*this); }
-  Line(const Line&) = delete;
-  Line& operator=(const Line&) = delete;
+  ~Flow() { demultiplexer_->remove_flow(*this); }
+  Flow(const Flow&) = delete;
+  Flow& operator=(const Flow&) = delete;
 
   std::optional<Packet> take();
-  // Everything up to this moment, also what the switchboard has yet to read.
+  // Everything up to this moment, also what the demultiplexer has yet to read.
   std::deque<Packet> take_all();
   void wake() const { wake_(); }
 
@@ -58,17 +58,17 @@ class Line {
   void pass_to_kernel(const cm::TcpSegment& segment) const;
 
  private:
-  friend class Switchboard;
+  friend class Demultiplexer;
 
   PortPair ports() const { return port_pair(remote_.port, local_.port); }
   bool is_listener() const { return remote_.family == Address::Family::unspecified; }
   bool matches(const Packet& packet) const;
 
-  std::shared_ptr<Switchboard> switchboard_;
+  std::shared_ptr<Demultiplexer> demultiplexer_;
   Address local_;
   Address remote_;
   std::function<void()> wake_;
-  std::deque<Packet> inbox_;  // under the switchboard's lock
+  std::deque<Packet> inbox_;  // under the demultiplexer's lock
   std::size_t inbox_bytes_ = 0;
 };
 

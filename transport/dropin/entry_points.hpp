@@ -7,7 +7,7 @@
 #include <new>
 #include <system_error>
 
-#include "trace/subject.hpp"
+#include "trace/trace_id.hpp"
 #include "transport/connect/network_device.hpp"
 
 #include "transport/dropin/cancellation.hpp"
@@ -29,7 +29,7 @@ const core::Profile& the_profile();
 std::uint64_t device_guid();
 
 // Traces the attempt and throws EOPNOTSUPP.
-[[noreturn]] void unsupported(const char* what, const trace::Subject& subject = {});
+[[noreturn]] void unsupported(const char* what, const trace::TraceId& trace_id = {});
 
 void trace_failure(const char* verb, const std::system_error& failure);
 

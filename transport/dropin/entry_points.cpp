@@ -1,4 +1,4 @@
-#include "transport/dropin/front.hpp"
+#include "transport/dropin/entry_points.hpp"
 
 #include <atomic>
 #include <cstdio>
@@ -41,7 +41,7 @@ const std::shared_ptr<connect::NetworkDevice>& the_adapter() {
   static const auto* const never_destroyed = new std::shared_ptr{or_complain([] {
     auto made = std::make_shared<connect::NetworkDevice>(
         Options::from_environment(),
-        connect::NetworkDevice::Front{announce_outage, add_failing_operations_everywhere,
+        connect::NetworkDevice::Hooks{announce_outage, add_failing_operations_everywhere,
                                       describe_waits});
     is_set_up = true;
     return made;
@@ -67,8 +67,8 @@ const core::Profile& the_profile() {
   trace::verb_error(verb, failure.code().value(), what.substr(0, what.rfind(": ")));
 }
 
-[[gnu::noinline]] void unsupported(const char* what, const trace::Subject& subject) {
-  trace::unsupported(subject, what);
+[[gnu::noinline]] void unsupported(const char* what, const trace::TraceId& trace_id) {
+  trace::unsupported(trace_id, what);
   throw_error(EOPNOTSUPP, what);
 }
 

@@ -1,4 +1,4 @@
-#include "transport/connect/by_hand/introduction.hpp"
+#include "transport/connect/by_hand/hello.hpp"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@ namespace iwarp::connect {
 namespace {
 
 constexpr std::size_t kPathSize = 5;
-constexpr std::size_t kIntroductionSize = 45 + kPathSize;
+constexpr std::size_t kHelloSize = 45 + kPathSize;
 constexpr std::size_t kAcceptanceSize = 4 + kPathSize;
 constexpr std::uint32_t kNoPsn = UINT32_MAX;
 
@@ -25,8 +25,8 @@ core::PathAttributes load_path(Bytes in) {
 
 }  // namespace
 
-std::vector<std::byte> Introduction::emit() const {
-  std::vector<std::byte> out(kIntroductionSize);
+std::vector<std::byte> Hello::emit() const {
+  std::vector<std::byte> out(kHelloSize);
   store_be<std::uint8_t>(out, 0, static_cast<std::uint8_t>(purpose));
   store_be<std::uint8_t>(out, 1, type == IBV_QPT_UC ? 1 : 0);
   store_be<std::uint8_t>(out, 2, caller.listener.family == Address::Family::ipv6 ? 1 : 0);
@@ -40,21 +40,21 @@ std::vector<std::byte> Introduction::emit() const {
   return out;
 }
 
-std::optional<Introduction> Introduction::parse(Bytes in) {
-  if (in.size() != kIntroductionSize) return std::nullopt;
+std::optional<Hello> Hello::parse(Bytes in) {
+  if (in.size() != kHelloSize) return std::nullopt;
   const auto purpose = static_cast<Purpose>(load_be<std::uint8_t>(in, 0));
   if (purpose > Purpose::datagrams) return std::nullopt;
   Address listener{
       .family = load_be<std::uint8_t>(in, 2) != 0 ? Address::Family::ipv6 : Address::Family::ipv4,
       .port = load_be<std::uint16_t>(in, 19)};
   std::memcpy(listener.ip.data(), &in[3], listener.ip.size());
-  return Introduction{.purpose = purpose,
-                      .caller = {listener, load_be<std::uint64_t>(in, 21)},
-                      .caller_queue_pair = load_be<std::uint32_t>(in, 29),
-                      .callee_proof = load_be<std::uint64_t>(in, 33),
-                      .callee_queue_pair = load_be<std::uint32_t>(in, 41),
-                      .type = load_be<std::uint8_t>(in, 1) != 0 ? IBV_QPT_UC : IBV_QPT_RC,
-                      .path = load_path(in.last(kPathSize))};
+  return Hello{.purpose = purpose,
+               .caller = {listener, load_be<std::uint64_t>(in, 21)},
+               .caller_queue_pair = load_be<std::uint32_t>(in, 29),
+               .callee_proof = load_be<std::uint64_t>(in, 33),
+               .callee_queue_pair = load_be<std::uint32_t>(in, 41),
+               .type = load_be<std::uint8_t>(in, 1) != 0 ? IBV_QPT_UC : IBV_QPT_RC,
+               .path = load_path(in.last(kPathSize))};
 }
 
 std::vector<std::byte> Acceptance::emit() const {

@@ -11,7 +11,7 @@
 namespace iwarp::connect {
 
 // In the MPA request: which queue pair calls which.
-struct Introduction {
+struct Hello {
   enum class Purpose : std::uint8_t {
     connect,
     inquire,    // whether the callee is ready for the caller
@@ -28,7 +28,7 @@ struct Introduction {
   core::PathAttributes path;
 
   std::vector<std::byte> emit() const;
-  static std::optional<Introduction> parse(Bytes in);
+  static std::optional<Hello> parse(Bytes in);
 };
 
 // In the MPA reply.

@@ -10,15 +10,15 @@
 namespace iwarp::channels {
 
 // Any thread may call these, under a queue pair's lock.
-class Outlet {
+class Sink {
  public:
   enum class Result : std::uint8_t {
     sent,
     dropped,
     later,   // the sender will be woken
-    closed,  // ask for another outlet
+    closed,  // ask for another sink
   };
-  virtual ~Outlet() = default;
+  virtual ~Sink() = default;
   virtual Result send(const wire::DatagramHeader& header, const core::ResolvedList& payload,
                       const std::weak_ptr<core::Channel>& sender) = 0;
 };
@@ -27,7 +27,7 @@ class Router {
  public:
   virtual ~Router() = default;
   // Null if nothing can be reached there.
-  virtual std::shared_ptr<Outlet> outlet_for(const core::Destination& destination) = 0;
+  virtual std::shared_ptr<Sink> sink_for(const core::Destination& destination) = 0;
 };
 
 }  // namespace iwarp::channels

@@ -1,4 +1,4 @@
-#include "transport/link/vigil.hpp"
+#include "transport/link/keepalive.hpp"
 
 #include <algorithm>
 #include <utility>
@@ -16,7 +16,7 @@ cm::Time on_the_second(cm::Time time) { return std::chrono::ceil<std::chrono::se
 
 }  // namespace
 
-bool Vigil::peer_has_vanished(const Socket& socket, cm::Time now) {
+bool Keepalive::peer_has_vanished(const Socket& socket, cm::Time now) {
   if (!next_look_) next_look_ = on_the_second(now + probe_interval());
   if (now < *next_look_) return false;
   if (!std::exchange(is_probing_, true)) socket.probe_every(probe_interval());
@@ -27,7 +27,7 @@ bool Vigil::peer_has_vanished(const Socket& socket, cm::Time now) {
   return silence.length >= longest_silence_ && silence.tries >= kTriesInVain;
 }
 
-std::chrono::seconds Vigil::probe_interval() const {
+std::chrono::seconds Keepalive::probe_interval() const {
   return std::chrono::ceil<std::chrono::seconds>(longest_silence_ / kProbesPerSilence);
 }
 

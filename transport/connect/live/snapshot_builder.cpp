@@ -1,4 +1,4 @@
-#include "transport/connect/live/survey.hpp"
+#include "transport/connect/live/snapshot_builder.hpp"
 
 #include "transport/connect/network_device.hpp"
 #include "transport/core/queues/verbs_values.hpp"
@@ -8,10 +8,10 @@ namespace {
 
 // Each device has a plan of its own, which all that it makes shares.
 template <typename Kind>
-std::vector<std::shared_ptr<Kind>> watchers_of(const NetworkDevice& device) {
+std::vector<std::shared_ptr<Kind>> event_handlers_of(const NetworkDevice& device) {
   std::vector<std::shared_ptr<Kind>> found;
-  for (const auto& watcher : progress::all_watchers()) {
-    auto one = std::dynamic_pointer_cast<Kind>(watcher);
+  for (const auto& event_handler : progress::all_event_handlers()) {
+    auto one = std::dynamic_pointer_cast<Kind>(event_handler);
     if (one && one->plan() == device.settings().link.faults.get()) found.push_back(std::move(one));
   }
   return found;
@@ -29,37 +29,37 @@ status::Wait wait_of(const core::SendActivity& sends, const status::QueuePair& q
 }  // namespace
 
 std::vector<std::shared_ptr<Connection>> connections_of(const NetworkDevice& device) {
-  return watchers_of<Connection>(device);
+  return event_handlers_of<Connection>(device);
 }
 
 status::Milliseconds milliseconds_since(progress::Time time) {
   return std::chrono::floor<std::chrono::milliseconds>(progress::now() - time).count();
 }
 
-status::Snapshot Survey::take(NetworkDevice& device) {
+status::Snapshot SnapshotBuilder::take(NetworkDevice& device) {
   status::Snapshot snapshot{.device = device.profile().name};
-  for (const auto& listener : watchers_of<Listener>(device)) {
-    snapshot.listeners.push_back({listener->subject().local, listener->is_by_hand(),
+  for (const auto& listener : event_handlers_of<Listener>(device)) {
+    snapshot.listeners.push_back({listener->trace_id().local, listener->is_by_hand(),
                                   static_cast<std::uint32_t>(listener->requests_waiting())});
   }
 
   ConnectionsByNode connections;
   for (const auto& connection : connections_of(device)) {
     connection->with_link([&](const link::Link& link) {
-      connections[link.subject().node] = {.number = link.number(),
-                                          .state = link.node().state(),
-                                          .in_state = milliseconds_since(link.state_since()),
-                                          .local = link.subject().local,
-                                          .remote = link.subject().remote,
-                                          .is_by_hand = connection->is_by_hand(),
-                                          .uses_shared_memory = link.uses_shared_memory(),
-                                          .is_muted = link.is_muted()};
+      connections[link.trace_id().node] = {.number = link.number(),
+                                           .state = link.node().state(),
+                                           .in_state = milliseconds_since(link.state_since()),
+                                           .local = link.trace_id().local,
+                                           .remote = link.trace_id().remote,
+                                           .is_by_hand = connection->is_by_hand(),
+                                           .uses_shared_memory = link.uses_shared_memory(),
+                                           .is_muted = link.is_muted()};
     });
   }
   for (const auto& [node, connection] : connections) snapshot.connections.push_back(connection);
   std::ranges::sort(snapshot.connections, {}, &status::Connection::number);
 
-  const Sightings earlier = std::exchange(sightings_, {});
+  const Samples earlier = std::exchange(samples_, {});
   for (const auto& [number, queue_pair] : device.queue_pairs()) {
     // On roce0 the manager connects only placeholders, of which the program does not know.
     const bool is_placeholder = device.profile().is_roce() &&
@@ -70,9 +70,10 @@ status::Snapshot Survey::take(NetworkDevice& device) {
   return snapshot;
 }
 
-status::QueuePair Survey::describe(NetworkDevice& device, std::uint32_t number,
-                                   const std::shared_ptr<core::QueuePair>& queue_pair,
-                                   const ConnectionsByNode& connections, const Sightings& earlier) {
+status::QueuePair SnapshotBuilder::describe(NetworkDevice& device, std::uint32_t number,
+                                            const std::shared_ptr<core::QueuePair>& queue_pair,
+                                            const ConnectionsByNode& connections,
+                                            const Samples& earlier) {
   core::ContextState context;
   core::SendActivity sends;
   core::ReceiveActivity receives;
@@ -86,7 +87,7 @@ status::QueuePair Survey::describe(NetworkDevice& device, std::uint32_t number,
                               .type = queue_pair->type(),
                               .state = state,
                               .has_overrun = context.failure == core::Stop::overflow,
-                              .peer = context.subject.remote,
+                              .peer = context.trace_id.remote,
                               .cm_local = context.call.local,
                               .cm_remote = context.call.remote,
                               .sends = sends.outstanding,
@@ -95,7 +96,7 @@ status::QueuePair Survey::describe(NetworkDevice& device, std::uint32_t number,
                               .unpolled = sends.unpolled + receives.unpolled};
   if (state >= IBV_QPS_SQE) described.failure = core::to_verbs(context.failed_with);
 
-  if (const auto found = connections.find(context.subject.node); found != connections.end()) {
+  if (const auto found = connections.find(context.trace_id.node); found != connections.end()) {
     described.connection = found->second.number;
     described.is_connected = found->second.state == cm::State::offloaded;
   }
@@ -114,14 +115,14 @@ status::QueuePair Survey::describe(NetworkDevice& device, std::uint32_t number,
   described.wait = wait_of(sends, described);
   if (described.wait == status::Wait::none) return described;
 
-  Sighting sighting{queue_pair, sends.position, sends.since.value_or(progress::now())};
+  Sample sample{queue_pair, sends.position, sends.since.value_or(progress::now())};
   const auto seen = earlier.find(number);
   if (seen != earlier.end() && seen->second.position == sends.position &&
       seen->second.queue_pair.lock() == queue_pair) {
-    sighting.time = std::min(sighting.time, seen->second.time);
+    sample.time = std::min(sample.time, seen->second.time);
   }
-  sightings_[number] = sighting;
-  described.waited = milliseconds_since(sighting.time);
+  samples_[number] = sample;
+  described.waited = milliseconds_since(sample.time);
   described.oldest_operation = core::name_of(sends.operation);
   described.oldest_id = sends.id;
   return described;
