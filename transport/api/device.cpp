@@ -10,7 +10,7 @@ namespace {
 std::shared_ptr<core::Device> make_device(const Options& options) {
   static std::atomic<std::uint8_t> made{0};
   return std::make_shared<connect::NetworkDevice>(
-      options, connect::NetworkDevice::Front{},
+      options, connect::NetworkDevice::Hooks{},
       core::Device::kLowestNumber + (std::uint32_t{made++} << 16));
 }
 

@@ -25,7 +25,9 @@ void ReadyDescriptor::set(bool is_ready) {
 }
 
 void ReadyDescriptor::close() {
-  const std::scoped_lock lock{mutex_};
+  // In a forked child, the lock may be held by a thread that is not there.
+  std::unique_lock lock{mutex_, std::defer_lock};
+  if (made_in_ == fork_generation()) lock.lock();
   fd_ = Descriptor{};
 }
 

@@ -18,6 +18,7 @@ class ReadyDescriptor {
  private:
   std::mutex mutex_;
   Descriptor fd_;
+  unsigned made_in_ = fork_generation();
   unsigned generation_ = 0;  // of the process that opened it
   bool is_ready_ = false;
 };

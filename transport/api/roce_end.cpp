@@ -20,6 +20,7 @@ cm::ConnParam RoceEnd::offer(connect::RoceCall::Step step, core::QueuePair& queu
                   trace_id);
   queue_pair_ = queue_pair.shared_from_this();
   placeholder_ = connect::make_placeholder(device_);
+  queue_pair.take_along(*placeholder_);  // which ends the connection
   return offer;
 }
 

@@ -59,13 +59,21 @@ void QueuePair::change_connection(Change change) {
 
 void QueuePair::destroy() {
   bool was_destroyed = false;
+  std::shared_ptr<QueuePair> other;
   change_connection([&] {
     was_destroyed = std::exchange(is_destroyed_, true);
+    other = taken_along_.lock();
     clear();
     context_.on_event = nullptr;
     context_.attributes.qp_state = IBV_QPS_ERR;
   });
   if (!was_destroyed) device().remove(number());
+  if (other) other->destroy();
+}
+
+void QueuePair::take_along(QueuePair& other) {
+  const std::scoped_lock lock{mutex_};
+  taken_along_ = other.weak_from_this();
 }
 
 trace::TraceId QueuePair::trace_id() const {

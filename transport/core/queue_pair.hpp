@@ -44,6 +44,8 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   explicit QueuePair(Setup setup);
   // Ends its connection, drops its requests and completions, and frees its number.
   void destroy();
+  // Has destroy() destroy the other too.
+  void take_along(QueuePair& other);
 
   std::uint32_t number() const { return context_.number; }
   ibv_qp_type type() const { return context_.type; }
@@ -127,6 +129,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   Requester requester_;
   Responder responder_;
   std::shared_ptr<Channel> channel_;
+  std::weak_ptr<QueuePair> taken_along_;
   std::atomic<Connected> connected_{Connected::no};
   std::atomic<unsigned> generation_{fork_generation()};
 

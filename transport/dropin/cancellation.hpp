@@ -40,12 +40,15 @@ class DataPathCancellationOff {
     if (!off_) bias_.try_leave();
   }
 
-  // The wait is bounded, since the thread that is inside may have stayed in a parent process.
   static void before_cancelling() {
     program_cancels_ = true;
     if (bias_.favours_this_thread()) return;
     bias_.revoke();
-    back_off_while([] { return bias_.inside() != 0; }, std::chrono::seconds{5});
+    back_off_while([] { return bias_.inside() != 0; });
+  }
+
+  static void after_fork_in_child() {
+    if (!bias_.favours_this_thread()) bias_.forget_who_is_inside();
   }
 
  private:

@@ -108,7 +108,8 @@ void Engine::wake_all() {
     if (event.data.ptr == &doorbell_) {
       // A poller must pass on a call that is meant for the engine's thread.
       const bool is_for_the_thread =
-          of_this_thread_ != this && !is_parked_ && (postponed_lately_ || !polled_.is_empty());
+          of_this_thread_ != this && !is_parked_ &&
+          (postponed_lately_ || !polled_.is_empty() || deferral_.peek() != nullptr);
       if (service_some_of(woken_) || is_for_the_thread) ring();
     } else if (event.data.ptr == &timers_) {
       service_due();

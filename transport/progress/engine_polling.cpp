@@ -102,8 +102,14 @@ bool Engine::poll(bool spinning) {
   dispatch(0);
 }
 
+// Whoever parks the thread does its work, also for the connections that it is not waiting for.
 void Engine::take_over() {
-  if (!spun_.load(std::memory_order_relaxed)) poll_sockets(true);
+  const bool owes_a_look = !spun_.load(std::memory_order_relaxed);
+  if (polled_.is_empty()) return poll_sockets(true);
+  polled_.poll();
+  if (!owes_a_look) return;
+  polled_.drop_idle();
+  poll_sockets(true);
 }
 
 void Engine::unlist(Slot& slot) {
@@ -128,6 +134,7 @@ void Engine::relist() {
 bool Engine::service_postponed() {
   if (!has_postponed_.load(std::memory_order_relaxed)) return false;
   spun_ = true;
+  if (!polled_.is_empty()) polled_.poll();
   dispatch(0);
   catch_up();
   return true;

@@ -73,6 +73,13 @@ TEST_P(EventLoop, OpensBothEndsFromOneThread) {
   EXPECT_EQ(client.next_send().status, Status::success);
 }
 
+TEST_P(EventLoop, TellsBothEndsThatAQueuePairWasDestroyed) {
+  open();
+  client.queue_pair = QueuePair{client.domain, client.sends, client.receives};
+  EXPECT_EQ(event_of(*client.connection).kind, EventKind::ended);
+  EXPECT_EQ(event_of(*server.connection).kind, EventKind::ended);
+}
+
 TEST_P(EventLoop, TellsBothEndsOnceWhyItEndedAndHasFlushedByThen) {
   client.post_receive(1);
   server.post_receive(2);

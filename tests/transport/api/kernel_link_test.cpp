@@ -12,7 +12,7 @@ namespace {
 
 class IdleOwner final : public Link::Owner {
   void watch(int /*fd*/) override {}
-  std::unique_ptr<Line> open_line() override { return nullptr; }
+  std::unique_ptr<Flow> open_flow() override { return nullptr; }
   void connected() override {}
   void start_stream(ByteStream& /*stream*/, const cm::MpaParameters& /*terms*/) override {}
   void stop_stream() override {}

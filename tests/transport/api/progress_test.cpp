@@ -98,6 +98,25 @@ TEST_F(Progress, ServesTheOtherConnectionsWhileOneIsBusy) {
   spin_for_a_receive(other_server);
 }
 
+// On a strict device a Write completes as it is posted.
+TEST_F(Progress, ServesSharedMemoryWhileAThreadNeverFindsItsQueueEmpty) {
+  Endpoint busy{{.strict = true}};
+  Endpoint sink{{.strict = true}};
+  connect(busy, sink);
+  const auto give_up_at = std::chrono::steady_clock::now() + kPatience;
+  for (int round = 0; round < 50; ++round) {
+    const Buffer mark(1, static_cast<std::byte>(round + 1));
+    client.store(0, mark);
+    client.post(
+        {.operation = Operation::write, .remote = server.region.remote(), .signaled = false}, 0, 1);
+    for (int posts = 0; posts < 100 || server.load(0, 1) != mark; ++posts) {
+      ASSERT_LT(std::chrono::steady_clock::now(), give_up_at);
+      busy.post({.operation = Operation::write, .remote = sink.region.remote()}, 0, 1);
+      while (is_empty(busy.sends)) ASSERT_LT(std::chrono::steady_clock::now(), give_up_at);
+    }
+  }
+}
+
 // Its program posts no receive, so the FIN stays behind the data.
 TEST_F(Progress, ResetsAPeerThatNeverReadsUpToTheFin) {
   Endpoint sender{{.timeout = std::chrono::hours{1}}, {.memory = kFillsTheSockets}};

@@ -20,8 +20,8 @@ class HandOver : public testing::Test, public Link::Owner {
   std::function<void()> waker() override {
     return [] {};
   }
-  std::unique_ptr<Line> open_line() override {
-    return std::make_unique<Line>(demultiplexer, link->trace_id().local, link->trace_id().remote,
+  std::unique_ptr<Flow> open_flow() override {
+    return std::make_unique<Flow>(demultiplexer, link->trace_id().local, link->trace_id().remote,
                                   [] {});
   }
   void connected() override {}
