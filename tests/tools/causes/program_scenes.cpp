@@ -196,6 +196,22 @@ void two_processes_connect_twice() {
   waitpid(server, nullptr, 0);
 }
 
+void client_gives_up_and_connects_again() {
+  Pair pair;
+  const std::uint16_t port = pair.server.listen();
+  Channel first;
+  const Queues queues;
+  first.connect(port, queues);
+  pair.server.expect(RDMA_CM_EVENT_CONNECT_REQUEST);
+  rdma_destroy_id(std::exchange(first.id, nullptr));
+  pair.client.connect(port, pair.client_queues);
+  // The server may hear of the first one's end at any time.
+  for (Event event = pair.server.next_event(); event.type != RDMA_CM_EVENT_ESTABLISHED;
+       event = pair.server.next_event()) {
+    if (event.type == RDMA_CM_EVENT_CONNECT_REQUEST) accept(event.id, pair.server_queues);
+  }
+}
+
 void client_tries_until_the_server_is_up() {
   const std::uint16_t port = free_port();
   be_refused(port);
@@ -413,6 +429,7 @@ Scenes program_scenes() {
       {"server_stops_listening", server_stops_listening},
       {"server_accepts_wrongly", server_accepts_wrongly},
       {"server_cannot_make_a_queue_pair", server_cannot_make_a_queue_pair},
+      {"client_gives_up_and_connects_again", client_gives_up_and_connects_again},
       {"two_processes_connect_twice", two_processes_connect_twice},
       {"client_tries_until_the_server_is_up", client_tries_until_the_server_is_up},
       {"drains_with_a_marker", drains_with_a_marker},

@@ -47,8 +47,8 @@ nlohmann::json Recorded::report() const {
   const Result result = explain({"--json"});
   nlohmann::json report = nlohmann::json::parse(result.out);
   const auto has_failure = [&](const char* list) {
-    return std::ranges::any_of(report.at(list),
-                               [](const auto& item) { return item.at("failed") == true; });
+    return std::ranges::any_of(
+        report.at(list), [](const nlohmann::json& item) { return item.at("failed").get<bool>(); });
   };
   const int verdict = has_failure("connections") || has_failure("notes") ? 1 : 0;
   EXPECT_EQ(result.exit_code, report.at("no_verdict").is_null() ? verdict : 2) << result;

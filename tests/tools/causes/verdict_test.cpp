@@ -61,6 +61,7 @@ TEST(Verdict, OnlyNotesAFullQueueThatTheProgramLivedWith) {
 
 TEST(Verdict, ExcusesAnAttemptThatAWorkingConnectionFollowed) {
   for (const auto& [scene, options] : {std::pair{"two_processes_connect_twice", Arguments{}},
+                                       {"client_gives_up_and_connects_again", {}},
                                        {"client_tries_until_the_server_is_up", {"--strict"}}}) {
     const Recorded recorded{options, provoke(scene)};
     const json attempt = recorded.report().at("connections").at(0);

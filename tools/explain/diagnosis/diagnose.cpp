@@ -198,7 +198,7 @@ void diagnose(Report& report, std::span<const Listener> listeners) {
   }
   std::erase_if(report.connections,
                 [](const Connection& connection) { return connection.diagnosis.summary.empty(); });
-  excuse_superseded(report.connections);
+  excuse_superseded(report.connections, listeners);
 }
 
 bool is_cause(std::string_view name) {

@@ -7,6 +7,7 @@
 #include <variant>
 
 #include "tools/explain/diagnosis/program_view.hpp"
+#include "tools/explain/diagnosis/surroundings.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -31,16 +32,24 @@ class WorkingConnections {
   }
 
   // The number of one that the sides of this attempt had after it.
-  std::optional<std::size_t> after(const Connection& attempt) const {
+  std::optional<std::size_t> after(const Connection& attempt, const Surroundings& around) const {
     const End* initiator = attempt.end(Role::initiator);
     const End* responder = attempt.end(Role::responder);
     if (initiator == nullptr || !initiator->process || !initiator->remote) return std::nullopt;
-    Sides sides{initiator->process.get(), *initiator->remote};
-    if (responder != nullptr && responder->process) sides.second = responder->process.get();
-    const auto found = latest_.find(sides);
     const auto ended = ended_at(*initiator);
-    if (found == latest_.end() || !ended || found->second.time < *ended) return std::nullopt;
-    return found->second.number;
+    if (!ended) return std::nullopt;
+    std::vector<Sides::second_type> peers{*initiator->remote};
+    if (responder != nullptr && responder->process) {
+      peers.emplace_back(responder->process.get());
+    } else {
+      for (const Listener* listener : around.listeners_for(*initiator->remote))
+        peers.emplace_back(listener->process.get());
+    }
+    for (const auto& peer : peers) {
+      const auto found = latest_.find({initiator->process.get(), peer});
+      if (found != latest_.end() && found->second.time >= *ended) return found->second.number;
+    }
+    return std::nullopt;
   }
 
  private:
@@ -63,18 +72,20 @@ class WorkingConnections {
   std::map<Sides, Working> latest_;
 };
 
-bool was_turned_down(const Connection& connection) {
+bool was_dropped(const Connection& connection) {
   const std::string& cause = connection.diagnosis.cause;
-  return cause == "rejected" || cause == "nothing_listening";
+  return cause == "rejected" || cause == "nothing_listening" || cause == "gave_up";
 }
 
 }  // namespace
 
-void excuse_superseded(std::span<Connection> connections) {
-  if (std::ranges::none_of(connections, was_turned_down)) return;
+void excuse_superseded(std::span<Connection> connections, std::span<const Listener> listeners) {
+  if (std::ranges::none_of(connections, was_dropped)) return;
   const WorkingConnections working{connections};
+  const Surroundings surroundings{connections, listeners};
   for (Connection& connection : connections) {
-    const auto number = was_turned_down(connection) ? working.after(connection) : std::nullopt;
+    const auto number =
+        was_dropped(connection) ? working.after(connection, surroundings) : std::nullopt;
     if (!number) continue;
     Diagnosis& diagnosis = connection.diagnosis;
     diagnosis = {.cause = "superseded",

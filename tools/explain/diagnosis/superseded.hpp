@@ -1,4 +1,4 @@
-// Programs connect both ways and reject one, or try again until the server is up.
+// Programs connect both ways and drop one, or try again until the server is up.
 #pragma once
 
 #include <span>
@@ -7,8 +7,8 @@
 
 namespace iwarp::tools {
 
-// An attempt that was rejected or refused has not failed if the same two sides then had a working
-// connection. The connections must have their diagnoses, and their final places.
-void excuse_superseded(std::span<Connection> connections);
+// An attempt that was rejected, refused or given up has not failed if the same two sides then had a
+// working connection. The connections must have their diagnoses, and their final places.
+void excuse_superseded(std::span<Connection> connections, std::span<const Listener> listeners);
 
 }  // namespace iwarp::tools
