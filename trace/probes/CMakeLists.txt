@@ -18,5 +18,7 @@ target_compile_options(iwarp-probes PRIVATE -fno-exceptions)
 target_compile_definitions(iwarp-probes PRIVATE IWARP_MODULE="$<TARGET_FILE_NAME:iwarp-lttng>")
 target_include_directories(iwarp-probes PRIVATE ${LttngUst_INCLUDE_DIRS})
 target_link_libraries(iwarp-probes PRIVATE iwarp_format Threads::Threads ${CMAKE_DL_LIBS})
-target_link_options(iwarp-probes PRIVATE LINKER:--as-needed LINKER:-z,nodelete)
+target_link_options(iwarp-probes PRIVATE LINKER:--as-needed LINKER:-z,nodelete
+                    LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(iwarp-probes PROPERTIES LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 add_dependencies(iwarp-probes iwarp-lttng)

@@ -16,11 +16,12 @@ int main(int argc, char** argv) {
     for (int fd = 3; fd < 256; ++fd) close(fd);
   }
   const pid_t child = argc > 2 ? fork() : 0;
+  // In turn: LTTng drops events if one writer gets a whole buffer ahead of another in mid-event.
+  if (child > 0 && waitpid(child, nullptr, 0) != child) return 1;
   const std::uint64_t count = std::stoull(argv[1]);
   const iwarp::trace::TraceId trace_id{.node = 1};
   for (std::uint64_t id = 0; id < count; ++id) {
     iwarp::trace::post(trace_id, {.qp = 1, .id = id, .opcode = "send", .length = 0});
   }
   iwarp::trace::message_counts(trace_id, {.send = count});
-  return child > 0 && waitpid(child, nullptr, 0) != child ? 1 : 0;
 }
