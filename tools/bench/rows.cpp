@@ -111,7 +111,8 @@ Comparison versus(const char* label, const char* reading, const Trial& ours, con
   return {label, {&ours, reading}, Source{&other, reading}, goal};
 }
 
-Comparison against_limit(const char* label, const char* reading, const Trial& ours, const Trial& limit) {
+Comparison against_limit(const char* label, const char* reading, const Trial& ours,
+                         const Trial& limit) {
   return {label, {&ours, reading}, Source{&limit, reading}, std::nullopt};
 }
 

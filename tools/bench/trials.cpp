@@ -179,7 +179,8 @@ Trial tcp_peer(const std::string& work, int count) {
 
 Trial memory_limit(const std::string& work, int count) {
   return {.take = [=](Rig& rig) {
-    return read_peer(rig.run({installed("libexec/iwarp-bench-peer"), work, "client", "1", to_string(count)}));
+    return read_peer(
+        rig.run({installed("libexec/iwarp-bench-peer"), work, "client", "1", to_string(count)}));
   }};
 }
 

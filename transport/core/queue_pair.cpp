@@ -57,6 +57,7 @@ void QueuePair::change_connection(Change change) {
   if (has_left) device().disconnected(number());
 }
 
+// NOLINTNEXTLINE(misc-no-recursion): the one that is taken along takes none
 void QueuePair::destroy() {
   bool was_destroyed = false;
   std::shared_ptr<QueuePair> other;

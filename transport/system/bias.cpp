@@ -31,7 +31,8 @@ void Bias::grant() {
 // Several may revoke at once, and none may go on before the barrier. So until then the owner is a
 // value that is no thread's.
 void Bias::take_from_owner() {
-  const void* revoking = &revoking;
+  const char unique = 0;
+  const void* revoking = &unique;
   owner_ = revoking;
   // A seccomp filter may have come since the grant. No core keeps a store back for this long.
   if (!membarrier(MEMBARRIER_CMD_PRIVATE_EXPEDITED)) sleep_for(std::chrono::milliseconds{10});
