@@ -5,7 +5,7 @@
 
 #include "transport/wire/crc32c.hpp"
 
-#include "transport/system/dma.hpp"
+#include "transport/system/tsan.hpp"
 
 namespace iwarp::wire {
 namespace {

@@ -12,6 +12,7 @@
 
 #include "trace/cm_events.hpp"
 #include "trace/probes/fork.hpp"
+#include "transport/system/tsan.hpp"
 
 namespace iwarp::core::address_space {
 
@@ -115,7 +116,10 @@ class Change {
  public:
   explicit Change(Extent pages) {
     change_lock.lock();
-    for_each_backing(pages, [this](Backing& backing) { backings.push_front(backing); });
+    // TSan maps memory while it looks into a race. It sees no lock then, and would wait for itself.
+    hidden_from_tsan([&] {
+      for_each_backing(pages, [this](Backing& backing) { backings.push_front(backing); });
+    });
     back_off_while([this] { return !try_to_freeze(); });
   }
   Change(const Change&) = delete;

@@ -2,7 +2,7 @@
 
 #include "transport/system/descriptor.hpp"
 
-#include "transport/system/dma.hpp"
+#include "transport/system/tsan.hpp"
 
 namespace iwarp::core {
 namespace {

@@ -1,5 +1,5 @@
-// Copies that stand for an adapter's DMA. The wire orders them, or the program does not, so TSan
-// must not judge them. A suppression would match only while TSan remembers their stacks.
+// Accesses that TSan must not judge. A suppression would match only while it remembers their
+// stacks.
 #pragma once
 
 #include <cstddef>
@@ -14,14 +14,20 @@ void AnnotateIgnoreReadsEnd(const char* file, int line);
 
 namespace iwarp {
 
-inline void dma_copy(std::byte* to, const std::byte* from, std::size_t size) {
+template <typename Work>
+void hidden_from_tsan(Work work) {
 #ifdef __SANITIZE_THREAD__
   AnnotateIgnoreReadsBegin(__FILE__, __LINE__);
 #endif
-  std::memcpy(to, from, size);
+  work();
 #ifdef __SANITIZE_THREAD__
   AnnotateIgnoreReadsEnd(__FILE__, __LINE__);
 #endif
+}
+
+// Stands for an adapter's DMA. The wire orders such copies, or the program does not.
+inline void dma_copy(std::byte* to, const std::byte* from, std::size_t size) {
+  hidden_from_tsan([=] { std::memcpy(to, from, size); });
 }
 
 }  // namespace iwarp
