@@ -1,5 +1,7 @@
-// An acknowledgement never leaves librdmacm, nor does the wait for one. So we stand in front of
+// An acknowledgement never leaves librdmacm, nor does the wait for one. So we interpose
 // these few of its functions, and only to record the calls.
+
+#include <utility>
 
 #include "trace/call_events.hpp"
 #include "trace/format.hpp"
@@ -25,6 +27,10 @@ IWARP_EXPORT int rdma_get_cm_event(rdma_event_channel* channel, rdma_cm_event** 
 
 IWARP_EXPORT int rdma_destroy_id(rdma_cm_id* id) {
   IWARP_UNDERLYING_CM(rdma_destroy_id);
+  // librdmacm acknowledges a synchronous id's last event only after the destruction has begun. A
+  // trace that ended in between would blame the program.
+  if (id->event != nullptr && trace::records_acks())
+    rdma_ack_cm_event(std::exchange(id->event, nullptr));
   const Blocked blocked{__func__, Blocked::For::cm_acknowledgement, id};
   return underlying(id);
 }
