@@ -13,6 +13,6 @@ add_subdirectory(dropin)
 add_subdirectory(rds)
 
 # Packing fields into vector registers loads across recent stores: see copy_slices().
-foreach(target iwarp_core iwarp_channels iwarp-dropin)
+foreach(target iwarp_core iwarp_channels iwarp iwarp-dropin)
   target_compile_options(${target} PRIVATE -fno-tree-slp-vectorize)
 endforeach()

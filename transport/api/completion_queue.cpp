@@ -10,10 +10,22 @@ CompletionQueueImpl::CompletionQueueImpl(std::size_t depth)
           depth, core::CompletionQueue::Callbacks{
                      .notified = [descriptor = descriptor_] { descriptor->set(true); }})} {}
 
-std::size_t CompletionQueueImpl::take(std::span<Completion> completions) {
-  return queue_->poll(
-      completions.size(),
-      [next = completions.begin()](const Completion& completion) mutable { *next++ = completion; });
+// Field by field: see copy_slices().
+[[gnu::flatten]] std::size_t CompletionQueueImpl::take(std::span<Completion> completions) {
+  return queue_->poll(completions.size(),
+                      [next = completions.begin()](const Completion& from) mutable {
+                        auto& [id, status, operation, solicited, length, queue_pair, invalidated,
+                               immediate, context] = *next++;
+                        id = from.id;
+                        status = from.status;
+                        length = from.length;
+                        immediate = from.immediate ? std::optional{*from.immediate} : std::nullopt;
+                        operation = from.operation;
+                        queue_pair = from.queue_pair;
+                        context = from.context;
+                        solicited = from.solicited;
+                        invalidated = from.invalidated;
+                      });
 }
 
 std::size_t CompletionQueueImpl::poll(std::span<Completion> completions) {

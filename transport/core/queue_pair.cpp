@@ -228,7 +228,7 @@ void QueuePair::post(const SendRequest& request, const Destination& destination)
   if (context_.state() == IBV_QPS_ERR) responder_.flush();
 }
 
-void QueuePair::post_all(std::span<const SendRequest> requests) {
+[[gnu::flatten]] void QueuePair::post_all(std::span<const SendRequest> requests) {
   const std::scoped_lock lock{mutex_};
   for (const SendRequest& request : requests) {
     check_can_be_posted(request.operation);
@@ -240,7 +240,7 @@ void QueuePair::post_all(std::span<const SendRequest> requests) {
   for (const SendRequest& request : requests) bytes_posted_ += requester_.post(request);
 }
 
-void QueuePair::post_all(std::span<const ReceiveRequest> requests) {
+[[gnu::flatten]] void QueuePair::post_all(std::span<const ReceiveRequest> requests) {
   const std::scoped_lock lock{mutex_};
   responder_.post_all(requests);
   if (context_.state() == IBV_QPS_ERR) responder_.flush();
