@@ -19,7 +19,8 @@ CompletionQueueImpl::CompletionQueueImpl(std::size_t depth)
                         id = from.id;
                         status = from.status;
                         length = from.length;
-                        immediate = from.immediate ? std::optional{*from.immediate} : std::nullopt;
+                        immediate.reset();
+                        if (from.immediate) immediate.emplace(*from.immediate);
                         operation = from.operation;
                         queue_pair = from.queue_pair;
                         context = from.context;
