@@ -9,7 +9,6 @@
 
 namespace iwarp::core {
 
-using SliceList = boost::container::static_vector<Slice, kMaxSlices>;
 using ResolvedList = boost::container::static_vector<Resolved, kMaxSlices>;
 
 // Field by field, as everything that has just been built is copied on the data path: a load that

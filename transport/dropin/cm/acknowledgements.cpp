@@ -1,5 +1,5 @@
 // An acknowledgement never leaves librdmacm, nor does the wait for one. So we interpose
-// these few of its functions, and only to record the calls.
+// these few of its functions, to record the calls.
 
 #include <utility>
 
