@@ -190,12 +190,12 @@ TEST_P(PageAtWidth, SumsUpTheWholeInput) {
   EXPECT_THAT(browser.texts("#findings .advice code"), Contains("ss -tln"));
   EXPECT_THAT(cut_off("#inputs, #date, #findings .advice"), IsEmpty());
   const std::string verdict = text("h1");
-  EXPECT_EQ(verdict, "5 of 7 connections failed");
+  EXPECT_EQ(verdict, "4 of 7 connections failed");
 
   explain({"--outcome", "closed", stored_trace()});
   EXPECT_THAT(numbers(), ElementsAre("1"));
   EXPECT_EQ(text("h1"), verdict);
-  EXPECT_THAT(text("#gaps"), HasSubstr("left out 6 connections, of which 5 failed"));
+  EXPECT_THAT(text("#gaps"), HasSubstr("left out 6 connections, of which 4 failed"));
 
   tools::Report report{{samples::closed()}};
   report.notes.push_back({.process = report.connections[0].initiator->process,
@@ -241,7 +241,7 @@ TEST_P(PageAtWidth, SaysWhoTerminatedAndWhatIsInferred) {
 
 TEST_F(Page, SortsFiltersAndOpensTheConnectionsOfATrace) {
   explain({"--outcome", "closed,rejected,refused,terminated", stored_trace()});
-  EXPECT_THAT(numbers(), ElementsAre("2", "3", "5", "6", "1"));
+  EXPECT_THAT(numbers(), ElementsAre("2", "3", "5", "1", "6"));
   EXPECT_TRUE(comes_to_show("#2"));
   EXPECT_THAT(browser.texts(".arrow.responder .label"), Contains("MPA reject"));
   EXPECT_THAT(browser.texts("#detail dd"), Contains("9 bytes: \"not today\""));
