@@ -64,10 +64,7 @@ QueuePair::QueuePair(const ProtectionDomain& domain, const CompletionQueue& send
     : Handle{make_queue_pair(domain, send_completions, receive_completions, receives.object(),
                              sizes)} {}
 
-void QueuePair::post(const SendRequest& request) {
-  object()->post(request);
-  object()->transmit();
-}
+void QueuePair::post(const SendRequest& request) { object()->post_and_transmit(request); }
 
 void QueuePair::post(const ReceiveRequest& request) { object()->post(request); }
 

@@ -31,6 +31,9 @@ struct ContextState {
   trace::TraceId trace_id;
   trace::TraceId call;  // on roce0, the rdma_cm id that has offered it
   Habits noted;
+  // A hint: the shared memory into which the channel will write the next request. Its cache lines
+  // can travel while that is checked and queued.
+  const void* next_slot = nullptr;
   std::optional<Stop> failure;             // it takes effect before the lock is released
   Status failed_with = Status::success;    // if a request was the cause
   std::optional<Termination> termination;  // if a Terminate has ended its stream

@@ -5,6 +5,7 @@
 #include "trace/rdma_events.hpp"
 #include "transport/core/queues/verbs_values.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/prefetch.hpp"
 
 namespace iwarp::core {
 namespace {
@@ -204,6 +205,15 @@ void QueuePair::check_habits(const SendRequest& request) {
   bytes_posted_ += requester_.post(request);
 }
 
+[[gnu::flatten]] void QueuePair::post_and_transmit(const SendRequest& request) {
+  check_can_be_posted(request.operation);
+  const std::scoped_lock lock{mutex_};
+  if (context_.next_slot != nullptr) prefetch_pair_for_writing(context_.next_slot);
+  check_habits(request);
+  bytes_posted_ += requester_.post(request);
+  transmit_posted();
+}
+
 void QueuePair::post(const SendRequest& request, Requester::LocalAction action) {
   const std::scoped_lock lock{mutex_};
   check_habits(request);
@@ -254,7 +264,11 @@ void QueuePair::check(const SendRequest& request) {
 
 [[gnu::flatten]] void QueuePair::transmit() {
   const std::scoped_lock lock{mutex_};
-  if (context_.state() >= IBV_QPS_SQE) {
+  transmit_posted();
+}
+
+void QueuePair::transmit_posted() {
+  if (context_.state() >= IBV_QPS_SQE) [[unlikely]] {
     if (!requester_.is_empty()) trace::posted_in_error(context_.trace_id, number());
     return requester_.flush();
   }
@@ -263,7 +277,7 @@ void QueuePair::check(const SendRequest& request) {
 }
 
 void QueuePair::start_requests() {
-  requester_.advance();
+  requester_.start_posted();
   if (channel_) channel_->transmit(std::exchange(bytes_posted_, 0));
 }
 

@@ -79,6 +79,8 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   // Throws as post() would, except for want of room.
   void check(const SendRequest& request);
   void transmit();
+  // Both under one lock.
+  void post_and_transmit(const SendRequest& request);
   std::size_t send_queue_room() const;
 
   // For a channel. Throws if the queue pair has had one since it was last reset, or has failed.
@@ -117,6 +119,7 @@ class QueuePair : public std::enable_shared_from_this<QueuePair> {
   const Transition& checked_transition(const ibv_qp_attr& given, int mask);
   void require(Habit habit, const char* what);
   void check_habits(const SendRequest& request);
+  void transmit_posted();
   void start_requests();
   void settle_changes();
   void set_alarm(progress::Time time);

@@ -67,9 +67,12 @@ void Requester::expect_psn(std::uint32_t psn) {
 
 void Requester::advance() {
   if (has_oldest_ended()) retire();
+  start_posted();
+}
+
+void Requester::start_posted() {
   if (released_ != queue_.tail()) {
-    release();
-    if (has_oldest_ended()) retire();
+    if (release()) retire();
     if (expected_psn_) [[unlikely]] {
       check_psn();
     }
@@ -79,9 +82,16 @@ void Requester::advance() {
   }
 }
 
-void Requester::release() {
-  if (context_.state() == IBV_QPS_SQD || context_.failure) return;
-  while (released_ != queue_.tail() && begin(at(released_))) ++released_;
+// True if one of them may have ended with that, being local or faulty.
+bool Requester::release() {
+  if (context_.state() == IBV_QPS_SQD || context_.failure) return true;
+  bool has_done_one = false;
+  for (; released_ != queue_.tail(); ++released_) {
+    PostedSend& posted = at(released_);
+    if (!begin(posted)) return true;
+    has_done_one |= is_local(posted.request.operation);
+  }
+  return has_done_one;
 }
 
 bool Requester::begin(PostedSend& posted) {
@@ -144,7 +154,7 @@ Status Requester::check_for_type(const PostedSend& posted) const {
 
 bool Requester::has_oldest_ended() {
   if (is_empty()) return false;
-  const PostedSend& posted = at(oldest());
+  const PostedSend& posted = queue_.front();
   const Operation operation = posted.request.operation;
   const std::uint64_t done = is_local(operation)          ? released_
                              : awaits_response(operation) ? responded_
@@ -155,7 +165,7 @@ bool Requester::has_oldest_ended() {
 // In order: a faulty request fails the queue pair only when those before it are done.
 [[gnu::flatten, gnu::noinline]] void Requester::retire() {
   while (has_oldest_ended()) {
-    if (const Status status = at(oldest()).status; status != Status::success) {
+    if (const Status status = queue_.front().status; status != Status::success) {
       if (!holds_local_errors_) fail(oldest(), status, Stop::local_error);
       return;
     }
@@ -164,7 +174,7 @@ bool Requester::has_oldest_ended() {
 }
 
 void Requester::complete_oldest() {
-  const PostedSend& posted = at(oldest());
+  const PostedSend& posted = queue_.front();
   if (posted.has_given_up_place) --silent_in_flight_;
   count_request(context_.counters, posted.request.operation, posted.status, posted.length);
   // The completion queue was made for a send queue that holds no more than its depth.
@@ -187,7 +197,7 @@ void Requester::expire(progress::Time now) {
   if (retry_cause_->status == Status::receiver_not_ready)
     context_.allows(Habit::rnr_retry_exceeded);
   // An adapter would have found a faulty payload before it tried to send.
-  const PostedSend& posted = at(oldest());
+  const PostedSend& posted = queue_.front();
   ResolvedList parts;
   if (oldest() < sent_ || awaits_response(posted.request.operation) ||
       gather(oldest(), 0, posted.length, parts)) {
@@ -207,7 +217,7 @@ void Requester::fail(std::uint64_t position, Status status, Stop why) {
 
 [[gnu::noinline]] void Requester::flush() {
   while (oldest() != queue_.tail()) {
-    if (oldest() != cause_) at(oldest()).status = Status::flushed;
+    if (oldest() != cause_) queue_.front().status = Status::flushed;
     complete_oldest();
   }
   released_ = oldest();
@@ -231,13 +241,37 @@ SendActivity Requester::activity() {
                         .unpolled = completions_.unpolled()};
   if (is_empty()) return activity;
   activity.position = oldest();
-  activity.id = at(oldest()).request.id;
-  activity.operation = at(oldest()).request.operation;
+  activity.id = queue_.front().request.id;
+  activity.operation = queue_.front().request.operation;
   activity.is_released = !is_drained();
   activity.has_lost_peer = has_lost_peer();
   activity.peer_lacks_receive = not_ready_.has_value();
   if (not_ready_ && not_ready_->first == oldest()) activity.since = not_ready_->second;
   return activity;
+}
+
+[[gnu::flatten]] bool Requester::copy_payload(std::uint64_t position, std::size_t offset,
+                                              MutableBytes out, Resolved& source) {
+  const PostedSend& posted = at(position);
+  if (posted.request.inlined) {
+    source.memory = posted.inlined.subspan(offset, out.size());
+  } else if (posted.request.local.size() != 1 || out.empty() ||
+             !resolve_slice(context_.device().stags(), context_.accessor(),
+                            posted.request.local.front(), offset, out.size(), Use::local_read,
+                            source)) [[unlikely]] {
+    return copy_gathered(position, offset, out);
+  }
+  std::ranges::copy(source.memory, out.data());
+  return true;
+}
+
+[[gnu::noinline]] bool Requester::copy_gathered(std::uint64_t position, std::size_t offset,
+                                                MutableBytes out) {
+  ResolvedList parts;
+  if (!gather(position, offset, out.size(), parts)) return false;
+  std::byte* next = out.data();
+  for (const Resolved& part : parts) next = std::ranges::copy(part.memory, next).out;
+  return true;
 }
 
 [[gnu::flatten]] bool Requester::gather(std::uint64_t position, std::size_t offset,
@@ -273,7 +307,7 @@ PostedSend* Requester::awaited() {
 }
 
 [[gnu::flatten]] bool Requester::place_response(std::size_t offset, Bytes bytes) {
-  const PostedSend& posted = at(oldest());
+  const PostedSend& posted = queue_.front();
   if (scatter(context_.device().stags(), context_.accessor(), posted.request.local, offset, bytes))
     return true;
   fail(oldest(), Status::local_protection_error, Stop::local_error);

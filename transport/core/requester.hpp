@@ -45,6 +45,8 @@ class Requester {
   void expect_psn(std::uint32_t psn);
   // Lets begin what may, and completes what is done.
   void advance();
+  // The same, if nothing but posts has happened since.
+  void start_posted();
   bool is_empty() const { return oldest() == queue_.tail(); }
   bool is_drained() const { return oldest() == released_; }
   // When expire() fails the oldest request, unless the peer answers first.
@@ -68,6 +70,8 @@ class Requester {
   }
   // A part of the payload. If it cannot be read, the request fails and is no longer released.
   bool gather(std::uint64_t position, std::size_t offset, std::size_t size, ResolvedList& parts);
+  // The same, as a copy. `source` may keep a pin, which the caller drops when that delays nothing.
+  bool copy_payload(std::uint64_t position, std::size_t offset, MutableBytes out, Resolved& source);
 
   // Everything before `position` has been sent, or has been carried out by the peer.
   void report_sent(std::uint64_t position) { sent_ = std::max(sent_, position); }
@@ -99,12 +103,13 @@ class Requester {
     progress::Duration patience;
   };
 
-  void release();
+  bool release();
   bool begin(PostedSend& posted);
   Status check_for_type(const PostedSend& posted) const;
   void check_psn();
   bool sink_is_acceptable(const PostedSend& read);
   bool run_local_action();
+  bool copy_gathered(std::uint64_t position, std::size_t offset, MutableBytes out);
   bool has_oldest_ended();
   void retire();
   void complete_oldest();

@@ -193,7 +193,7 @@ bool Responder::exceeds_mtu(std::size_t size) {
   if (bytes.size() > receive_.capacity - placed_)
     return fail_receive(Status::local_length_error, {Verdict::too_long});
   if (!scatter(context_.device().stags(), {&receives_->domain(), context_.number},
-               std::span{receive_.slices}.first(receive_.slice_count), placed_, bytes)) {
+               {receive_.slices.get(), receive_.slice_count}, placed_, bytes)) {
     return fail_receive(Status::local_protection_error, {Verdict::local_failure});
   }
   placed_ += static_cast<std::uint32_t>(bytes.size());
@@ -244,6 +244,27 @@ Verdict Responder::finish_write_with_immediate(std::uint32_t length, const Trail
   if (std::exchange(is_dropping_, false)) return {};
   return complete(Operation::receive_after_write, Status::success, length,
                   {trailer.solicited, trailer.immediate});
+}
+
+[[gnu::flatten]] Verdict Responder::carry_out(const RequestPart& part, Channel& channel) {
+  if (part.operation == Operation::write)
+    return place_write({part.remote.address + part.offset, part.remote.stag}, part.bytes, false);
+  Verdict verdict = take_receive(channel);
+  if (verdict.kind != Verdict::accepted) return verdict;
+  if (part.operation == Operation::write_with_immediate) return place_write_with_immediate(part);
+  verdict = place_send(part.bytes);
+  if (verdict.kind != Verdict::accepted || !part.is_last()) return verdict;
+  Trailer trailer{part.solicited};
+  if (part.operation == Operation::send_with_invalidate) trailer.invalidate = part.remote.stag;
+  if (part.operation == Operation::send_with_immediate) trailer.immediate = part.immediate;
+  return finish_send(trailer);
+}
+
+[[gnu::noinline]] Verdict Responder::place_write_with_immediate(const RequestPart& part) {
+  const Verdict verdict =
+      place_write({part.remote.address + part.offset, part.remote.stag}, part.bytes, true);
+  if (verdict.kind != Verdict::accepted || !part.is_last()) return verdict;
+  return finish_write_with_immediate(part.length, {part.solicited, part.immediate});
 }
 
 [[gnu::flatten]] Verdict Responder::open_read(const RemoteAddress& source, std::uint32_t size,

@@ -36,6 +36,19 @@ struct Verdict {
 
 wire::AtomicRequest atomic_of(const SendRequest& request);
 
+// A Send or a Write of any kind, or a part of a long one, from a channel that has no wire format.
+struct RequestPart {
+  Operation operation = Operation::send;
+  bool solicited = false;
+  std::uint32_t immediate = 0;
+  RemoteAddress remote;      // of the whole
+  std::uint32_t length = 0;  // likewise
+  std::uint32_t offset = 0;
+  Bytes bytes;
+
+  bool is_last() const { return offset + bytes.size() == length; }
+};
+
 class Responder {
  public:
   // What comes with a message, besides its bytes.
@@ -51,7 +64,8 @@ class Responder {
       : context_{context},
         receives_{std::move(receives)},
         is_shared_{is_shared},
-        completions_{std::move(completions)} {}
+        completions_{std::move(completions)},
+        receive_{*receives_} {}
 
   // For the queue pair.
 
@@ -76,6 +90,8 @@ class Responder {
   // `has_immediate` if that is known: a refusal then fails a receive too.
   Verdict place_write(const RemoteAddress& target, Bytes bytes, bool has_immediate);
   Verdict finish_write_with_immediate(std::uint32_t length, const Trailer& trailer);
+  // All that it takes of the five above.
+  Verdict carry_out(const RequestPart& part, Channel& channel);
   // Called when the request comes, and again for each part of the response. It checks `size` bytes,
   // and gives the first `part` of them.
   Verdict open_read(const RemoteAddress& source, std::uint32_t size, std::uint32_t part,
@@ -91,6 +107,7 @@ class Responder {
   void report_refusal_sent() { context_.fail(Stop::refusal); }
 
  private:
+  Verdict place_write_with_immediate(const RequestPart& part);
   void see_request();
   Verdict resolve(const RemoteAddress& place, std::size_t size, Use use, Resolved& bytes,
                   std::size_t part = SIZE_MAX);

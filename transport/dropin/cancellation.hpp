@@ -4,7 +4,6 @@
 #include <pthread.h>
 
 #include <atomic>
-#include <optional>
 
 #include "transport/system/back_off.hpp"
 #include "transport/system/bias.hpp"
@@ -27,17 +26,22 @@ class CancellationOff {
 class DataPathCancellationOff {
  public:
   DataPathCancellationOff() {
-    if (bias_.try_enter()) {
-      if (!program_cancels_) return;
-      bias_.try_leave();
+    if (bias_.try_enter_once()) [[likely]] {
+      if (!program_cancels_) [[likely]] {
+        return;
+      }
+      bias_.leave_once();
     }
-    if (!program_cancels_) bias_.count_use();
-    off_.emplace();
+    before_ = turn_off();
   }
   DataPathCancellationOff(const DataPathCancellationOff&) = delete;
   DataPathCancellationOff& operator=(const DataPathCancellationOff&) = delete;
   ~DataPathCancellationOff() {
-    if (!off_) bias_.try_leave();
+    if (before_ == kSkipped) [[likely]] {
+      bias_.leave_once();
+    } else {
+      pthread_setcancelstate(before_, nullptr);
+    }
   }
 
   static void before_cancelling() {
@@ -52,9 +56,18 @@ class DataPathCancellationOff {
   }
 
  private:
+  static constexpr int kSkipped = -1;
+
+  [[gnu::noinline]] static int turn_off() {
+    if (!program_cancels_) bias_.count_use();
+    int before = PTHREAD_CANCEL_ENABLE;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &before);
+    return before;
+  }
+
   static inline constinit Bias bias_;
   static inline constinit std::atomic<bool> program_cancels_{false};
-  std::optional<CancellationOff> off_;
+  int before_ = kSkipped;
 };
 
 }  // namespace iwarp::dropin

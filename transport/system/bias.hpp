@@ -25,6 +25,22 @@ class Bias {
     return false;
   }
 
+  // The same, but false also if it is inside already. It then needs no count to leave.
+  bool try_enter_once() {
+    const void* const self = this_thread();
+    if (owner_.load(std::memory_order_relaxed) != self || inside() != 0) [[unlikely]] {
+      return false;
+    }
+    inside_.store(1, std::memory_order_relaxed);
+    std::atomic_signal_fence(std::memory_order_seq_cst);
+    if (owner_.load(std::memory_order_acquire) == self) [[likely]] {
+      return true;
+    }
+    leave_once();
+    return false;
+  }
+  void leave_once() { inside_.store(0, std::memory_order_release); }
+
   // False if the caller is not counted in.
   bool try_leave() {
     if (!favours_this_thread()) return false;

@@ -16,8 +16,8 @@ bool Mutex::try_take_word() {
 bool Mutex::try_lock_word() {
   if (!try_take_word()) return false;
   bias_.revoke();
-  if (bias_.inside() == 0) return true;
-  unlock_word();
+  if (bias_.inside() == 0) return is_held_by_word_ = true;
+  free_word();
   return false;
 }
 
@@ -30,10 +30,16 @@ void Mutex::lock_word() {
   if (bias_.inside() != 0) [[unlikely]] {
     back_off_while([this] { return bias_.inside() != 0; });
   }
+  is_held_by_word_ = true;
+}
+
+void Mutex::unlock_word() {
+  is_held_by_word_ = false;
+  free_word();
 }
 
 // A grant is made with the word held, so the next to take that sees it.
-void Mutex::unlock_word() {
+void Mutex::free_word() {
   bias_.count_use();
   if (word_.exchange(State::free, std::memory_order_release) == State::awaited) [[unlikely]] {
     ::syscall(SYS_futex, &word_, FUTEX_WAKE_PRIVATE, 1);

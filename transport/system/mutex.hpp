@@ -11,27 +11,31 @@ namespace iwarp {
 
 class Mutex {
  public:
-  bool try_lock() { return enters_by_bias() || try_lock_word(); }
+  bool try_lock() { return bias_.try_enter_once() || try_lock_word(); }
 
   void lock() {
-    if (!enters_by_bias()) lock_word();
+    if (!bias_.try_enter_once()) lock_word();
   }
 
   void unlock() {
-    if (!bias_.try_leave()) unlock_word();
+    if (is_held_by_word_) [[unlikely]] {
+      return unlock_word();
+    }
+    bias_.leave_once();
   }
 
  private:
   enum class State : std::uint32_t { free, held, awaited };
 
-  bool enters_by_bias() { return bias_.inside() == 0 && bias_.try_enter(); }
   bool try_take_word();
   bool try_lock_word();
   void lock_word();
   void unlock_word();
+  void free_word();
 
   Bias bias_;
   std::atomic<State> word_{State::free};
+  bool is_held_by_word_ = false;  // only the holder uses it
 };
 
 }  // namespace iwarp

@@ -18,6 +18,11 @@ class SpinPolicy {
 
   void paid_off() { failures_.store(0, std::memory_order_relaxed); }
 
+  void reset() {
+    paid_off();
+    skips_.store(0, std::memory_order_relaxed);
+  }
+
   void was_in_vain() {
     failures_ = std::min(failures_ + 1, kMostFailures);
     skips_ = (1 << failures_) / 2 - 1;

@@ -30,7 +30,7 @@ TEST(SharedReceives, WakeOneWaiterEachInTurn) {
   const Side owner;
   std::array<WaitingChannel, 4> channels;
   core::ReceiveQueue queue{owner.domain, 4, 1};
-  core::Receive receive;
+  core::Receive receive{queue};
   for (WaitingChannel& channel : channels) {
     channel.waiter.channel = &channel;
     ASSERT_FALSE(queue.take(receive, &channel.waiter));
@@ -55,7 +55,7 @@ TEST(SharedReceives, KeepTheirOrderAndSlicesWhenResized) {
     const std::array<Slice, 2> slices{{{.length = 1}, {.length = id}}};
     queue.post({id, slices});
   };
-  core::Receive receive;
+  core::Receive receive{queue};
   for (const std::uint32_t id : {1, 2, 3}) post(id);
   ASSERT_TRUE(queue.take(receive));
   post(4);

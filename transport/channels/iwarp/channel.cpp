@@ -107,12 +107,7 @@ void IwarpChannel::run_stream(bool hung_up, Report& report) {
   }
   end_delay_if_sent();
   if (had_held) stream_->bursts.sent(now());
-  // A program that has polled for its last completion may next watch its memory for a Write.
-  if (state.last_was_write && !has_news && state.requester.oldest() != oldest &&
-      state.requester.is_drained()) {
-    state.requester.completion_queue().hand_over_after_next();
-    waker_.resume_thread();
-  }
+  if (state.last_was_write) state.hand_over_if_due(waker_, has_news, oldest);
 
   const bool has_ended = received == Receiver::Result::ended;
   if (has_ended && is_time_to_close()) report.end = End::stream_ended;

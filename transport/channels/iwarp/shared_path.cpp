@@ -79,7 +79,7 @@ void SharedPath::start() {
   trace::channel(state.context.trace_id, "shared_memory");
 }
 
-void SharedPath::transmit() {
+[[gnu::flatten]] void SharedPath::transmit() {
   // A forked child has no mapping.
   if (!may_exchange() || owner_.state.peer_has_stopped || generation_ != fork_generation()) return;
   if (std::exchange(awaits_answer_, false))
@@ -105,23 +105,20 @@ void SharedPath::exchange() {
   channel_->take_answers();
   const bool has_news = !state.peer_has_stopped && channel_->take_requests();
   carries_requests_ |= !state.sent.is_inside_request() && requester.oldest() >= requester.sent();
-  if (carries_requests_ && !state.peer_has_stopped) channel_->send_requests();
+  if (channel_->has_requests() && carries_requests_ && !state.peer_has_stopped)
+    channel_->send_requests();
   acknowledge_or_defer(has_news);
   ring_if_due();
 
   if (const auto& refusal = channel_->refusal())
     state.refuse(refusal->verdict, opcode_of(refusal->operation), {});
   if (channel_->is_malformed()) state.fail(wire::kMalformedMessage);
-  // A program that has polled for its last completion may next watch its memory for a Write.
-  if (channel_->last_was_write() && !has_news && requester.oldest() != oldest &&
-      requester.is_drained()) {
-    requester.completion_queue().hand_over_after_next();
-    owner_.waker.resume_thread();
-  }
+  if (channel_->last_was_write()) state.hand_over_if_due(owner_.waker, has_news, oldest);
 }
 
-// An acknowledgement that rides on the program's answer saves a cache line each way. It also keeps
-// a peer that waits for both inside its poll, where it takes the answer itself.
+// An acknowledgement that rides on the program's answer saves a cache line each way. After a Write
+// it also keeps a peer that waits for both inside its poll, where it takes the answer itself. But a
+// peer that polls for a Send's completion can take that while the answer is being made.
 void SharedPath::acknowledge_or_defer(bool has_news) {
   if (is_deferred_ && !has_news) {
     if (owner_.waker.is_deferred()) return;
@@ -138,6 +135,7 @@ void SharedPath::acknowledge_or_defer(bool has_news) {
   if (std::exchange(is_deferred_, false)) {
     owner_.waker.cancel_deferral();
   } else if (has_news && answers_.expects_answer() && channel_->owes_acknowledgement() &&
+             (channel_->last_was_write() || !channel_->is_awaited()) &&
              !channel_->waits_for_receive() && !channel_->refusal()) {
     is_deferred_ = owner_.waker.defer();
   }
@@ -150,7 +148,7 @@ void SharedPath::ring_if_due(bool is_idle) {
     owner_.transmitter.send_control({Kind::doorbell});
 }
 
-void SharedPath::start_polling() {
+[[gnu::noinline]] void SharedPath::start_polling() {
   is_polled_ = owner_.waker.start_polling(shared_from_this());
   if (is_polled_) channel_->wake_up();
 }
@@ -188,7 +186,7 @@ void SharedPath::end() {
   has_ended_ = true;
 }
 
-bool SharedPath::poll() {
+[[gnu::flatten]] bool SharedPath::poll() {
   if (!channel_->has_work()) {
     if (channel_->owes_fence() && ++idle_polls_ % kIdlePollsBeforeFence == 0) {
       owner_.queue_pair->serve([this] {
@@ -204,8 +202,8 @@ bool SharedPath::poll() {
     if (!has_worked) return;
     exchange();
     StreamState& state = owner_.state;
-    if (std::exchange(state.waits_for_receive, waiting() != 0) != (waiting() != 0) || state.error)
-      owner_.on_change();
+    const bool waits = waiting() != 0;
+    if (std::exchange(state.waits_for_receive, waits) != waits || state.error) owner_.on_change();
   });
   return has_worked;
 }

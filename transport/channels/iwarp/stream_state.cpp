@@ -45,11 +45,27 @@ wire::Violation violation_of(const Verdict& verdict, wire::Opcode opcode) {
 
 }  // namespace
 
-void StreamState::fail(wire::Violation violation, Bytes offender) {
+// A program that has polled for its last completion may next watch its memory for a Write, which
+// only the engine's thread can then place. But waking that one is a waste, and takes a core, if the
+// program goes on polling. So it is done less and less, until that thread does place a Write.
+void StreamState::hand_over_if_due(const progress::Waker& waker, bool has_news,
+                                   std::uint64_t oldest) {
+  if (has_news) {
+    if (progress::is_engine_thread()) hand_overs.reset();
+    return;
+  }
+  if (requester.oldest() == oldest || !requester.is_drained() || !hand_overs.is_due()) return;
+  hand_overs.was_in_vain();
+  requester.completion_queue().hand_over_after_next();
+  waker.resume_thread();
+}
+
+[[gnu::noinline]] void StreamState::fail(wire::Violation violation, Bytes offender) {
   if (!error) error = {.violation = violation, .offender = {offender.begin(), offender.end()}};
 }
 
-void StreamState::refuse(const Verdict& verdict, wire::Opcode opcode, Bytes offender) {
+[[gnu::noinline]] void StreamState::refuse(const Verdict& verdict, wire::Opcode opcode,
+                                           Bytes offender) {
   error = {.violation = violation_of(verdict, opcode),
            .is_refusal = true,
            .offender = {offender.begin(), offender.end()}};

@@ -12,6 +12,7 @@
 #include "trace/message_counts.hpp"
 #include "transport/channels/stream_user.hpp"
 #include "transport/core/queue_pair.hpp"
+#include "transport/system/spin_policy.hpp"
 #include "transport/wire/control.hpp"
 #include "transport/wire/violation.hpp"
 
@@ -79,6 +80,8 @@ struct StreamState {
   bool waits_for_receive = false;
   bool last_was_write = false;  // so the program may learn of the next one without a completion
 
+  SpinPolicy hand_overs;
+
   bool peer_has_sent = false;
   bool peer_is_ready = true;
   bool peer_has_stopped = false;
@@ -100,6 +103,8 @@ struct StreamState {
   bool owes_probe(const Cursor& cursor) const {
     return peer == Peer::unknown && !cursor.has_probed && !requester.is_empty();
   }
+  // After a turn, if the peer's last request was a Write. `oldest` is the Requester's from before.
+  void hand_over_if_due(const progress::Waker& waker, bool has_news, std::uint64_t oldest);
   // The first error counts.
   void fail(wire::Violation violation, Bytes offender = {});
   void refuse(const core::Verdict& verdict, wire::Opcode opcode, Bytes offender);

@@ -72,7 +72,7 @@ void Transmitter::finish(std::optional<wire::Control::Kind> final_control) {
   stream_.flush();
 }
 
-void Transmitter::send_control(const wire::Control& control) {
+[[gnu::noinline]] void Transmitter::send_control(const wire::Control& control) {
   // What the peer has yet to read will wake it just as well.
   if (!stream_.flush() && control.kind == wire::Control::Kind::doorbell) return;
   std::array<std::byte, 64> storage;

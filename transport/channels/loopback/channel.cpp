@@ -2,8 +2,6 @@
 
 #include <deque>
 
-#include "transport/channels/request_part.hpp"
-
 namespace iwarp::channels {
 namespace {
 
@@ -227,9 +225,9 @@ core::Verdict LoopbackChannel::carry_out(const RequestPacket& packet) {
   }
 
   const Verdict verdict =
-      channels::carry_out({operation, request.solicited, request.immediate, request.remote,
-                           packet.length, packet.offset, packet.bytes},
-                          responder(), *this);
+      responder().carry_out({operation, request.solicited, request.immediate, request.remote,
+                             packet.length, packet.offset, packet.bytes},
+                            *this);
   if (packet.is_last() && verdict.kind == Verdict::accepted)
     out_->answers.push({Kind::delivered, packet.position});
   return verdict;

@@ -1,7 +1,6 @@
 #include "transport/channels/shm/channel.hpp"
 
 #include "transport/channels/message_count.hpp"
-#include "transport/channels/request_part.hpp"
 #include "transport/channels/shm/memory.hpp"
 
 namespace iwarp::channels::shm {
@@ -34,8 +33,8 @@ Channel::Channel(Layout& layout, std::size_t end, core::QueuePair& queue_pair, c
       requests_out_{layout.requests.at(end)},
       responses_out_{layout.responses.at(end)} {}
 
-[[gnu::flatten]] void Channel::send_requests() {
-  while (may_go_on() && requester_.sent() < requester_.released()) {
+[[gnu::flatten, gnu::noinline]] void Channel::send_requests() {
+  while (has_requests() && may_go_on()) {
     const std::uint64_t position = requester_.sent();
     core::PostedSend& posted = requester_.at(position);
     if (!core::is_local(posted.request.operation) && !send_part(position, posted)) return;
@@ -57,15 +56,13 @@ bool Channel::send_part(std::uint64_t position, core::PostedSend& posted) {
   const std::optional<MutableBytes> room = requests_out_.reserve(size);
   if (!room) return false;
   // Unpinning may wait for the slot's cache lines, so it comes after the header too is stored.
-  core::ResolvedList parts;
+  core::Resolved source;
   if (awaits_response) {
     const Operands operands{request.operand, request.compare};
     if (is_atomic) std::memcpy(room->data(), &operands, sizeof operands);
     responses_due_.store(responses_due_.load(kRelaxed) + 1, kRelaxed);
   } else {
-    if (!requester_.gather(position, request_out_offset_, size, parts)) return false;
-    std::byte* out = room->data();
-    for (const core::Resolved& part : parts) out = std::ranges::copy(part.memory, out).out;
+    if (!requester_.copy_payload(position, request_out_offset_, *room, source)) return false;
     request_out_offset_ =
         request_out_offset_ + size == posted.length ? 0 : request_out_offset_ + size;
   }
@@ -78,7 +75,9 @@ bool Channel::send_part(std::uint64_t position, core::PostedSend& posted) {
                           .length = posted.length,
                           .size = size,
                           .operation = request.operation,
-                          .solicited = request.solicited ? std::uint8_t{1} : std::uint8_t{0}});
+                          .solicited = static_cast<std::uint8_t>(request.solicited),
+                          .signaled = static_cast<std::uint8_t>(request.signaled)});
+  context_.next_slot = &requests_out_.slot();
   return true;
 }
 
@@ -112,7 +111,7 @@ void Channel::note_acknowledgement(std::uint32_t count) {
   requester_.report_delivered(delivered_);
 }
 
-void Channel::take_responses() {
+[[gnu::noinline]] void Channel::take_responses() {
   for (std::uint32_t parts = 0; parts < kSlots && may_go_on() && responses_in_.has_next();
        ++parts) {
     const Header header = responses_in_.header();
@@ -141,7 +140,6 @@ void Channel::take_responses() {
   const std::uint32_t before = requests_in_.taken();
   bool is_held_up = waits_for_receive_ = false;
   while (requests_in_.taken() - before < kSlots && may_go_on() && requests_in_.has_next()) {
-    if (requests_in_.taken() != before) requests_in_.prefetch();
     const Header header = requests_in_.header();
     note_acknowledgement(header.requests_taken);
     const std::optional<Bytes> payload = requests_in_.payload(header);
@@ -157,6 +155,7 @@ void Channel::take_responses() {
     }
     requests_in_.pop();
     last_was_write_ = header.operation == Operation::write;
+    last_was_signaled_ = header.signaled != 0;
     if (header.size >= kPage || requests_in_.taken() - acknowledged_ >= kSlotsPerAcknowledgement)
       acknowledge();
   }
@@ -175,14 +174,14 @@ std::optional<Verdict> Channel::carry_out(const Header& header, Bytes payload) {
 }
 
 std::optional<Verdict> Channel::carry_out_part(const Header& first, Bytes payload) {
-  const RequestPart part{
+  const core::RequestPart part{
       first.operation, first.solicited != 0, first.immediate, {first.address, first.stag},
       first.length,    request_in_offset_,   payload};
   if (payload.size() > part.length - part.offset || (payload.empty() && part.length != 0)) {
     is_malformed_ = true;
     return std::nullopt;
   }
-  const Verdict verdict = channels::carry_out(part, responder_, owner_);
+  const Verdict verdict = responder_.carry_out(part, owner_);
   if (verdict.kind != Verdict::accepted) return verdict;
   request_in_offset_ =
       part.is_last() ? 0 : request_in_offset_ + static_cast<std::uint32_t>(payload.size());
@@ -191,7 +190,7 @@ std::optional<Verdict> Channel::carry_out_part(const Header& first, Bytes payloa
 }
 
 // All that is left is checked for each part, so a bad Read returns nothing.
-std::optional<Verdict> Channel::answer_read(const Header& header) {
+[[gnu::noinline]] std::optional<Verdict> Channel::answer_read(const Header& header) {
   if (response_out_offset_ > header.length) {
     is_malformed_ = true;
     return std::nullopt;

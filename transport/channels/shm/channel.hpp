@@ -18,7 +18,8 @@ class Channel {
   Channel(Layout& layout, std::size_t end, core::QueuePair& queue_pair, core::Channel& owner,
           trace::MessageCounts& counts);
 
-  // Sends what the Requester has released, as far as there is room.
+  bool has_requests() const { return requester_.sent() < requester_.released(); }
+  // Sends them, as far as there is room.
   void send_requests();
   // Acknowledgements and responses.
   void take_answers();
@@ -39,6 +40,10 @@ class Channel {
   bool waits_for_receive() const { return waits_for_receive_; }
   std::uint32_t requests_taken() const { return requests_in_.taken(); }
   bool last_was_write() const { return last_was_write_; }
+  // The peer may be polling for the completion of the last.
+  bool is_awaited() const {
+    return last_was_signaled_ && load(peers_.is_awake, std::memory_order_relaxed) != 0;
+  }
 
   // Whether the peer has changed anything since it was last looked at. Needs no lock.
   bool has_work() const;
@@ -96,6 +101,7 @@ class Channel {
   std::uint64_t bytes_written_ = 0;
   bool waits_for_receive_ = false;
   bool last_was_write_ = false;
+  bool last_was_signaled_ = false;
   bool is_malformed_ = false;
   std::optional<Refusal> refusal_;
 

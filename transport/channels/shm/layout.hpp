@@ -33,7 +33,8 @@ struct Header {
   std::uint32_t bulk_offset = 0;
   Operation operation = Operation::send;
   std::uint8_t solicited = 0;
-  std::uint16_t unused = 0;
+  std::uint8_t signaled = 0;  // a hint: the sender may be waiting for the acknowledgement
+  std::uint8_t unused = 0;
 };
 
 // Two cache lines, of which a message of up to 24 bytes needs one.

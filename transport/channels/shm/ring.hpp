@@ -6,6 +6,7 @@
 #include "cm/bytes.hpp"
 #include "iwarp/work.hpp"
 #include "transport/channels/shm/layout.hpp"
+#include "transport/system/prefetch.hpp"
 
 namespace iwarp::channels::shm {
 
@@ -13,14 +14,6 @@ inline constexpr std::uint32_t kSlotPayload = sizeof(Slot::payload);
 
 // How many slots cover the time that a cache line takes from one core to another.
 inline constexpr std::uint32_t kAhead = 8;
-
-inline void prefetch_for_writing(const void* address) {
-#ifdef __x86_64__
-  asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(address)));  // without -mprfchw
-#else
-  __builtin_prefetch(address, 1);
-#endif
-}
 
 // Never 0.
 constexpr std::uint32_t stamp_of(std::uint32_t position) { return position << 1 | 1; }
@@ -35,6 +28,7 @@ void for_each_field(auto visit) {
   visit(&Header::size);
   visit(&Header::operation);
   visit(&Header::solicited);
+  visit(&Header::signaled);
 }
 
 class RingWriter {
@@ -69,12 +63,9 @@ class RingWriter {
     store(out.bulk_offset, bulk_start_ % kBulkSize, std::memory_order_relaxed);
     store(out.stamp, stamp_of(written_));
     ++written_;
-    // The reader has this slot in its cache from the last lap, and is not near it yet.
-    if (written_ + kAhead - taken_ < kSlots) {
-      const Slot& later = ring_.slots[(written_ + kAhead) % kSlots];
-      prefetch_for_writing(&later);
-      prefetch_for_writing(&later.payload.back());
-    }
+    // The reader has that slot in its cache from the last lap, and is not near it yet.
+    if (written_ - taken_ > 2 && written_ + kAhead - taken_ < kSlots)
+      prefetch_pair_for_writing(&ring_.slots[(written_ + kAhead) % kSlots]);
   }
 
   // The reader's count. One that is out of date or impossible changes nothing, and gives false.
@@ -88,8 +79,10 @@ class RingWriter {
 
   MutableBytes memory() const { return std::as_writable_bytes(std::span{&ring_, 1}); }
 
- private:
+  // The next to be written.
   Slot& slot() const { return ring_.slots[written_ % kSlots]; }
+
+ private:
   std::uint32_t next_lap() const { return (bulk_head_ + kBulkSize - 1) / kBulkSize * kBulkSize; }
 
   Ring& ring_;
@@ -113,13 +106,6 @@ class RingReader {
     Slot& next = ring_.slots[position % kSlots];
     __builtin_prefetch(&next.payload.back());  // so that both lines travel at once
     return load(next.header.stamp) == stamp_of(position);
-  }
-
-  // For a reader that is behind.
-  void prefetch() const {
-    const Slot& later = ring_.slots[(taken() + kAhead) % kSlots];
-    __builtin_prefetch(&later);
-    __builtin_prefetch(&later.payload.back());
   }
 
   // A copy, which the peer cannot change once it has been checked.

@@ -13,16 +13,6 @@ namespace {
                           " slices, and its queue was made for " + std::to_string(most));
 }
 
-// The whole slice is checked, so that a bad one fails whatever the size of the message.
-bool resolve_slice(const StagTable& stags, const Accessor& accessor, const Slice& slice,
-                   std::size_t offset, std::size_t size, Use use, Resolved& part) {
-  stags.admit(accessor, slice.stag, slice.address, slice.length, use, part);
-  if (!part.pin) return false;
-  part.memory = part.memory.subspan(offset, size);
-  StagTable::locate(part, use);
-  return part.pin != nullptr;
-}
-
 [[gnu::noinline]] bool scatter_over_list(const StagTable& stags, const Accessor& accessor,
                                          std::span<const Slice> slices, std::size_t offset,
                                          Bytes bytes) {
@@ -44,6 +34,16 @@ std::uint32_t checked_length(std::span<const Slice> slices, std::size_t max_slic
   for (const Slice& slice : slices) length += slice.length;
   if (length > kMaxMessageSize) throw_error(EINVAL, "the request is longer than 2 GiB");
   return static_cast<std::uint32_t>(length);
+}
+
+// The whole slice is checked, so that a bad one fails whatever the size of the message.
+bool resolve_slice(const StagTable& stags, const Accessor& accessor, const Slice& slice,
+                   std::size_t offset, std::size_t size, Use use, Resolved& part) {
+  stags.admit(accessor, slice.stag, slice.address, slice.length, use, part);
+  if (!part.pin) return false;
+  part.memory = part.memory.subspan(offset, size);
+  StagTable::locate(part, use);
+  return part.pin != nullptr;
 }
 
 bool resolve_slices(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,

@@ -26,7 +26,9 @@ inline void copy_slices(std::span<const Slice> from, Slice* to) {
 // Throws if the list is longer than `max_slices` or than a message may be.
 std::uint32_t checked_length(std::span<const Slice> slices, std::size_t max_slices);
 
-// Resolves `size` bytes from `offset` into the list. False if any of them is denied.
+// These resolve `size` bytes from `offset` on. False if any of them is denied.
+bool resolve_slice(const StagTable& stags, const Accessor& accessor, const Slice& slice,
+                   std::size_t offset, std::size_t size, Use use, Resolved& part);
 bool resolve_slices(const StagTable& stags, const Accessor& accessor, std::span<const Slice> slices,
                     std::size_t offset, std::size_t size, Use use, ResolvedList& resolved);
 

@@ -15,6 +15,9 @@ void check_queue_size(std::uint32_t depth, std::uint32_t max_slices) {
   }
 }
 
+Receive::Receive(const ReceiveQueue& queue)
+    : slices{std::make_unique<Slice[]>(queue.max_slices())} {}
+
 ReceiveQueue::ReceiveQueue(std::shared_ptr<Domain> domain, std::uint32_t depth,
                            std::uint32_t max_slices, std::function<void()> ran_low)
     : domain_{std::move(domain)}, max_slices_{max_slices}, ran_low_{std::move(ran_low)} {
@@ -61,13 +64,14 @@ bool ReceiveQueue::take(Receive& receive, Waiter* waiter) {
     if (waiter != nullptr && !waiter->is_linked()) waiters_.push_back(*waiter);
     return false;
   }
-  if (waiter != nullptr && waiter->is_linked()) waiters_.erase(waiters_.iterator_to(*waiter));
+  if (!waiters_.empty() && waiter != nullptr && waiter->is_linked())
+    waiters_.erase(waiters_.iterator_to(*waiter));
   const Entry& entry = entries_[oldest_];
   const Slice* slices = slices_.data() + oldest_ * max_slices_;
   receive.id = entry.id;
   receive.capacity = entry.capacity;
   receive.slice_count = entry.slice_count;
-  copy_slices({slices, entry.slice_count}, receive.slices.data());
+  copy_slices({slices, entry.slice_count}, receive.slices.get());
   if (++oldest_ == entries_.size()) oldest_ = 0;
   if (--count_ < limit_) {
     limit_ = 0;

@@ -15,11 +15,16 @@
 
 namespace iwarp::core {
 
+class ReceiveQueue;
+
+// One that has been taken from that queue.
 struct Receive {
+  explicit Receive(const ReceiveQueue& queue);
+
   std::uint64_t id = 0;
   std::uint32_t capacity = 0;
   std::uint32_t slice_count = 0;
-  std::array<Slice, kMaxSlices> slices;
+  std::unique_ptr<Slice[]> slices;
 };
 
 class ReceiveQueue {
@@ -34,6 +39,7 @@ class ReceiveQueue {
                std::function<void()> ran_low = {});
 
   const Domain& domain() const { return *domain_; }
+  std::uint32_t max_slices() const { return max_slices_; }
 
   // Returns the room that the request offers. Throws if the queue is full.
   std::uint32_t post(const ReceiveRequest& request);

@@ -44,7 +44,7 @@ class SendQueue {
   // The queue grows if it must, which moves its entries.
   void push(const SendRequest& request, std::uint32_t length);
   void pop() {
-    head_index_ = index_of(head_ + 1);
+    if (++head_index_ == capacity_) head_index_ = 0;
     ++head_;
   }
 
@@ -53,6 +53,7 @@ class SendQueue {
   std::uint64_t head() const { return head_; }
   std::uint64_t tail() const { return tail_; }
   PostedSend& at(std::uint64_t position) { return entries_[index_of(position)]; }
+  PostedSend& front() { return entries_[head_index_]; }
 
  private:
   static bool is_inlined(const SendRequest& request);

@@ -84,10 +84,26 @@ core::Destination destination_of(const ibv_send_wr& request) {
   return {self(ud.ah).route, ud.remote_qpn & core::Device::kHighestNumber, ud.remote_qkey};
 }
 
+void post(Qp& qp, const ibv_send_wr& request, const SendRequest& send) {
+  if (qp.qp_base.qp_type == IBV_QPT_UD) {
+    qp.core->post(send, destination_of(request));
+    trace::datagram(qp.qp_base);
+  } else if (send.operation == Operation::bind_window) {
+    bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
+  } else if (send.operation == Operation::invalidate_window) {
+    invalidate_window(qp, send, request.invalidate_rkey);
+  } else {
+    qp.core->post(send);
+  }
+}
+
 [[gnu::flatten]] int post_send(ibv_qp* handle, ibv_send_wr* list, ibv_send_wr** bad) {
   Qp& qp = self(handle);
   const int error = post_list("ibv_post_send", list, bad, [&](const ibv_send_wr& request) {
-    post(qp, request);
+    const SendRequest send = translate(qp, request);
+    const bool is_plain = qp.qp_base.qp_type != IBV_QPT_UD && !core::is_local(send.operation);
+    if (is_plain && request.next == nullptr) return qp.core->post_and_transmit(send);
+    post(qp, request, send);
     if (request.next == nullptr) qp.core->transmit();
   });
   if (error == 0) return 0;
@@ -112,19 +128,7 @@ int bind_mw(ibv_qp* qp, ibv_mw* mw, ibv_mw_bind* bind) {
 
 void check(Qp& qp, const ibv_send_wr& request) { qp.core->check(translate(qp, request)); }
 
-void post(Qp& qp, const ibv_send_wr& request) {
-  const SendRequest send = translate(qp, request);
-  if (qp.qp_base.qp_type == IBV_QPT_UD) {
-    qp.core->post(send, destination_of(request));
-    trace::datagram(qp.qp_base);
-  } else if (send.operation == Operation::bind_window) {
-    bind_window(qp, send, request.bind_mw.mw, request.bind_mw.rkey, request.bind_mw.bind_info);
-  } else if (send.operation == Operation::invalidate_window) {
-    invalidate_window(qp, send, request.invalidate_rkey);
-  } else {
-    qp.core->post(send);
-  }
-}
+void post(Qp& qp, const ibv_send_wr& request) { post(qp, request, translate(qp, request)); }
 
 void add_posting_operations(verbs_context& context) {
   context.context.ops.post_send = post_send;
