@@ -50,9 +50,9 @@ const char* what_never_came(State state) {
 }
 
 EndStatus cause_of_input(const Context& node) {
-  const bool was_open = node.step.from == State::offloaded;
+  const bool was_open = node.step->from == State::offloaded;
   const EndStatus abandoned{Outcome::local_error, ECONNABORTED, "the application gave up"};
-  switch (node.step.input) {
+  switch (node.step->input) {
     case Input::fin:
       return was_open
                  ? EndStatus{Outcome::closed, 0, "the peer closed the connection"}
@@ -66,7 +66,7 @@ EndStatus cause_of_input(const Context& node) {
       return was_open ? EndStatus{Outcome::closed, 0, "the process exited"}
                       : EndStatus{Outcome::local_error, ECONNABORTED, "the process exited"};
     case Input::rst: return {Outcome::reset, ECONNRESET, "the peer reset the connection"};
-    case Input::timeout: return {Outcome::timed_out, ETIMEDOUT, what_never_came(node.step.from)};
+    case Input::timeout: return {Outcome::timed_out, ETIMEDOUT, what_never_came(node.step->from)};
     case Input::link_error: return link_failure(node.link_error);
     case Input::mpa_invalid: return malformed_frame(*node.reader.error());
     case Input::terminate: return {Outcome::terminated, EPROTO, "a Terminate ended the stream"};
@@ -82,20 +82,20 @@ EndStatus cause_of_input(const Context& node) {
 // Stops the data path and tells the application, whichever of the two is still to be done.
 void end(Context& node, const EndStatus& cause) {
   node.set_end_status(cause);
-  if (!node.step.new_end_status) return;
-  const State from = node.step.from;
+  if (!node.step->new_end_status) return;
+  const State from = node.step->from;
   if (from == State::accepting || from == State::offloaded) node.command(Command::stop_stream);
   if (from != State::offloaded) {
-    node.step.cm_event = CmEvent::aborted;
+    node.step->cm_event = CmEvent::aborted;
     node.report_result();
     return;
   }
-  if (cause.outcome != Outcome::closed) node.step.cm_event = CmEvent::reset;
-  const Input input = node.step.input;
+  if (cause.outcome != Outcome::closed) node.step->cm_event = CmEvent::reset;
+  const Input input = node.step->input;
   if (input != Input::disconnect && input != Input::abort && input != Input::exit) {
-    node.step.iw_events.push_back(IwEvent::disconnect);
+    node.step->iw_events.push_back(IwEvent::disconnect);
   }
-  node.step.iw_events.push_back(IwEvent::close);
+  node.step->iw_events.push_back(IwEvent::close);
 }
 
 }  // namespace
@@ -110,7 +110,7 @@ void report_refused(Context& node) {
 void report_rejected(Context& node) {
   node.set_end_status({Outcome::rejected, ECONNREFUSED, "the peer rejected the request"});
   node.command(Command::send_ack);
-  node.step.cm_event = CmEvent::mpa_reject;
+  node.step->cm_event = CmEvent::mpa_reject;
   node.report_result();
 }
 

@@ -9,12 +9,13 @@ namespace iwarp::cm {
 void Context::set_end_status(const EndStatus& cause) {
   if (end_status.outcome != Outcome::open) return;
   end_status = cause;
-  step.new_end_status = true;
+  step->new_end_status = true;
 }
 
 void Context::report_result() {
   if (!std::exchange(result_is_due, false)) return;
-  step.iw_events.push_back(role == Role::initiator ? IwEvent::connect_reply : IwEvent::established);
+  step->iw_events.push_back(role == Role::initiator ? IwEvent::connect_reply
+                                                    : IwEvent::established);
 }
 
 void Context::enter(State state) {
@@ -35,7 +36,7 @@ void Context::enter(State state) {
   }
 }
 
-void on_row_taken(Context& context, std::size_t row) { context.step.row = row; }
+void on_row_taken(Context& context, std::size_t row) { context.step->row = row; }
 
 void on_state_entered(Context& context, State state) { context.enter(state); }
 

@@ -33,7 +33,7 @@ struct Context {
   Time now{};
   const ConnParam* new_offer = nullptr;
   int link_error = 0;
-  Step step;
+  Step* step = nullptr;
 
   ConnParam offer;
   std::optional<MpaFrame> own_frame;
@@ -51,7 +51,7 @@ struct Context {
   EndStatus end_status;
   std::optional<Time> deadline;
 
-  void command(Command what) { step.commands.push_back(what); }
+  void command(Command what) { step->commands.push_back(what); }
   // Only the first counts.
   void set_end_status(const EndStatus& cause);
   // Ends the application's connect or accept, as `end_status` says.

@@ -21,10 +21,11 @@ Step Node::handle(Input input, Time now) { return handle(input, ConnParam{}, now
 Step Node::handle(Input input, const ConnParam& offer, Time now) {
   context_.now = now;
   context_.new_offer = &offer;
-  Step& step = context_.step;
-  step = Step{.input = input, .from = state()};
+  Step step{.input = input, .from = state()};
+  context_.step = &step;
   machine_.process(input);
   context_.new_offer = nullptr;
+  context_.step = nullptr;
   step.to = state_ = machine_.state();
   if (!step.row) {
     step.disposition = disposition_without_row(step.from, input).value_or(Disposition::refused);

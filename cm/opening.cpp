@@ -66,14 +66,14 @@ void send_request(Context& node) {
   node.own_frame = make_request(node.settings.mpa, node.revision, node.offer);
   node.reader = MpaReader{MpaFrame::Kind::reply, node.revision};
   node.command(Command::send_frame);
-  node.step.cm_event = CmEvent::mpa_connect;
+  node.step->cm_event = CmEvent::mpa_connect;
 }
 
 void fall_back(Context& node) {
   node.revision = 1;
   node.was_reset = true;
   // A reset frees the pair of addresses for the new attempt at once.
-  if (node.step.input == Input::fin) node.command(Command::send_rst);
+  if (node.step->input == Input::fin) node.command(Command::send_rst);
   send_syn(node);
 }
 
@@ -82,7 +82,7 @@ void offload(Context& node) {
       settle_mpa_parameters(Role::initiator, *node.own_frame, peer_frame(node), node.offer);
   send_ack(node);
   node.command(Command::start_stream);
-  node.step.cm_event = CmEvent::connected;
+  node.step->cm_event = CmEvent::connected;
   node.report_result();
 }
 
@@ -92,13 +92,13 @@ void send_syn_ack(Context& node) { node.command(Command::send_syn_ack); }
 
 void await_request(Context& node) {
   node.reader = MpaReader{MpaFrame::Kind::request, node.settings.mpa.revision};
-  node.step.cm_event = CmEvent::established;
+  node.step->cm_event = CmEvent::established;
 }
 
 void report_request(Context& node) {
   send_ack(node);
-  node.step.cm_event = CmEvent::mpa_req;
-  node.step.iw_events.push_back(IwEvent::connect_request);
+  node.step->cm_event = CmEvent::mpa_req;
+  node.step->iw_events.push_back(IwEvent::connect_request);
 }
 
 void send_reply(Context& node) {
@@ -108,7 +108,7 @@ void send_reply(Context& node) {
   node.result_is_due = true;
   node.command(Command::send_frame);
   node.command(Command::start_stream);
-  node.step.cm_event = CmEvent::mpa_accept;
+  node.step->cm_event = CmEvent::mpa_accept;
 }
 
 void send_reply_and_offload(Context& node) {
@@ -117,7 +117,7 @@ void send_reply_and_offload(Context& node) {
 }
 
 void report_established(Context& node) {
-  node.step.cm_event = CmEvent::mpa_established;
+  node.step->cm_event = CmEvent::mpa_established;
   node.report_result();
 }
 

@@ -322,7 +322,7 @@ std::function<void()> Connection::waker() {
 
 faults::Target target_of(const core::Context& context) {
   return {{{{context.trace_id.local, context.trace_id.remote},
-            {context.call.local, context.call.remote}}},
+            {context.call_id().local, context.call_id().remote}}},
           context.number};
 }
 

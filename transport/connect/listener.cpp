@@ -87,7 +87,7 @@ void Listener::close() {
 void Listener::service(bool /*hung_up*/) {
   for (int tries = 0; tries < kAcceptsPerTurn; ++tries) {
     try {
-      if (!accept_one()) return;
+      if (!accept_one(tries == 0)) return;
     } catch (const std::system_error& error) {
       if (!recover_from(error.code().value())) return;
     }
@@ -147,13 +147,15 @@ bool Listener::has_too_many_half_open() const {
              std::min(kMaxHalfOpen, link::descriptor_limit() / kDescriptorsPerHalfOpen);
 }
 
-bool Listener::accept_one() {
+bool Listener::accept_one(bool is_expected) {
   std::unique_lock lock{mutex_};
   if (!socket_) return false;
   if (requests_.size() >= backlog_) {
     if (!std::exchange(paused_, true)) trace::backlog_full(trace_id_, backlog_);
     return false;
   }
+  // accept() makes a socket before it looks, which costs many times what asking does.
+  if (!is_expected && !segments_ && !socket_.has_someone_waiting()) return false;
   auto accepted = segments_ ? segments_->accept() : socket_.accept();
   if (!accepted) return false;
   const auto connection =

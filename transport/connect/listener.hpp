@@ -42,7 +42,7 @@ class Listener final : public progress::EventHandler,
 
  private:
   void open(link::Socket& socket);
-  bool accept_one();
+  bool accept_one(bool is_expected);
   bool has_too_many_half_open() const;
   bool recover_from(int error);
   void keep_spare();

@@ -29,7 +29,7 @@ struct ContextState {
   std::optional<Access> peer_rights;  // if the queue pair has limits of its own
   std::uint32_t agreed_mtu = 0;       // the smaller one in bytes, if the two ends differ
   trace::TraceId trace_id;
-  trace::TraceId call;  // on roce0, the rdma_cm id that has offered it
+  std::shared_ptr<const trace::TraceId> call;  // on roce0, the rdma_cm id that has offered it
   Habits noted;
   // A hint: the shared memory into which the channel will write the next request. Its cache lines
   // can travel while that is checked and queued.
@@ -37,6 +37,8 @@ struct ContextState {
   std::optional<Stop> failure;             // it takes effect before the lock is released
   Status failed_with = Status::success;    // if a request was the cause
   std::optional<Termination> termination;  // if a Terminate has ended its stream
+
+  trace::TraceId call_id() const { return call ? *call : trace::TraceId{}; }
 };
 
 struct Context : ContextState {

@@ -46,8 +46,9 @@ std::uint32_t Requester::post(const SendRequest& request, LocalAction* action) {
 }
 
 void Requester::address_last(const Destination& destination) {
-  if (destinations_.full()) destinations_.set_capacity(2 * destinations_.size() + 1);
-  destinations_.push_back(destination);
+  if (!destinations_) destinations_ = std::make_unique<boost::circular_buffer<Destination>>();
+  if (destinations_->full()) destinations_->set_capacity(2 * destinations_->size() + 1);
+  destinations_->push_back(destination);
 }
 
 void Requester::expect_psn(std::uint32_t psn) {
@@ -186,7 +187,7 @@ void Requester::complete_oldest() {
                       posted.status, posted.length, oldest() + 1, [](const WorkCompletion&) {});
   }
   queue_.pop();
-  if (!destinations_.empty()) destinations_.pop_front();
+  if (destinations_ && !destinations_->empty()) destinations_->pop_front();
   sent_ = std::max(sent_, oldest());
   deadline_.reset();
 }
@@ -229,7 +230,7 @@ void Requester::clear() {
   sent_ = released_ = oldest();
   silent_in_flight_ = responses_due_ = 0;
   actions_.clear();
-  destinations_.clear();
+  destinations_.reset();
   expected_psn_.reset();
   not_ready_.reset();
   set_retry_cause(std::nullopt);

@@ -66,7 +66,7 @@ class Requester {
   // Those for which is_local() holds are done already, and have nothing to send.
   PostedSend& at(std::uint64_t position) { return queue_.at(position); }
   const Destination& destination(std::uint64_t position) const {
-    return destinations_[position - oldest()];
+    return (*destinations_)[position - oldest()];
   }
   // A part of the payload. If it cannot be read, the request fails and is no longer released.
   bool gather(std::uint64_t position, std::size_t offset, std::size_t size, ResolvedList& parts);
@@ -124,7 +124,7 @@ class Requester {
   CompletionSource completions_;
   std::list<LocalAction> actions_;  // of the local requests that are not released
 
-  boost::circular_buffer<Destination> destinations_{0};
+  std::unique_ptr<boost::circular_buffer<Destination>> destinations_;  // for UD alone
   std::optional<std::uint32_t> expected_psn_;
   std::uint64_t delivered_ = 0;
   std::uint64_t sent_ = 0;

@@ -1,13 +1,13 @@
 #include "transport/progress/scheduler.hpp"
 
 #include <mutex>
+#include <utility>
 
 #include "transport/progress/progress.hpp"
 
 namespace iwarp::progress {
-namespace {
 
-struct Alarm final : EventHandler {
+struct Alarm::Handler final : EventHandler {
   void service(bool /*hung_up*/) override {
     if (now() >= time && stop()) action();
   }
@@ -15,27 +15,38 @@ struct Alarm final : EventHandler {
   // True the first time.
   bool stop() {
     const std::scoped_lock lock{mutex};
-    const bool was_set = static_cast<bool>(watch.waker());
-    watch.stop();
+    const bool was_set = static_cast<bool>(registration.waker());
+    registration.stop();
     return was_set;
   }
 
   Time time;
   std::function<void()> action;
   std::mutex mutex;
-  Registration watch;
+  Registration registration;
 };
+
+void Alarm::set(Time time, std::function<void()> action) {
+  cancel();
+  const auto handler = std::make_shared<Handler>();
+  handler->time = time;
+  handler->action = std::move(action);
+  const std::scoped_lock lock{handler->mutex};
+  handler->registration.start(handler);
+  handler->registration.set_deadline(time);
+  handler_ = handler;
+}
+
+void Alarm::cancel() {
+  if (const auto handler = std::exchange(handler_, {}).lock()) handler->stop();
+}
+
+namespace {
 
 struct EngineScheduler final : Scheduler {
   Time now() const override { return progress::now(); }
-
   void call_at(Time time, std::function<void()> action) override {
-    const auto alarm = std::make_shared<Alarm>();
-    alarm->time = time;
-    alarm->action = std::move(action);
-    const std::scoped_lock lock{alarm->mutex};
-    alarm->watch.start(alarm);
-    alarm->watch.set_deadline(time);
+    Alarm{}.set(time, std::move(action));
   }
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "transport/progress/clock.hpp"
 
@@ -20,5 +21,16 @@ class Scheduler {
 
 // The system's clock, and the first engine's thread.
 Scheduler& engine_scheduler();
+
+// As that one's call_at(), but it can be cancelled. An action that has begun is not waited for.
+class Alarm {
+ public:
+  void set(Time time, std::function<void()> action);
+  void cancel();
+
+ private:
+  struct Handler;
+  std::weak_ptr<Handler> handler_;
+};
 
 }  // namespace iwarp::progress

@@ -1,6 +1,6 @@
 #include "transport/channels/iwarp/answers.hpp"
 
-#include "transport/channels/iwarp/shared_path.hpp"
+#include "transport/channels/iwarp/channel.hpp"
 
 namespace iwarp::channels {
 
@@ -28,7 +28,7 @@ bool Answers::take_control(const wire::Control& control) {
   }
   if (state_.peer != Peer::ours) return false;
   if (control.kind >= memory_socket) {
-    state_.shared_path().take(control);
+    state_.channel->shared_path().take(control);
     return true;
   }
   // What the peer put in memory before it said this comes first.

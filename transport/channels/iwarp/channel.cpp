@@ -29,7 +29,7 @@ IwarpChannel::Stream::Stream(core::QueuePair& queue_pair, IwarpChannel& channel,
       receiver{state, bytes, channel},
       allows_shared_memory{opening.allows_shared_memory},
       close_timeout{opening.close_timeout} {
-  state.shared_path = [&channel]() -> SharedPath& { return channel.shared_path(); };
+  state.channel = &channel;
 }
 
 std::shared_ptr<IwarpChannel> IwarpChannel::attach(core::QueuePair& queue_pair,

@@ -42,6 +42,9 @@ class IwarpChannel final : public core::Channel,
   Phase phase() const;
   bool uses_shared_memory() const;
 
+  // For its stream, with the lock held. Makes it the first time.
+  SharedPath& shared_path();
+
   void transmit(std::size_t bytes) override;
   void stop(core::Stop why) override;
   void wake() override { waker_.wake(); }
@@ -68,7 +71,6 @@ class IwarpChannel final : public core::Channel,
 
   progress::Time now() const { return queue_pair_->device().scheduler().now(); }
   void run_stream(bool hung_up, Report& report);
-  SharedPath& shared_path();
   void run_shared_path(Report& report);
   void run_after_close();
   bool delay_acknowledgement(bool has_news);

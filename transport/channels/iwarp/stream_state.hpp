@@ -2,7 +2,6 @@
 #pragma once
 
 #include <boost/circular_buffer.hpp>
-#include <functional>
 #include <optional>
 #include <variant>
 #include <vector>
@@ -63,6 +62,7 @@ struct Cursor {
   bool is_inside_request() const { return request_offset != 0 || step != 0; }
 };
 
+class IwarpChannel;
 class SharedPath;
 
 struct StreamState {
@@ -85,9 +85,8 @@ struct StreamState {
   bool peer_has_sent = false;
   bool peer_is_ready = true;
   bool peer_has_stopped = false;
-  bool carries_requests = true;  // until they move to shared memory
-  // Makes `shared` when that is first needed.
-  std::function<SharedPath&()> shared_path;
+  bool carries_requests = true;     // until they move to shared memory
+  IwarpChannel* channel = nullptr;  // makes `shared` when that is first needed
   SharedPath* shared = nullptr;
 
   trace::MessageCounts counts;

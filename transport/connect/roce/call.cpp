@@ -82,7 +82,8 @@ cm::ConnParam RoceCall::offer(Step step, Bytes private_data, const CallMessage& 
   if (step == Step::request) retry_count_ = std::min(message.retry_count, kMostRetries);
   const auto queue_pair = device_->find(message.queue_pair);
   if (queue_pair && !is_datagram_ && !queue_pair->is_inherited())
-    queue_pair->serve([&] { queue_pair->context().call = trace_id; });
+    queue_pair->serve(
+        [&] { queue_pair->context().call = std::make_shared<trace::TraceId>(trace_id); });
   CallMessage whole = message;
   whole.psn = psn_;
   whole.append_to(offer.private_data);

@@ -20,16 +20,20 @@ Receive::Receive(const ReceiveQueue& queue)
 
 ReceiveQueue::ReceiveQueue(std::shared_ptr<Domain> domain, std::uint32_t depth,
                            std::uint32_t max_slices, std::function<void()> ran_low)
-    : domain_{std::move(domain)}, max_slices_{max_slices}, ran_low_{std::move(ran_low)} {
+    : domain_{std::move(domain)},
+      depth_{depth},
+      max_slices_{max_slices},
+      ran_low_{ran_low ? std::make_unique<std::function<void()>>(std::move(ran_low)) : nullptr} {
   check_queue_size(depth, max_slices);
-  entries_.resize(depth);
-  slices_.resize(std::size_t{depth} * max_slices);
 }
 
 std::uint32_t ReceiveQueue::post(const ReceiveRequest& request) {
   const std::uint32_t capacity = checked_length(request.local, max_slices_);
   const std::scoped_lock lock{mutex_};
-  if (count_ == entries_.size()) throw_error(ENOMEM, "the receive queue is full");
+  if (count_ == entries_.size()) [[unlikely]] {
+    if (count_ == depth_) throw_error(ENOMEM, "the receive queue is full");
+    resize(depth_);
+  }
   std::size_t index = oldest_ + count_++;
   if (index >= entries_.size()) index -= entries_.size();
   entries_[index] = {request.id, capacity, static_cast<std::uint32_t>(request.local.size())};
@@ -75,20 +79,20 @@ bool ReceiveQueue::take(Receive& receive, Waiter* waiter) {
   if (++oldest_ == entries_.size()) oldest_ = 0;
   if (--count_ < limit_) {
     limit_ = 0;
-    if (ran_low_) ran_low_();
+    if (ran_low_) (*ran_low_)();
   }
   return true;
 }
 
 void ReceiveQueue::modify(std::optional<std::uint32_t> depth, std::optional<std::uint32_t> limit) {
   const std::scoped_lock lock{mutex_};
-  if (limit.value_or(limit_) > depth.value_or(entries_.size()))
+  if (limit.value_or(limit_) > depth.value_or(depth_))
     throw_error(EINVAL, "the limit is above the depth of the queue");
   if (depth) resize(*depth);
   limit_ = limit.value_or(limit_);
 }
 
-void ReceiveQueue::resize(std::uint32_t depth) {
+[[gnu::noinline]] void ReceiveQueue::resize(std::uint32_t depth) {
   check_queue_size(depth, max_slices_);
   if (depth == 0 || depth < count_) throw_error(EINVAL, "that depth would not hold the receives");
   std::vector<Entry> entries(depth);
@@ -102,11 +106,12 @@ void ReceiveQueue::resize(std::uint32_t depth) {
   entries_ = std::move(entries);
   slices_ = std::move(slices);
   oldest_ = 0;
+  depth_ = depth;
 }
 
 std::uint32_t ReceiveQueue::depth() const {
   const std::scoped_lock lock{mutex_};
-  return static_cast<std::uint32_t>(entries_.size());
+  return depth_;
 }
 
 std::uint32_t ReceiveQueue::limit() const {

@@ -71,12 +71,13 @@ class ReceiveQueue {
   void wake_next();
 
   std::shared_ptr<Domain> domain_;
+  std::uint32_t depth_;
   std::uint32_t max_slices_;
-  std::function<void()> ran_low_;
+  std::unique_ptr<std::function<void()>> ran_low_;  // only a shared queue has one
 
   mutable Mutex mutex_;
-  std::vector<Entry> entries_;
-  std::vector<Slice> slices_;  // max_slices_ for each entry
+  std::vector<Entry> entries_;  // empty until the first post
+  std::vector<Slice> slices_;   // max_slices_ for each entry
   std::size_t oldest_ = 0;
   std::size_t count_ = 0;
   std::uint32_t limit_ = 0;

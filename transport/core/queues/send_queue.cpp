@@ -22,7 +22,6 @@ SendQueue::SendQueue(const QueueSizes& sizes)
   if (max_inline_ > kMaxInlineBytes) {
     throw_error(EINVAL, "at most " + std::to_string(kMaxInlineBytes) + " bytes can be inlined");
   }
-  resize(depth_);
 }
 
 [[gnu::noinline]] void SendQueue::resize(std::size_t capacity) {
@@ -59,7 +58,7 @@ std::uint32_t SendQueue::check(const SendRequest& request) const {
 
 void SendQueue::push(const SendRequest& request, std::uint32_t length) {
   if (tail_ - head_ == capacity_) [[unlikely]] {
-    resize(2 * capacity_);
+    resize(std::max({depth_, 2 * capacity_, std::size_t{1}}));
   }
   const bool inlined = is_inlined(request);
   const std::size_t index = index_of(tail_++);

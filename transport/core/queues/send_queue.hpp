@@ -41,7 +41,7 @@ class SendQueue {
 
   // Returns its length. Throws if the request is malformed.
   std::uint32_t check(const SendRequest& request) const;
-  // The queue grows if it must, which moves its entries.
+  // The first gives the queue its memory. It grows if it must, which moves its entries.
   void push(const SendRequest& request, std::uint32_t length);
   void pop() {
     if (++head_index_ == capacity_) head_index_ = 0;

@@ -40,7 +40,8 @@ CmId::CmId(std::uint32_t handle, std::uint64_t uid, std::shared_ptr<CmEvents> ev
       uid_{uid},
       is_datagram_{is_datagram},
       events_{std::make_shared<IdEvents>(handle, std::move(events))} {
-  if (the_adapter()->profile().is_roce()) call_.emplace(*the_adapter(), is_datagram);
+  if (the_adapter()->profile().is_roce())
+    call_ = std::make_unique<LockedCall>(*the_adapter(), is_datagram);
 }
 
 CmId::~CmId() {
@@ -51,9 +52,10 @@ CmId::~CmId() {
 }
 
 Address CmId::remote() const {
-  const std::scoped_lock lock{call_mutex_};
   Address remote = trace_id_.remote;
-  if (call_ && call_->peer() && stage_ == Stage::responder) remote.port = call_->peer()->port;
+  if (!call_) return remote;
+  const std::scoped_lock lock{call_->mutex};
+  if (call_->peer() && stage_ == Stage::responder) remote.port = call_->peer()->port;
   return remote;
 }
 
@@ -64,8 +66,10 @@ std::optional<ib_user_path_rec> CmId::path() const {
 }
 
 ib_uverbs_qp_attr CmId::attributes_for(ibv_qp_state state) const {
-  const std::scoped_lock lock{call_mutex_};
-  if (call_) return to_kernel(call_->change_to(state, trace_id_, options_.tos, ack_timeout_));
+  if (call_) {
+    const std::scoped_lock lock{call_->mutex};
+    return to_kernel(call_->change_to(state, trace_id_, options_.tos, ack_timeout_));
+  }
   return {.qp_attr_mask = IBV_QP_STATE | IBV_QP_ACCESS_FLAGS,
           .qp_state = state,
           .qp_access_flags =
@@ -210,7 +214,7 @@ CmParameters CmId::hand_request_to(CmId& fresh) {
 }
 
 CmParameters CmId::receive_roce(const cm::MpaFrame& peer_frame) {
-  const std::scoped_lock lock{call_mutex_};
+  const std::scoped_lock lock{call_->mutex};
   return receive_as_event(*call_, peer_frame,
                           is_datagram_ ? call_->address(trace_id_, 0) : ibv_ah_attr{});
 }
@@ -317,7 +321,7 @@ connect::Connection::Observer CmId::observer(std::uint32_t established_as) {
     } else if (!is_datagram_) {
       report(kDisconnected);
       if (profile.reports_timewait_exit)
-        events_->report_at(progress::now() + kTimeWait, kTimewaitExit);
+        IdEvents::report_at(events_, progress::now() + kTimeWait, kTimewaitExit);
     }
   };
 }

@@ -63,6 +63,11 @@ class CmId {
     responder
   };
 
+  struct LockedCall : connect::RoceCall {
+    using RoceCall::RoceCall;
+    std::mutex mutex;  // taken after a connection's lock
+  };
+
   void require(Stage stage) const;
   connect::Settings settings() const;
   Address take_port(Address local);
@@ -89,8 +94,7 @@ class CmId {
   std::shared_ptr<core::QueuePair> queue_pair_;  // for a placeholder's sake
 
   // For roce0.
-  mutable std::mutex call_mutex_;  // taken after a connection's lock
-  std::optional<connect::RoceCall> call_;
+  std::unique_ptr<LockedCall> call_;
   std::unique_ptr<link::MappedPort> port_;
 };
 

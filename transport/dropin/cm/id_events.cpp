@@ -17,31 +17,19 @@ void IdEvents::report(CmEvent event) {
   if (!has_stopped_) queue_->push(event);
 }
 
-void IdEvents::report_at(progress::Time time, std::uint32_t type) {
-  const std::scoped_lock lock{mutex_};
-  if (has_stopped_) return;
-  due_ = time;
-  due_type_ = type;
-  timer_.start(shared_from_this());
-  timer_.set_deadline(time);
-}
-
-void IdEvents::service(bool /*hung_up*/) {
-  const std::scoped_lock lock{mutex_};
-  if (!timer_.waker() || progress::now() < due_) return;
-  timer_.stop();
-  queue_->push({handle_, due_type_});
-}
-
-void IdEvents::close_at_exit(bool /*is_final*/) {
-  const std::scoped_lock lock{mutex_};
-  timer_.stop();
+void IdEvents::report_at(const std::shared_ptr<IdEvents>& events, progress::Time time,
+                         std::uint32_t type) {
+  const std::scoped_lock lock{events->mutex_};
+  if (events->has_stopped_) return;
+  events->alarm_.set(time, [weak = std::weak_ptr{events}, type] {
+    if (const auto self = weak.lock()) self->report({.type = type});
+  });
 }
 
 void IdEvents::stop() {
   const std::scoped_lock lock{mutex_};
   has_stopped_ = true;
-  timer_.stop();
+  alarm_.cancel();
 }
 
 }  // namespace iwarp::dropin

@@ -8,7 +8,7 @@
 #include <mutex>
 
 #include "transport/dropin/event_queue.hpp"
-#include "transport/progress/progress.hpp"
+#include "transport/progress/scheduler.hpp"
 
 namespace iwarp::dropin {
 
@@ -23,8 +23,7 @@ struct CmEvent {
 };
 using CmEvents = EventQueue<CmEvent>;
 
-class IdEvents final : public progress::EventHandler,
-                       public std::enable_shared_from_this<IdEvents> {
+class IdEvents {
  public:
   IdEvents(std::uint32_t handle, std::shared_ptr<CmEvents> queue)
       : handle_{handle}, queue_{std::move(queue)} {}
@@ -36,21 +35,17 @@ class IdEvents final : public progress::EventHandler,
 
   void report(CmEvent event);
   // At that time, unless it stops first.
-  void report_at(progress::Time time, std::uint32_t type);
+  static void report_at(const std::shared_ptr<IdEvents>& events, progress::Time time,
+                        std::uint32_t type);
   // Nothing more is reported.
   void stop();
 
-  void service(bool hung_up) override;
-  void close_at_exit(bool is_final) override;
-
  private:
   std::uint32_t handle_;
+  bool has_stopped_ = false;
   std::mutex mutex_;
   std::shared_ptr<CmEvents> queue_;
-  bool has_stopped_ = false;
-  progress::Registration timer_;
-  progress::Time due_;
-  std::uint32_t due_type_ = 0;
+  progress::Alarm alarm_;
 };
 
 }  // namespace iwarp::dropin

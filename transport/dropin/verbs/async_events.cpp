@@ -27,18 +27,17 @@ EventSource* source_of(const ibv_async_event& event) {
 }  // namespace
 
 void Acknowledgements::wait_for_all(const char* call) {
-  std::unique_lock lock{mutex_};
   if (owed_ <= 0) return;
   trace::Wait traced{call};
   const Blocked blocked{call, Blocked::For::verbs_acknowledgement};
-  changed_.wait(lock, [this] { return owed_ <= 0; });
+  for (std::int32_t owed = owed_; owed > 0; owed = owed_) owed_.wait(owed);
   traced.ends_with(0);
 }
 
-void Acknowledgements::change(std::int64_t by) {
-  const std::scoped_lock lock{mutex_};
-  owed_ += by;
-  changed_.notify_all();
+// The object may be gone as soon as the count has changed. Notifying uses its address alone.
+void Acknowledgements::acknowledged(unsigned count) {
+  owed_ -= static_cast<std::int32_t>(count);
+  owed_.notify_all();
 }
 
 void AsyncEvents::push(const ibv_async_event& event, EventSource* source) {

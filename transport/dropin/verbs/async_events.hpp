@@ -3,10 +3,9 @@
 
 #include <infiniband/verbs.h>
 
-#include <condition_variable>
+#include <atomic>
 #include <map>
 #include <memory>
-#include <mutex>
 #include <vector>
 
 #include "transport/dropin/event_queue.hpp"
@@ -16,17 +15,13 @@ namespace iwarp::dropin {
 // An object may be destroyed only when the program has acknowledged the events that name it.
 class Acknowledgements {
  public:
-  void delivered() { change(1); }
-  void acknowledged(unsigned count) { change(-std::int64_t{count}); }
+  void delivered() { ++owed_; }
+  void acknowledged(unsigned count);
   // Some programs acknowledge more than they got.
   void wait_for_all(const char* call);
 
  private:
-  void change(std::int64_t by);
-
-  std::mutex mutex_;
-  std::condition_variable changed_;
-  std::int64_t owed_ = 0;
+  std::atomic<std::int32_t> owed_{0};  // modulo 2^32, as in libibverbs
 };
 
 class EventSource;

@@ -3,10 +3,11 @@
 
 #include <infiniband/verbs.h>
 
+#include <array>
 #include <atomic>
+#include <boost/container/flat_set.hpp>
 #include <memory>
 #include <mutex>
-#include <set>
 
 #include "transport/core/memory/region.hpp"
 #include "transport/core/queue_pair.hpp"
@@ -110,24 +111,45 @@ struct Srq : ibv_srq {
 
 class WorkBuilder;
 
-// ibv_qp is the beginning of ibv_qp_ex.
-struct Qp : ibv_qp_ex {
-  explicit Qp(ibv_context* owner) : ibv_qp_ex{.qp_base = {.context = owner}}, events{owner} {}
+// It comes before its handle, which has two sizes.
+struct Qp {
+  Qp(ibv_qp& its_handle, ibv_context* owner)
+      : qp_base{its_handle},
+        events{owner},
+        resource{owner, Resource::Kind::queue_pair, [this] { release(); }} {}
+  Qp(const Qp&) = delete;
+  Qp& operator=(const Qp&) = delete;
+  virtual ~Qp() = default;
 
+  // Null unless it was made for the ibv_wr_* calls.
+  virtual ibv_qp_ex* extended() { return nullptr; }
   // Ends its connection and frees its number. Harmless if repeated.
   void release();
 
+  ibv_qp& qp_base;
   std::shared_ptr<core::QueuePair> core;
   ibv_qp_cap cap{};
   bool signals_all = false;
   bool is_released = false;
-  std::vector<Users::Use> uses;
+  std::array<Users::Use, 4> uses;
   EventSource events;
-  std::shared_ptr<WorkBuilder> builder;  // if it was made for the ibv_wr_* calls
 
   std::mutex mutex;  // held while it is modified
-  std::set<wire::Gid> groups;
-  Resource resource{qp_base.context, Resource::Kind::queue_pair, [this] { release(); }};
+  boost::container::flat_set<wire::Gid> groups;
+  Resource resource;
+};
+
+struct PlainQp final : Qp, ibv_qp {
+  explicit PlainQp(ibv_context* owner) : Qp{*this, owner}, ibv_qp{} {}
+};
+
+// ibv_qp is the beginning of ibv_qp_ex.
+struct ExtendedQp final : Qp, ibv_qp_ex {
+  explicit ExtendedQp(ibv_context* owner) : Qp{ibv_qp_ex::qp_base, owner}, ibv_qp_ex{} {}
+
+  ibv_qp_ex* extended() override { return this; }
+
+  std::shared_ptr<WorkBuilder> builder;
 };
 
 inline Context& self(ibv_context* context) {
@@ -143,8 +165,9 @@ inline CompletionChannel& self(ibv_comp_channel* channel) {
 inline Cq& self(ibv_cq_ex* cq) { return *static_cast<Cq*>(cq); }
 inline Cq& self(ibv_cq* cq) { return self(reinterpret_cast<ibv_cq_ex*>(cq)); }
 inline Srq& self(ibv_srq* srq) { return *static_cast<Srq*>(srq); }
-inline Qp& self(ibv_qp_ex* qp) { return *static_cast<Qp*>(qp); }
-inline Qp& self(ibv_qp* qp) { return self(reinterpret_cast<ibv_qp_ex*>(qp)); }
+inline ExtendedQp& self(ibv_qp_ex* qp) { return *static_cast<ExtendedQp*>(qp); }
+inline Qp& self(ibv_qp* qp) { return *(reinterpret_cast<Qp*>(qp) - 1); }
+static_assert(sizeof(PlainQp) == sizeof(Qp) + sizeof(ibv_qp));
 
 void raise_in_every_context(ibv_event_type type);
 void for_every_context(void (*change)(verbs_context& context));

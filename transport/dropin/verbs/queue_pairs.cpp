@@ -34,14 +34,15 @@ void check_type(ibv_qp_type type) {
 }
 
 // ibv_qp_init_attr is the beginning of ibv_qp_init_attr_ex.
-template <typename Wanted>
-std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
+template <typename Object, typename Wanted>
+Object& make_qp(ibv_pd* pd, Wanted& wanted) {
   fail_if_due(Verb::create_qp);
   check_type(wanted.qp_type);
   if (wanted.send_cq == nullptr || wanted.recv_cq == nullptr)
     throw_error(EINVAL, "a completion queue is missing");
   const ibv_qp_cap cap = granted(wanted.cap, wanted.srq != nullptr);
-  auto qp = std::make_unique<Qp>(pd->context);
+  auto object = std::make_unique<Object>(pd->context);
+  Qp* const qp = object.get();
   qp->core = core::QueuePair::create(core::QueuePair::Setup{
       .domain = self(pd).core,
       .send_completions = self(wanted.send_cq).core,
@@ -50,7 +51,7 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
       .sizes = {cap.max_send_wr, cap.max_recv_wr, cap.max_send_sge, cap.max_recv_sge,
                 cap.max_inline_data},
       .on_event =
-          [qp = qp.get()](ibv_event_type type) {
+          [qp](ibv_event_type type) {
             qp->events.raise({.element = {.qp = &qp->qp_base}, .event_type = type});
           },
       .type = wanted.qp_type});
@@ -65,13 +66,12 @@ std::unique_ptr<Qp> make_qp(ibv_pd* pd, Wanted& wanted) {
                  .qp_type = wanted.qp_type};
   qp->signals_all = wanted.sq_sig_all != 0;
   qp->cap = cap;
-  qp->uses.push_back(self(pd).users.add());
-  qp->uses.push_back(self(wanted.send_cq).users.add());
-  qp->uses.push_back(self(wanted.recv_cq).users.add());
-  if (wanted.srq != nullptr) qp->uses.push_back(self(wanted.srq).users.add());
+  qp->uses = {self(pd).users.add(), self(wanted.send_cq).users.add(),
+              self(wanted.recv_cq).users.add(),
+              wanted.srq != nullptr ? self(wanted.srq).users.add() : nullptr};
   wanted.cap = cap;
   trace::qp_create(qp->qp_base);
-  return qp;
+  return *object.release();
 }
 
 ibv_qp* create_qp_ex(ibv_context* /*context*/, ibv_qp_init_attr_ex* wanted) {
@@ -81,11 +81,12 @@ ibv_qp* create_qp_ex(ibv_context* /*context*/, ibv_qp_init_attr_ex* wanted) {
     if (wanted->create_flags == 0) mask &= ~IBV_QP_INIT_ATTR_CREATE_FLAGS;
     if ((mask & ~IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != IBV_QP_INIT_ATTR_PD)
       unsupported("an extended attribute of a queue pair");
-    const bool has_builder = (mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) != 0;
-    if (has_builder) check_work_operations(wanted->send_ops_flags);
-    Qp& qp = *make_qp(wanted->pd, *wanted).release();
-    if (has_builder) add_work_builder(qp);
-    return &qp.qp_base;
+    if ((mask & IBV_QP_INIT_ATTR_SEND_OPS_FLAGS) == 0)
+      return &make_qp<PlainQp>(wanted->pd, *wanted).qp_base;
+    check_work_operations(wanted->send_ops_flags);
+    auto& qp = make_qp<ExtendedQp>(wanted->pd, *wanted);
+    add_work_builder(qp);
+    return &qp.Qp::qp_base;
   });
 }
 
@@ -106,6 +107,18 @@ trace::PortAddress address_of_port(ibv_context* context, std::uint8_t /*port*/,
   self(context).query_port(context, 1, &port, sizeof port);
   ibv_query_gid_ex(context, 1, the_profile().is_roce() ? gid_index : 0, &entry, 0);
   return {entry.gid, port.lid};
+}
+
+// On iWARP, librdmacm takes a queue pair through the states with nothing but the rights that we
+// told it. That says no more than the connection's own events.
+bool is_step_of_iwarp_cm(const Qp& qp, const ibv_qp_attr& given, int mask) {
+  constexpr unsigned kAllRights =
+      IBV_ACCESS_REMOTE_READ | IBV_ACCESS_REMOTE_WRITE | IBV_ACCESS_REMOTE_ATOMIC;
+  const bool says_nothing = mask == IBV_QP_STATE ? given.qp_state > IBV_QPS_INIT
+                                                 : mask == (IBV_QP_STATE | IBV_QP_ACCESS_FLAGS) &&
+                                                       given.qp_access_flags == kAllRights;
+  return says_nothing && given.qp_state != IBV_QPS_RESET && given.qp_state != IBV_QPS_ERR &&
+         !qp.core->device().profile().is_roce() && qp.core->connected() != Connected::by_hand;
 }
 
 // The parent's connection is not the child's to change.
@@ -134,12 +147,10 @@ std::shared_ptr<core::QueuePair> claim_queue_pair(std::uint32_t number,
 }
 
 IWARP_EXPORT ibv_qp* ibv_create_qp(ibv_pd* pd, ibv_qp_init_attr* wanted) {
-  return null_on_error(__func__, [&] { return &make_qp(pd, *wanted).release()->qp_base; });
+  return null_on_error(__func__, [&] { return &make_qp<PlainQp>(pd, *wanted).qp_base; });
 }
 
-IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) {
-  return self(qp).builder ? &self(qp) : nullptr;
-}
+IWARP_EXPORT ibv_qp_ex* ibv_qp_to_qp_ex(ibv_qp* qp) { return self(qp).extended(); }
 
 IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
   return error_of(__func__, [&] {
@@ -150,7 +161,8 @@ IWARP_EXPORT int ibv_modify_qp(ibv_qp* handle, ibv_qp_attr* given, int mask) {
       unsupported("alternate paths, rate limits and resizing a queue pair");
     const std::scoped_lock lock{qp.mutex};
     the_adapter()->modify(*qp.core, *given, mask);
-    trace::qp_modify(qp.core->trace_id(), *handle, *given, mask, address_of_port);
+    if (!is_step_of_iwarp_cm(qp, *given, mask))
+      trace::qp_modify(qp.core->trace_id(), *handle, *given, mask, address_of_port);
     if ((mask & IBV_QP_STATE) != 0) handle->state = given->qp_state;
   });
 }
@@ -184,7 +196,10 @@ IWARP_EXPORT int ibv_destroy_qp(ibv_qp* handle) {
   if (handle == nullptr) return errno = EINVAL;
   return error_of([&] {
     Qp& qp = self(handle);
-    if (qp.core->is_inherited()) return qp.uses.clear();
+    if (qp.core->is_inherited()) {
+      qp.uses = {};
+      return;
+    }
     if (!qp.groups.empty()) throw_error(EBUSY, "the queue pair is attached to a multicast group");
     qp.release();
     qp.events.retire("ibv_destroy_qp");

@@ -7,7 +7,7 @@ namespace iwarp::dropin {
 // Its vectors keep their room, so building allocates nothing after the first lists.
 class WorkBuilder {
  public:
-  explicit WorkBuilder(Qp& qp) : qp_{qp}, cap_{qp.cap} {}
+  explicit WorkBuilder(ExtendedQp& qp) : qp_{qp}, cap_{qp.cap} {}
 
   void start() { mutex_.lock(); }
 
@@ -102,7 +102,7 @@ class WorkBuilder {
     slices_.insert(slices_.end(), list.begin(), list.end());
   }
 
-  Qp& qp_;
+  ExtendedQp& qp_;
   ibv_qp_cap cap_;
   std::mutex mutex_;  // from start() to complete() or abort()
   std::vector<Built> requests_;
@@ -146,57 +146,58 @@ void check_work_operations(uint64_t operations) {
   if ((operations & ~kSupported) != 0) unsupported("an operation of the ibv_wr interface");
 }
 
-void add_work_builder(Qp& qp) {
+void add_work_builder(ExtendedQp& qp) {
   qp.builder = std::make_shared<WorkBuilder>(qp);
-  qp.wr_start = [](ibv_qp_ex* q) { builder(q).start(); };
-  qp.wr_complete = [](ibv_qp_ex* q) { return builder(q).complete(); };
-  qp.wr_abort = [](ibv_qp_ex* q) { builder(q).abort(); };
+  ibv_qp_ex& ex = qp;
+  ex.wr_start = [](ibv_qp_ex* q) { builder(q).start(); };
+  ex.wr_complete = [](ibv_qp_ex* q) { return builder(q).complete(); };
+  ex.wr_abort = [](ibv_qp_ex* q) { builder(q).abort(); };
 
-  qp.wr_send = [](ibv_qp_ex* q) { add_with_word(q, IBV_WR_SEND, 0); };
-  qp.wr_send_imm = [](ibv_qp_ex* q, __be32 data) { add_with_word(q, IBV_WR_SEND_WITH_IMM, data); };
-  qp.wr_send_inv = [](ibv_qp_ex* q, uint32_t key) { add_with_word(q, IBV_WR_SEND_WITH_INV, key); };
-  qp.wr_local_inv = [](ibv_qp_ex* q, uint32_t key) { add_with_word(q, IBV_WR_LOCAL_INV, key); };
-  qp.wr_rdma_read = [](ibv_qp_ex* q, uint32_t key, uint64_t address) {
+  ex.wr_send = [](ibv_qp_ex* q) { add_with_word(q, IBV_WR_SEND, 0); };
+  ex.wr_send_imm = [](ibv_qp_ex* q, __be32 data) { add_with_word(q, IBV_WR_SEND_WITH_IMM, data); };
+  ex.wr_send_inv = [](ibv_qp_ex* q, uint32_t key) { add_with_word(q, IBV_WR_SEND_WITH_INV, key); };
+  ex.wr_local_inv = [](ibv_qp_ex* q, uint32_t key) { add_with_word(q, IBV_WR_LOCAL_INV, key); };
+  ex.wr_rdma_read = [](ibv_qp_ex* q, uint32_t key, uint64_t address) {
     add_with_word(q, IBV_WR_RDMA_READ, 0, key, address);
   };
-  qp.wr_rdma_write = [](ibv_qp_ex* q, uint32_t key, uint64_t address) {
+  ex.wr_rdma_write = [](ibv_qp_ex* q, uint32_t key, uint64_t address) {
     add_with_word(q, IBV_WR_RDMA_WRITE, 0, key, address);
   };
-  qp.wr_rdma_write_imm = [](ibv_qp_ex* q, uint32_t key, uint64_t address, __be32 data) {
+  ex.wr_rdma_write_imm = [](ibv_qp_ex* q, uint32_t key, uint64_t address, __be32 data) {
     add_with_word(q, IBV_WR_RDMA_WRITE_WITH_IMM, data, key, address);
   };
-  qp.wr_atomic_write = [](ibv_qp_ex* q, uint32_t key, uint64_t address, const void* value) {
+  ex.wr_atomic_write = [](ibv_qp_ex* q, uint32_t key, uint64_t address, const void* value) {
     add_with_word(q, IBV_WR_ATOMIC_WRITE, 0, key, address);
     const ibv_data_buf buffer{const_cast<void*>(value), sizeof(uint64_t)};
     builder(q).set_inline({&buffer, 1});
   };
-  qp.wr_atomic_fetch_add = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint64_t add) {
+  ex.wr_atomic_fetch_add = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint64_t add) {
     add_atomic(q, IBV_WR_ATOMIC_FETCH_AND_ADD, key, address, add, 0);
   };
-  qp.wr_atomic_cmp_swp = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint64_t compare,
+  ex.wr_atomic_cmp_swp = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint64_t compare,
                             uint64_t swap) {
     add_atomic(q, IBV_WR_ATOMIC_CMP_AND_SWP, key, address, compare, swap);
   };
-  qp.wr_bind_mw = [](ibv_qp_ex* q, ibv_mw* mw, uint32_t key, const ibv_mw_bind_info* info) {
+  ex.wr_bind_mw = [](ibv_qp_ex* q, ibv_mw* mw, uint32_t key, const ibv_mw_bind_info* info) {
     builder(q).add(IBV_WR_BIND_MW,
                    [&](ibv_send_wr& request) { request.bind_mw = {mw, key, *info}; });
   };
 
-  qp.wr_set_ud_addr = [](ibv_qp_ex* q, ibv_ah* ah, uint32_t queue_pair, uint32_t qkey) {
+  ex.wr_set_ud_addr = [](ibv_qp_ex* q, ibv_ah* ah, uint32_t queue_pair, uint32_t qkey) {
     builder(q).set_destination(ah, queue_pair, qkey);
   };
-  qp.wr_set_sge = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint32_t length) {
+  ex.wr_set_sge = [](ibv_qp_ex* q, uint32_t key, uint64_t address, uint32_t length) {
     const ibv_sge entry{address, length, key};
     builder(q).set_slices({&entry, 1});
   };
-  qp.wr_set_sge_list = [](ibv_qp_ex* q, std::size_t count, const ibv_sge* list) {
+  ex.wr_set_sge_list = [](ibv_qp_ex* q, std::size_t count, const ibv_sge* list) {
     builder(q).set_slices({list, count});
   };
-  qp.wr_set_inline_data = [](ibv_qp_ex* q, void* data, std::size_t length) {
+  ex.wr_set_inline_data = [](ibv_qp_ex* q, void* data, std::size_t length) {
     const ibv_data_buf buffer{data, length};
     builder(q).set_inline({&buffer, 1});
   };
-  qp.wr_set_inline_data_list = [](ibv_qp_ex* q, std::size_t count, const ibv_data_buf* list) {
+  ex.wr_set_inline_data_list = [](ibv_qp_ex* q, std::size_t count, const ibv_data_buf* list) {
     builder(q).set_inline({list, count});
   };
 }

@@ -8,6 +8,6 @@ namespace iwarp::dropin {
 // `operations` are IBV_QP_EX_WITH_* flags. Throws if one is not supported.
 void check_work_operations(std::uint64_t operations);
 
-void add_work_builder(Qp& qp);
+void add_work_builder(ExtendedQp& qp);
 
 }  // namespace iwarp::dropin
