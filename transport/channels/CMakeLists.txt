@@ -13,5 +13,6 @@ iwarp_add_layer(iwarp_channels
   iwarp/transmitter.cpp
   loopback/channel.cpp
   shm/channel.cpp
+  shm/datagram_ring.cpp
   shm/memory.cpp)
 target_link_libraries(iwarp_channels PUBLIC iwarp_core iwarp_link)

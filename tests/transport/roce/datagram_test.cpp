@@ -4,6 +4,7 @@
 #include "cm/internet_checksum.hpp"
 #include "tests/support/forked_child.hpp"
 #include "tests/transport/roce/rig.hpp"
+#include "tests/transport/shm/mappings.hpp"
 
 namespace iwarp::test {
 namespace {
@@ -97,6 +98,57 @@ TEST_F(Datagrams, AboveTheMtuStopOnlyTheSendQueue) {
 }
 
 // Far more than a UDP socket's buffer holds.
+TEST_F(Datagrams, UseSharedMemoryWhileTheReceiverPollsAndGiveItsPagesBack) {
+  constexpr std::size_t kFewPages = std::size_t{16} * 1024;
+  const std::string text(64, 'x');
+  ASSERT_TRUE(wait_until([&] {
+    for (int count = 0; count < 200; ++count) {
+      b.receive(1, 0, 256);
+      a.send_to(to(), text);
+      EXPECT_EQ(b.next_text(), text);
+      ibv_wc none{};
+      for (int polls = 0; polls < 8; ++polls) EXPECT_EQ(ibv_poll_cq(b.cq, 1, &none), 0);
+    }
+    return !shared_mappings().empty() && resident_bytes() > kFewPages;
+  }));
+  EXPECT_TRUE(wait_until([] { return resident_bytes() <= kFewPages; }));
+  b.receive(1);
+  a.send_to(to(), "after");
+  EXPECT_EQ(b.next_text(), "after");
+}
+
+// The receiver polls, but takes nothing for longer and longer. So the ring fills, and the sender
+// goes back and forth between it and the stream.
+TEST(DatagramBurst, KeepsItsOrderBetweenRingAndStream) {
+  constexpr std::uint32_t kCount = 30'000;
+  const Queues owner;
+  ibv_srq_init_attr wanted{.attr = {.max_wr = kCount, .max_sge = 1}};
+  ibv_srq* receives = must(ibv_create_srq(owner.pd, &wanted));
+  {
+    const DatagramQueues sender;
+    const DatagramQueues receiver{kQkey, receives};
+    ibv_sge room = owner.slice(0, 64);
+    ibv_recv_wr request{.sg_list = &room, .num_sge = 1};
+    ibv_recv_wr* bad = nullptr;
+    for (std::uint32_t count = 0; count < kCount; ++count)
+      must(ibv_post_srq_recv(receives, &request, &bad));
+    ibv_ah_attr address = this_host();
+    ibv_ah* handle = must(ibv_create_ah(sender.pd, &address));
+    for (std::uint32_t first = 0, burst = 1; first + burst <= kCount; first += burst, burst += 7) {
+      for (std::uint32_t count = first; count < first + burst; ++count) {
+        sender.post({.opcode = IBV_WR_SEND_WITH_IMM,
+                     .imm_data = count,
+                     .wr = {.ud = {handle, receiver.qp->qp_num, kQkey}}});
+        sender.next_completion();
+      }
+      for (std::uint32_t count = first; count < first + burst; ++count)
+        ASSERT_EQ(receiver.next_completion().imm_data, count);
+    }
+    must(ibv_destroy_ah(handle));
+  }
+  must(ibv_destroy_srq(receives));
+}
+
 TEST(DatagramBurst, FromAProcessThatIsThenKilledArrivesWhole) {
   constexpr std::uint32_t kCount = 3000;
   const Queues owner;

@@ -2,39 +2,18 @@
 #include <gtest/gtest.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
 
 #include <filesystem>
-#include <fstream>
 #include <random>
 
 #include "tests/support/forked_child.hpp"
 #include "tests/transport/api/endpoint.hpp"
+#include "tests/transport/shm/mappings.hpp"
 
 namespace iwarp::test {
 namespace {
-
-// The start and the end of each of this process's mappings of it.
-std::vector<std::pair<std::uintptr_t, std::uintptr_t>> shared_mappings() {
-  std::vector<std::pair<std::uintptr_t, std::uintptr_t>> all;
-  std::ifstream maps{"/proc/self/maps"};
-  for (std::string line; std::getline(maps, line);) {
-    if (line.find("memfd:iwarp") == std::string::npos) continue;
-    all.emplace_back(std::stoull(line, nullptr, 16),
-                     std::stoull(line.substr(line.find('-') + 1), nullptr, 16));
-  }
-  return all;
-}
-
-std::size_t resident_bytes() {
-  const auto [begin, end] = shared_mappings().at(0);
-  const auto page = static_cast<std::size_t>(getpagesize());
-  std::vector<unsigned char> pages((end - begin) / page);
-  checked(mincore(reinterpret_cast<void*>(begin), end - begin, pages.data()), "mincore");
-  return page * static_cast<std::size_t>(std::ranges::count(pages, 1));
-}
 
 std::ptrdiff_t open_descriptors() {
   return std::ranges::distance(std::filesystem::directory_iterator{"/proc/self/fd"});

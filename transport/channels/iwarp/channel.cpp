@@ -2,6 +2,7 @@
 
 #include "cm/node.hpp"
 #include "trace/rdma_events.hpp"
+#include "transport/channels/shm/attempt.hpp"
 
 namespace iwarp::channels {
 namespace {
@@ -13,8 +14,6 @@ using End = IwarpChannel::Report::End;
 constexpr std::chrono::seconds kCloseTimeoutOfOurs{1};
 
 constexpr std::chrono::seconds kNotReadyRepeat{2};
-// Many connections carry a message or two and no more, for which shared memory would not pay.
-constexpr std::uint64_t kMessagesBeforeSharing = 3;
 
 constexpr std::uint64_t kLongRead = 1U << 15;
 constexpr std::uint64_t kMostUnacknowledged = 1U << 20;
@@ -137,7 +136,7 @@ void IwarpChannel::run_shared_path(Report& report) {
     const std::uint64_t messages =
         state.counts.send + state.counts.write + state.counts.read_request + state.sent.requests;
     if (stream_->allows_shared_memory && state.peer == Peer::ours && state.is_initiator() &&
-        state.sent.has_greeted && !state.error && messages >= kMessagesBeforeSharing) {
+        state.sent.has_greeted && !state.error && messages >= shm::kMessagesBeforeSharing) {
       shared_path().offer();
     }
     return;

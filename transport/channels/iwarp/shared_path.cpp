@@ -1,14 +1,13 @@
 #include "transport/channels/iwarp/shared_path.hpp"
 
 #include "trace/rdma_events.hpp"
+#include "transport/channels/shm/attempt.hpp"
 
 namespace iwarp::channels {
 namespace {
 
 using Kind = wire::Control::Kind;
 
-// Rings that have not been written for this long give their pages back.
-constexpr std::chrono::seconds kIdleRings{1};
 // An answer that comes sooner shows that the peer is awake.
 constexpr unsigned kIdlePollsBeforeFence = 128;
 
@@ -18,20 +17,10 @@ wire::Opcode opcode_of(Operation operation) {
   return is_write ? wire::Opcode::write : wire::Opcode::send;
 }
 
-// Whatever is not permitted, or has run out, leaves the requests on the stream.
-template <typename Step>
-void attempt(const trace::TraceId& trace_id, Step step) {
-  try {
-    step();
-  } catch (const std::system_error& error) {
-    trace::channel(trace_id, "tcp", error.what());
-  }
-}
-
 }  // namespace
 
 void SharedPath::offer() {
-  attempt(owner_.state.context.trace_id, [this] {
+  shm::attempt(owner_.state.context.trace_id, [this] {
     receiver_.emplace();
     owner_.transmitter.send_control({Kind::memory_socket, receiver_->name()});
     owner_.transmitter.send_control({Kind::memory_token, receiver_->token()});
@@ -57,13 +46,13 @@ void SharedPath::take(const wire::Control& control) {
 void SharedPath::send_memory(std::uint64_t token) {
   const std::uint64_t name = *std::exchange(socket_name_, std::nullopt);
   if (owner_.allows_memory)
-    attempt(owner_.state.context.trace_id, [&] { memory_ = shm::make_and_send(name, token); });
+    shm::attempt(owner_.state.context.trace_id, [&] { memory_ = shm::make_and_send(name, token); });
   owner_.transmitter.send_control({Kind::memory_sent, memory_ ? 1U : 0U});
 }
 
 void SharedPath::map_memory(bool was_sent) {
   if (was_sent) {
-    attempt(owner_.state.context.trace_id, [this] { memory_ = receiver_->receive(); });
+    shm::attempt(owner_.state.context.trace_id, [this] { memory_ = receiver_->receive(); });
     owner_.transmitter.send_control({Kind::memory_mapped, memory_ ? 1U : 0U});
   }
   receiver_.reset();
@@ -160,19 +149,7 @@ SharedPath::Report SharedPath::run() {
   if (!is_open() || owner_.state.peer_has_stopped || owner_.state.context.failure) return {};
   if (!is_polled_ && has_work) start_polling();
   if (!is_polled_) channel_->fall_asleep();
-  return {!is_polled_ && channel_->has_work(), release_pages_if_idle()};
-}
-
-std::optional<progress::Time> SharedPath::release_pages_if_idle() {
-  const std::uint64_t usage = channel_->usage();
-  if (usage == 0) return std::nullopt;
-  const progress::Time time = now();
-  if (release_at_ && time < *release_at_) return release_at_;
-  release_at_.reset();
-  if (std::exchange(usage_seen_, usage) != usage) return release_at_ = time + kIdleRings;
-  // If the peer has yet to take something, it rings when it has.
-  if (channel_->release_pages()) usage_seen_ = 0;
-  return std::nullopt;
+  return {!is_polled_ && channel_->has_work(), page_release_.run(*channel_, now())};
 }
 
 std::size_t SharedPath::waiting() const {
@@ -214,7 +191,8 @@ void SharedPath::stop_polling() {
     if (!is_open()) return;
     ring_if_due();
     channel_->fall_asleep();
-    if (channel_->has_work() || (!release_at_ && channel_->usage() != 0)) owner_.waker.wake();
+    if (channel_->has_work() || (!page_release_.is_timed() && channel_->usage() != 0))
+      owner_.waker.wake();
   });
 }
 

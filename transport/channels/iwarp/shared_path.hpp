@@ -13,6 +13,7 @@
 #include "transport/channels/iwarp/transmitter.hpp"
 #include "transport/channels/shm/channel.hpp"
 #include "transport/channels/shm/memory.hpp"
+#include "transport/channels/shm/page_release.hpp"
 
 namespace iwarp::channels {
 
@@ -64,7 +65,6 @@ class SharedPath final : public progress::Pollable,
   void acknowledge_or_defer(bool has_news);
   void ring_if_due(bool is_idle = false);
   void start_polling();
-  std::optional<progress::Time> release_pages_if_idle();
   progress::Time now() const { return owner_.queue_pair->device().scheduler().now(); }
 
   Owner owner_;
@@ -84,8 +84,7 @@ class SharedPath final : public progress::Pollable,
   bool awaits_answer_ = false;
   bool is_deferred_ = false;
 
-  std::optional<progress::Time> release_at_;
-  std::uint64_t usage_seen_ = 0;
+  shm::PageRelease page_release_;
 };
 
 }  // namespace iwarp::channels

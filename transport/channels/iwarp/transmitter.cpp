@@ -4,6 +4,7 @@
 #include "cm/special_addresses.hpp"
 #include "trace/rdma_events.hpp"
 #include "transport/channels/message_count.hpp"
+#include "transport/channels/send_control.hpp"
 #include "transport/link/pool.hpp"
 #include "transport/wire/terminate.hpp"
 
@@ -73,19 +74,7 @@ void Transmitter::finish(std::optional<wire::Control::Kind> final_control) {
 }
 
 [[gnu::noinline]] void Transmitter::send_control(const wire::Control& control) {
-  // What the peer has yet to read will wake it just as well.
-  if (!stream_.flush() && control.kind == wire::Control::Kind::doorbell) return;
-  std::array<std::byte, 64> storage;
-  std::array<iovec, 2> pieces;
-  wire::FpduBatch batch{framing(), storage, pieces};
-  wire::SegmentHeader::Buffer buffer;
-  const Bytes header = control.emit().emit(buffer);
-  batch.begin(header.size());
-  batch.copy(header);
-  batch.finish();
-  state_.sent.stream_offset = batch.framing().offset;
-  batch.for_each_part(stream_.flush() ? stream_.write(batch.pieces()) : 0, batch.size(),
-                      [this](Bytes rest) { stream_.enqueue(rest); });
+  state_.sent.stream_offset = channels::send_control(stream_, framing(), control);
 }
 
 bool Transmitter::has_requests() const {

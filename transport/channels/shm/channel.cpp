@@ -82,7 +82,7 @@ bool Channel::send_part(std::uint64_t position, core::PostedSend& posted) {
 }
 
 void Channel::publish(RingWriter& ring, const Header& header) {
-  bytes_written_ += sizeof(Slot) + header.size;
+  bytes_written_ += sizeof(Slot) + (header.size > kSlotPayload ? kPage : 0);
   ring.publish(header);
   has_news_for_peer_.store(true, kRelaxed);
 }

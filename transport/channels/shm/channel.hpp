@@ -97,8 +97,8 @@ class Channel {
   std::uint32_t request_in_offset_ = 0;
   std::uint32_t response_out_offset_ = 0;
   std::uint32_t response_in_offset_ = 0;
-  Header request_in_;  // its first part
-  std::uint64_t bytes_written_ = 0;
+  Header request_in_;                // its first part
+  std::uint64_t bytes_written_ = 0;  // a payload outside its slot counts as a page
   bool waits_for_receive_ = false;
   bool last_was_write_ = false;
   bool last_was_signaled_ = false;

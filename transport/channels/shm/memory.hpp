@@ -12,6 +12,7 @@
 #include "cm/bytes.hpp"
 #include "transport/channels/shm/layout.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/fork.hpp"
 
 namespace iwarp::channels::shm {
 
@@ -21,6 +22,9 @@ struct Unmap {
   unsigned generation = 0;
 };
 using Memory = std::unique_ptr<Layout, Unmap>;
+inline bool is_mapped(const Memory& memory) {
+  return memory.get_deleter().generation == fork_generation();
+}
 
 // For whole pages. They read as zeros afterwards.
 void release_pages(MutableBytes pages);
