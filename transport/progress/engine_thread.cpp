@@ -96,7 +96,11 @@ void Engine::spin_on_memory() {
     if (has_found_work) give_up_at = time + kLongestSpin;
     if (time >= give_up_at) break;
     if (polls % kSpinsPerLook == 0) dispatch(0);
-    if (!has_found_work) share_core();
+    // A peer does not wake a thread that says it is polling, even while that has no core.
+    if (!has_found_work && !share_core()) {
+      has_paid_off = false;
+      break;
+    }
   }
   has_paid_off ? spin_policy_.paid_off() : spin_policy_.was_in_vain();
   polled_.drop_all();

@@ -178,13 +178,15 @@ void take_over(EngineSet among) { for_each_engine(among, std::mem_fn(&Engine::ta
 
 // Yielding costs a system call, so it is rare, unless the last one let another thread run for a
 // moment. A long one let in a thread that does not take turns.
-void share_core() {
+bool share_core() {
   using namespace std::chrono_literals;
-  if (--polls_until_yield != 0) return;
+  if (--polls_until_yield != 0) return true;
   const Time before = now();
   std::this_thread::yield();
   const Duration away = now() - before;
-  polls_until_yield = away > 3us && away < 500us ? 1 : kPollsPerYield;
+  const bool is_brief = away < 500us;
+  polls_until_yield = away > 3us && is_brief ? 1 : kPollsPerYield;
+  return is_brief;
 }
 
 void stop_spinning() {

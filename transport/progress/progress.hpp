@@ -98,7 +98,8 @@ void take_over(EngineSet among);
 // Services those that asked to be woken later. False if there were none.
 bool catch_up(EngineSet among);
 // For a spinner that has found nothing: it may be waiting for a process that needs its core.
-void share_core();
+// False if it then went without the core for long.
+bool share_core();
 // The program is about to sleep, and relies on the engines' threads again.
 void stop_spinning();
 // Waits briefly for the engines' threads to do what is deferred, and to finish what they have
