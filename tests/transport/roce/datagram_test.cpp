@@ -1,6 +1,8 @@
 // UD queue pairs, address handles and multicast.
 #include <netinet/ip.h>
 
+#include <csignal>
+
 #include "cm/internet_checksum.hpp"
 #include "tests/support/forked_child.hpp"
 #include "tests/transport/roce/rig.hpp"
@@ -97,7 +99,6 @@ TEST_F(Datagrams, AboveTheMtuStopOnlyTheSendQueue) {
   EXPECT_EQ(b.next_text(), "again");
 }
 
-// Far more than a UDP socket's buffer holds.
 TEST_F(Datagrams, UseSharedMemoryWhileTheReceiverPollsAndGiveItsPagesBack) {
   constexpr std::size_t kFewPages = std::size_t{16} * 1024;
   const std::string text(64, 'x');
@@ -117,71 +118,102 @@ TEST_F(Datagrams, UseSharedMemoryWhileTheReceiverPollsAndGiveItsPagesBack) {
   EXPECT_EQ(b.next_text(), "after");
 }
 
+// Has room for `count` datagrams, each of which carries its number.
+class BurstReceiver {
+ public:
+  explicit BurstReceiver(std::uint32_t count)
+      : receives_{make_receives(owner_, count), ibv_destroy_srq} {}
+
+  std::uint32_t number() const { return queues_.qp->qp_num; }
+  std::uint32_t next() const { return queues_.next_completion().imm_data; }
+
+ private:
+  static ibv_srq* make_receives(const Queues& owner, std::uint32_t count) {
+    ibv_srq_init_attr wanted{.attr = {.max_wr = count, .max_sge = 1}};
+    ibv_srq* receives = must(ibv_create_srq(owner.pd, &wanted));
+    ibv_sge room = owner.slice(0, 4096);
+    ibv_recv_wr request{.sg_list = &room, .num_sge = 1};
+    ibv_recv_wr* bad = nullptr;
+    for (; count != 0; --count) must(ibv_post_srq_recv(receives, &request, &bad));
+    return receives;
+  }
+
+  Queues owner_;
+  std::unique_ptr<ibv_srq, int (*)(ibv_srq*)> receives_;
+  DatagramQueues queues_{kQkey, receives_.get()};
+};
+
+void send_numbered(const DatagramQueues& sender, std::uint32_t to, std::uint32_t first,
+                   std::uint32_t end, std::uint32_t size) {
+  ibv_ah_attr address = this_host();
+  ibv_ah* handle = must(ibv_create_ah(sender.pd, &address));
+  ibv_sge source = sender.slice(0, size);
+  for (std::uint32_t number = first; number < end; ++number) {
+    sender.post({.sg_list = &source,
+                 .num_sge = 1,
+                 .opcode = IBV_WR_SEND_WITH_IMM,
+                 .imm_data = number,
+                 .wr = {.ud = {handle, to, kQkey}}});
+    sender.next_completion();
+  }
+  must(ibv_destroy_ah(handle));
+}
+
 // The receiver polls, but takes nothing for longer and longer. So the ring fills, and the sender
 // goes back and forth between it and the stream.
 TEST(DatagramBurst, KeepsItsOrderBetweenRingAndStream) {
   constexpr std::uint32_t kCount = 30'000;
-  const Queues owner;
-  ibv_srq_init_attr wanted{.attr = {.max_wr = kCount, .max_sge = 1}};
-  ibv_srq* receives = must(ibv_create_srq(owner.pd, &wanted));
-  {
-    const DatagramQueues sender;
-    const DatagramQueues receiver{kQkey, receives};
-    ibv_sge room = owner.slice(0, 64);
-    ibv_recv_wr request{.sg_list = &room, .num_sge = 1};
-    ibv_recv_wr* bad = nullptr;
-    for (std::uint32_t count = 0; count < kCount; ++count)
-      must(ibv_post_srq_recv(receives, &request, &bad));
-    ibv_ah_attr address = this_host();
-    ibv_ah* handle = must(ibv_create_ah(sender.pd, &address));
-    for (std::uint32_t first = 0, burst = 1; first + burst <= kCount; first += burst, burst += 7) {
-      for (std::uint32_t count = first; count < first + burst; ++count) {
-        sender.post({.opcode = IBV_WR_SEND_WITH_IMM,
-                     .imm_data = count,
-                     .wr = {.ud = {handle, receiver.qp->qp_num, kQkey}}});
-        sender.next_completion();
-      }
-      for (std::uint32_t count = first; count < first + burst; ++count)
-        ASSERT_EQ(receiver.next_completion().imm_data, count);
-    }
-    must(ibv_destroy_ah(handle));
+  const DatagramQueues sender;
+  const BurstReceiver receiver{kCount};
+  for (std::uint32_t first = 0, burst = 1; first + burst <= kCount; first += burst, burst += 7) {
+    send_numbered(sender, receiver.number(), first, first + burst, 8);
+    for (std::uint32_t number = first; number < first + burst; ++number)
+      ASSERT_EQ(receiver.next(), number);
   }
-  must(ibv_destroy_srq(receives));
 }
 
+// Far more than a UDP socket's buffer holds.
 TEST(DatagramBurst, FromAProcessThatIsThenKilledArrivesWhole) {
   constexpr std::uint32_t kCount = 3000;
-  const Queues owner;
-  ibv_srq_init_attr wanted{.attr = {.max_wr = kCount, .max_sge = 1}};
-  ibv_srq* receives = must(ibv_create_srq(owner.pd, &wanted));
-  {
-    const DatagramQueues receiver{kQkey, receives};
-    ibv_sge room = owner.slice(0, 4096);
-    ibv_recv_wr request{.sg_list = &room, .num_sge = 1};
-    ibv_recv_wr* bad = nullptr;
-    for (std::uint32_t count = 0; count < kCount; ++count)
-      must(ibv_post_srq_recv(receives, &request, &bad));
+  const BurstReceiver receiver{kCount};
+  ForkedChild{[to = receiver.number()](auto say) {
+    const DatagramQueues sender;
+    send_numbered(sender, to, 0, kCount, 4000);
+    say(0);
+    pause();
+  }}.hear();
+  for (std::uint32_t number = 0; number < kCount; ++number) ASSERT_EQ(receiver.next(), number);
+}
 
-    ForkedChild{[to = receiver.qp->qp_num](auto say) {
+// More than the receiver's window, so the dead sender's kernel still holds the rest. It would drop
+// that if the receiver wrote anything.
+TEST(DatagramBurst, ArrivesWholeIfItsSenderDiesWhileItsReceiverIsStopped) {
+  constexpr std::uint32_t kCount = 80;
+  const ForkedChild receiving{[](auto say) {
+    const BurstReceiver receiver{kCount};
+    say(receiver.number());
+    std::uint32_t in_order = 0;
+    while (in_order < kCount && receiver.next() == in_order) {
+      if (++in_order == 1) std::ignore = raise(SIGSTOP);
+    }
+    say(in_order);
+  }};
+  {
+    const ForkedChild sending{[to = receiving.hear()](auto say) {
       const DatagramQueues sender;
-      ibv_ah_attr address = this_host();
-      ibv_ah* handle = must(ibv_create_ah(sender.pd, &address));
-      ibv_sge source = sender.slice(0, 4000);
-      for (std::uint32_t count = 0; count < kCount; ++count) {
-        sender.post({.sg_list = &source,
-                     .num_sge = 1,
-                     .opcode = IBV_WR_SEND_WITH_IMM,
-                     .imm_data = count,
-                     .wr = {.ud = {handle, to, kQkey}}});
-        sender.next_completion();
-      }
+      send_numbered(sender, to, 0, 1, 4000);
+      std::ignore = raise(SIGSTOP);
+      send_numbered(sender, to, 1, kCount, 4000);
       say(0);
       pause();
-    }}.hear();
-    for (std::uint32_t count = 0; count < kCount; ++count)
-      ASSERT_EQ(receiver.next_completion().imm_data, count);
+    }};
+    receiving.wait_until(WSTOPPED);
+    sending.wait_until(WSTOPPED);
+    sending.send(SIGCONT);
+    sending.hear();
   }
-  must(ibv_destroy_srq(receives));
+  receiving.send(SIGCONT);
+  EXPECT_EQ(receiving.hear(), kCount);
 }
 
 TEST_F(Datagrams, NeedAGrhInTheirAddressHandle) {

@@ -2,7 +2,6 @@
 
 #include "trace/rdma_events.hpp"
 #include "transport/channels/datagram/channel.hpp"
-#include "transport/channels/send_control.hpp"
 #include "transport/channels/shm/attempt.hpp"
 #include "transport/wire/ddp.hpp"
 
@@ -17,7 +16,6 @@ void DatagramReceiver::start(link::ByteStream& bytes, const Opening& opening) {
   const std::scoped_lock lock{mutex_};
   bytes_ = &bytes;
   framing_ = {.crc = opening.mpa_parameters.crc, .markers = opening.mpa_parameters.receive_markers};
-  answer_framing_ = {.crc = framing_.crc, .markers = opening.mpa_parameters.send_markers};
   allows_memory_ = opening.allows_shared_memory;
 }
 
@@ -99,14 +97,8 @@ bool DatagramReceiver::take(const wire::Control& control) {
 
 void DatagramReceiver::send_memory(std::uint64_t token) {
   const std::uint64_t name = *std::exchange(socket_name_, std::nullopt);
-  if (allows_memory_) {
-    shm::attempt(trace_id_, [&] {
-      ring_.emplace(shm::make_and_send(name, token));
-      bytes_->injected_faults.note_bypass();
-      trace::channel(trace_id_, "shared_memory");
-    });
-  }
-  send_control(*bytes_, answer_framing_, {wire::Control::Kind::memory_sent, ring_ ? 1U : 0U});
+  if (allows_memory_)
+    shm::attempt(trace_id_, [&] { ring_.emplace(shm::make_and_send(name, token)); });
 }
 
 bool DatagramReceiver::ring_has_next() const {
@@ -120,6 +112,10 @@ DatagramReceiver::Stop DatagramReceiver::deliver_from_ring() {
     if (!datagram) return Stop::malformed;
     if (!deliver(*datagram)) return Stop::needs_receive;
     ring_->pop();
+    if (!bytes_->injected_faults.is_bypassed()) {
+      bytes_->injected_faults.note_bypass();
+      trace::channel(trace_id_, "shared_memory");
+    }
     ++counts_.send;
   }
   return Stop::needs_bytes;

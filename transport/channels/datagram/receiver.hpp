@@ -59,7 +59,6 @@ class DatagramReceiver final : public StreamUser,
   std::uint32_t streamed_ = 0;             // of the stream's, those that have been delivered
   bool has_noted_a_drop_ = false;
 
-  wire::Framing answer_framing_;
   bool allows_memory_ = false;
   bool has_been_asked_ = false;
   std::optional<std::uint64_t> socket_name_;

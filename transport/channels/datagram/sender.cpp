@@ -18,6 +18,7 @@ namespace {
 constexpr std::chrono::seconds kWaitForStream{2};
 // A peer that could not be reached is not tried again for each datagram.
 constexpr std::chrono::seconds kPauseAfterFailure{1};
+constexpr std::chrono::microseconds kFirstLook{100};
 
 }  // namespace
 
@@ -26,7 +27,6 @@ Sink::Result DatagramSender::send(const wire::DatagramHeader& header,
                                   const std::weak_ptr<core::Channel>& sender) {
   const std::scoped_lock lock{mutex_};
   if (closed_from_) return has_closed() ? Result::closed : Result::dropped;
-  if (send_through_ring(header, payload)) return Result::sent;
   if (bytes_ == nullptr || !bytes_->flush()) {
     if (patience_ends_ && progress::now() >= *patience_ends_) return Result::dropped;
     if (!patience_ends_) patience_ends_ = progress::now() + kWaitForStream;
@@ -38,6 +38,7 @@ Sink::Result DatagramSender::send(const wire::DatagramHeader& header,
     return Result::later;
   }
   patience_ends_.reset();
+  if (send_through_ring(header, payload)) return Result::sent;
   send_on_stream(header, payload);
   if (counts_.send >= shm::kMessagesBeforeSharing && std::exchange(may_ask_for_memory_, false))
     ask_for_memory();
@@ -84,16 +85,27 @@ void DatagramSender::ask_for_memory() {
     memory_receiver_.emplace();
     send_control({wire::Control::Kind::memory_socket, memory_receiver_->name()});
     send_control({wire::Control::Kind::memory_token, memory_receiver_->token()});
+    asked_at_ = progress::now();
+    waker_.wake();
   });
 }
 
-void DatagramSender::map_memory() {
-  shm::attempt(trace_id_, [this] {
-    ring_.emplace(memory_receiver_->receive());
-    bytes_->injected_faults.note_bypass();
-    trace::channel(trace_id_, "shared_memory");
+// The receiver says nothing on the stream: were this process killed, that would reset the
+// connection and lose what TCP has yet to send. So the looks come at growing intervals.
+std::optional<progress::Time> DatagramSender::look_for_memory() {
+  if (!memory_receiver_) return std::nullopt;
+  std::optional<progress::Time> again;
+  shm::attempt(trace_id_, [&] {
+    if (shm::Memory memory = memory_receiver_->try_receive()) {
+      ring_.emplace(std::move(memory));
+      bytes_->injected_faults.note_bypass();
+      trace::channel(trace_id_, "shared_memory");
+    } else if (const progress::Time now = progress::now(); now - asked_at_ < kWaitForStream) {
+      again = now + std::max<progress::Duration>(now - asked_at_, kFirstLook);
+    }
   });
-  memory_receiver_.reset();
+  if (!again) memory_receiver_.reset();
+  return again;
 }
 
 // The receiver does not say when it has taken the rest.
@@ -129,8 +141,6 @@ StreamUser::Report DatagramSender::run(bool /*hung_up*/) {
   if (bytes_ != nullptr) {
     const Receiver::Result input = discard_input(*bytes_);
     report.more = input == Receiver::Result::more;
-    // All that the receiver ever says is that it has answered the request for memory.
-    if (report.more && memory_receiver_) map_memory();
     if (input == Receiver::Result::ended) report.end = Report::End::stream_ended;
     if (bytes_->flush()) patience_ends_.reset();
   }
@@ -139,7 +149,8 @@ StreamUser::Report DatagramSender::run(bool /*hung_up*/) {
   } else {
     wake_senders();
   }
-  report.deadline = cm::earliest(report.deadline, release_idle_pages());
+  report.deadline =
+      cm::earliest(report.deadline, cm::earliest(look_for_memory(), release_idle_pages()));
   return report;
 }
 

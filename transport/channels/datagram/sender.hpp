@@ -34,7 +34,7 @@ class DatagramSender final : public Sink, public StreamUser {
   void send_on_stream(const wire::DatagramHeader& header, const core::ResolvedList& payload);
   void send_control(const wire::Control& control);
   void ask_for_memory();
-  void map_memory();
+  std::optional<progress::Time> look_for_memory();
   std::optional<progress::Time> release_idle_pages();
   void wake_senders();
 
@@ -51,6 +51,7 @@ class DatagramSender final : public Sink, public StreamUser {
 
   bool may_ask_for_memory_ = false;
   std::optional<shm::MemoryReceiver> memory_receiver_;
+  progress::Time asked_at_;
   std::optional<shm::DatagramWriter> ring_;
   shm::PageRelease page_release_;
   bool times_pages_ = false;

@@ -23,7 +23,7 @@ class DatagramWriter {
   Result write(const wire::DatagramHeader& header, const core::ResolvedList& payload,
                std::uint32_t streamed);
 
-  // As Channel's.
+  // For PageRelease.
   std::uint64_t usage() const { return usage_; }
   bool release_pages();
 

@@ -74,6 +74,12 @@ MemoryReceiver::MemoryReceiver()
 }
 
 Memory MemoryReceiver::receive() const {
+  Memory memory = try_receive();
+  if (!memory) throw_error(ENOMSG, "the peer's memory has not come");
+  return memory;
+}
+
+Memory MemoryReceiver::try_receive() const {
   for (int tries = 0; tries < kMostDatagramsOfStrangers; ++tries) {
     DescriptorMessage descriptor_message;
     if (::recvmsg(socket_.get(), &descriptor_message.message, MSG_CMSG_CLOEXEC) < 0) break;
@@ -86,7 +92,7 @@ Memory MemoryReceiver::receive() const {
     require_safe_to_map(file);
     return map(file);
   }
-  throw_error(ENOMSG, "the peer's memory has not come");
+  return nullptr;
 }
 
 Descriptor make_file() {

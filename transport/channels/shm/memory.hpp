@@ -37,6 +37,8 @@ class MemoryReceiver {
   std::uint64_t token() const { return token_; }
   // What has been sent. It is refused unless it can neither shrink nor fault.
   Memory receive() const;
+  // The same, but null if nothing has come yet.
+  Memory try_receive() const;
 
  private:
   std::uint64_t name_;

@@ -1,4 +1,4 @@
-// The objects behind rdma-core's handles. Each begins with the structure that the program sees.
+// The objects behind rdma-core's handles. Each extends the structure that the program sees.
 #pragma once
 
 #include <infiniband/verbs.h>
@@ -166,8 +166,11 @@ inline Cq& self(ibv_cq_ex* cq) { return *static_cast<Cq*>(cq); }
 inline Cq& self(ibv_cq* cq) { return self(reinterpret_cast<ibv_cq_ex*>(cq)); }
 inline Srq& self(ibv_srq* srq) { return *static_cast<Srq*>(srq); }
 inline ExtendedQp& self(ibv_qp_ex* qp) { return *static_cast<ExtendedQp*>(qp); }
-inline Qp& self(ibv_qp* qp) { return *(reinterpret_cast<Qp*>(qp) - 1); }
+inline Qp& self(ibv_qp* qp) {
+  return *reinterpret_cast<Qp*>(reinterpret_cast<std::byte*>(qp) - sizeof(Qp));
+}
 static_assert(sizeof(PlainQp) == sizeof(Qp) + sizeof(ibv_qp));
+static_assert(sizeof(ExtendedQp) == sizeof(Qp) + sizeof(ibv_qp_ex) + sizeof(ExtendedQp::builder));
 
 void raise_in_every_context(ibv_event_type type);
 void for_every_context(void (*change)(verbs_context& context));
