@@ -51,7 +51,7 @@ struct Context {
   EndStatus end_status;
   std::optional<Time> deadline;
 
-  void command(Command what) { step->commands.push_back(what); }
+  void command(Command what) const { step->commands.push_back(what); }
   // Only the first counts.
   void set_end_status(const EndStatus& cause);
   // Ends the application's connect or accept, as `end_status` says.
