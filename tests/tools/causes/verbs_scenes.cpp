@@ -220,6 +220,7 @@ void make_too_deep_a_queue_pair(const Queues& queues) {
 Scenes verbs_scenes() {
   return {
       {"works_by_hand", [] { ByHand{}.write(); }},
+      {"writes_twice", [] { after_a_write([](const Queues&) {}); }},
       {"both_reconnect", both_reconnect},
       {"peer_never_connects", peer_never_connects},
       {"number_is_stale", [] { ByHand{{.number_offset = 50}}.write(); }},

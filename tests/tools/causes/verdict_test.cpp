@@ -71,6 +71,13 @@ TEST(Verdict, ExcusesAnAttemptThatAWorkingConnectionFollowed) {
   }
 }
 
+TEST(Verdict, FailsAnInjectedCompletionOnAConnectionThatThenClosesInOrder) {
+  const Recorded recorded{{"--fault", "complete send with IBV_WC_RETRY_EXC_ERR request 2"},
+                          provoke("writes_twice")};
+  EXPECT_EQ(recorded.report().at("connections").at(0).at("cause"), "injected_fault");
+  EXPECT_EQ(recorded.explain().exit_code, 1);
+}
+
 TEST(Verdict, PassesOnlyTheCausesThatAreAllowed) {
   const Recorded recorded{{"--fault", "complete send with IBV_WC_RETRY_EXC_ERR"},
                           provoke("works_by_hand")};

@@ -69,9 +69,11 @@ std::string consequence(const Case& c) {
 Verdict injected_fault(const Case& c) {
   const std::vector<Injection> injections = injections_of(c);
   if (injections.empty() || !injections.front().is_cause) return std::nullopt;
+  // A connection may close in order after a request has failed.
+  const bool shows_it = c.outcome && (is_failure(c.outcome) || c.failures.empty());
   return Finding{words_for(c, injections.front()) + consequence(c),
                  "That was asked for, with --fault or IWARP_FAULT.",
-                 c.outcome ? kAsSeen : Outcome::local_error};
+                 shows_it ? kAsSeen : Outcome::local_error};
 }
 
 std::vector<std::string> remarks_on_faults(const Case& c) {
