@@ -61,7 +61,7 @@ void IwarpChannel::start(link::ByteStream& bytes, const Opening& opening) {
     queue_pair_->requester().hold_local_errors(opening.peer == Peer::unknown);
     queue_pair_->report_established(opening.mpa_parameters.ird, opening.mpa_parameters.ord);
     queue_pair_->report_peer_path(peer_path_);
-    // The RTR leaves before the application can post, so it has a TCP segment to itself.
+    // The RTR leaves before the application can post, so no request shares its TCP segment.
     if (stream_->state.is_initiator()) stream_->transmitter.run();
   });
 }

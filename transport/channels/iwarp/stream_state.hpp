@@ -99,8 +99,10 @@ struct StreamState {
   bool owes_readiness(const Cursor& cursor) const {
     return peer == Peer::ours && cursor.has_said_not_ready != waits_for_receive;
   }
+  // An initiator's goes with its RTR, before the peer can be sending: siw fails an empty Read that
+  // has to wait behind a request of its own.
   bool owes_probe(const Cursor& cursor) const {
-    return peer == Peer::unknown && !cursor.has_probed && !requester.is_empty();
+    return peer == Peer::unknown && !cursor.has_probed && (is_initiator() || !requester.is_empty());
   }
   // After a turn, if the peer's last request was a Write. `oldest` is the Requester's from before.
   void hand_over_if_due(const progress::Waker& waker, bool has_news, std::uint64_t oldest);
