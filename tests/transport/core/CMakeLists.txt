@@ -3,6 +3,6 @@ iwarp_add_test(core_tests
   behaviour_test.cpp
   pair.cpp
   property_test.cpp
-  queues_test.cpp
+  greeting_test.cpp queues_test.cpp
   states_test.cpp
   LIBRARIES iwarp_channels)

@@ -145,7 +145,8 @@ struct PlainQp final : Qp, ibv_qp {
 
 // ibv_qp is the beginning of ibv_qp_ex.
 struct ExtendedQp final : Qp, ibv_qp_ex {
-  explicit ExtendedQp(ibv_context* owner) : Qp{ibv_qp_ex::qp_base, owner}, ibv_qp_ex{} {}
+  explicit ExtendedQp(ibv_context* owner)
+      : Qp{*reinterpret_cast<ibv_qp*>(static_cast<ibv_qp_ex*>(this)), owner}, ibv_qp_ex{} {}
 
   ibv_qp_ex* extended() override { return this; }
 
