@@ -28,9 +28,10 @@ TEST(Greeting, HasItsEmptyReadInTheSameWriteAsTheRtr) {
   const Side side{Shape{}};
   const auto channel =
       channels::IwarpChannel::attach(*side.queue_pair, core::QueuePair::Connected::by_manager);
-  channel->start(stream, {.mpa_parameters = {.rtr = cm::Rtr::write, .ird = 1, .ord = 1},
-                          .peer = channels::Peer::unknown,
-                          .greets = true});
+  channel->start(stream,
+                 {.mpa_parameters = {.crc = true, .rtr = cm::Rtr::write, .ird = 1, .ord = 1},
+                  .peer = channels::Peer::unknown,
+                  .greets = true});
   channel->detach(channels::IwarpChannel::DetachMode::drop_queued);
 
   ASSERT_EQ(stream.writes.size(), 1);
