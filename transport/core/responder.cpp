@@ -119,7 +119,8 @@ void Responder::see_request() {
 [[gnu::flatten]] Verdict Responder::take_receive(Channel& channel) {
   if (is_receiving_ || is_dropping_) return {};
   see_request();
-  waiter_.channel = &channel;
+  // A shared queue may be reading it. It changes only after a reset, which has withdrawn it.
+  if (waiter_.channel != &channel) waiter_.channel = &channel;
   return take_next(&waiter_) ? Verdict{} : wait_for_receive();
 }
 
@@ -161,7 +162,7 @@ bool Responder::take_datagram(const wire::Datagram& datagram, Channel* channel) 
   if (context_.state() < IBV_QPS_RTR || context_.state() == IBV_QPS_ERR || context_.failure)
     return drop(Habit::datagram_undeliverable);
   if (header.qkey != context_.attributes.qkey) return drop(Habit::datagram_wrong_qkey);
-  if (channel != nullptr) waiter_.channel = channel;
+  if (channel != nullptr && waiter_.channel != channel) waiter_.channel = channel;
   if (!is_receiving_ && !take_next(channel != nullptr ? &waiter_ : nullptr))
     return !waits_for_unreliable_receive(channel != nullptr);
 
