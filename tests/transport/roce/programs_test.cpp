@@ -20,6 +20,11 @@ class RoceHosts : public StockPrograms {
   NetworkNamespace right;
 };
 
+Pairing rping() {
+  return {"rping", "rping -s -a HOST -p PORT", "rping -c -a HOST -p PORT -C 3 -V -v",
+          "rdma-ping-2"};
+}
+
 Pairing pingpong(const std::string& type, int gid) {
   const std::string line = "ibv_" + type + "_pingpong -p PORT -n 50 -g " + std::to_string(gid);
   return {type + "_pingpong_gid" + std::to_string(gid), line, line + " HOST", "50 iters"};
@@ -41,8 +46,7 @@ class RoceProgram : public RoceHosts, public testing::WithParamInterface<Pairing
 
 INSTANTIATE_TEST_SUITE_P(
     Stock, RoceProgram,
-    testing::Values(Pairing{"rping", "rping -s -a HOST -p PORT",
-                            "rping -c -a HOST -p PORT -C 3 -V -v", "rdma-ping-2"},
+    testing::Values(rping(),
                     Pairing{"ucmatose", "ucmatose -p PORT -c 20", "ucmatose -p PORT -c 20 -s HOST",
                             "return status 0"},
                     pingpong("rc", 1), pingpong("rc", 5), pingpong("uc", 3), pingpong("ud", 1),
@@ -61,9 +65,11 @@ TEST_P(RoceProgram, WorksBetweenTwoHosts) {
   expect_to_work(GetParam(), on(left, false), on(right, false));
 }
 
+// perftest with -R is not one: its client connects without waiting for the server's second listen.
 TEST_F(RoceHosts, RunAConformingProgramWhenStrict) {
+  expect_to_work(rping(), on(left, true), on(right, true));
   expect_to_work(pingpong("rc", 3), on(left, true), on(right, true));
-  expect_to_work(perftest("ib_write_bw", true), on(left, true), on(right, true));
+  expect_to_work(perftest("ib_write_bw", false), on(left, true), on(right, true));
 }
 
 TEST_F(RoceHosts, ShareAMulticastGroup) {
