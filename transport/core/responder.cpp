@@ -97,11 +97,11 @@ void Responder::expire(progress::Time now) {
   }
   stop_waiting();
   has_waited_in_vain_ = true;
-  waiter_.channel->wake();
+  waiter_.wake();
 }
 
-bool Responder::take_next(ReceiveQueue::Waiter* waiter) {
-  is_receiving_ = receives_->take(receive_, waiter);
+bool Responder::take_next(Channel* waiting) {
+  is_receiving_ = receives_->take(receive_, waiter_, waiting);
   if (!is_receiving_) return false;
   if (waits_since_ && std::exchange(is_stalled_, false))
     trace::stall(context_.trace_id, context_.number, trace::Awaited::receive, false);
@@ -119,9 +119,7 @@ void Responder::see_request() {
 [[gnu::flatten]] Verdict Responder::take_receive(Channel& channel) {
   if (is_receiving_ || is_dropping_) return {};
   see_request();
-  // A shared queue may be reading it. It changes only after a reset, which has withdrawn it.
-  if (waiter_.channel != &channel) waiter_.channel = &channel;
-  return take_next(&waiter_) ? Verdict{} : wait_for_receive();
+  return take_next(&channel) ? Verdict{} : wait_for_receive();
 }
 
 [[gnu::noinline]] Verdict Responder::wait_for_receive() {
@@ -162,8 +160,7 @@ bool Responder::take_datagram(const wire::Datagram& datagram, Channel* channel) 
   if (context_.state() < IBV_QPS_RTR || context_.state() == IBV_QPS_ERR || context_.failure)
     return drop(Habit::datagram_undeliverable);
   if (header.qkey != context_.attributes.qkey) return drop(Habit::datagram_wrong_qkey);
-  if (channel != nullptr && waiter_.channel != channel) waiter_.channel = channel;
-  if (!is_receiving_ && !take_next(channel != nullptr ? &waiter_ : nullptr))
+  if (!is_receiving_ && !take_next(channel))
     return !waits_for_unreliable_receive(channel != nullptr);
 
   const wire::GlobalRoute::Grh grh = header.route.to_grh(datagram.payload.size());

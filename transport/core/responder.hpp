@@ -119,7 +119,7 @@ class Responder {
                    const wire::DatagramHeader* datagram = nullptr);
   Verdict wait_for_receive();
   Verdict invalidate(Stag stag);
-  bool take_next(ReceiveQueue::Waiter* waiter = nullptr);
+  bool take_next(Channel* waiting = nullptr);
 
   Context& context_;
   std::shared_ptr<ReceiveQueue> receives_;

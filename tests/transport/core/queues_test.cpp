@@ -31,10 +31,8 @@ TEST(SharedReceives, WakeOneWaiterEachInTurn) {
   std::array<WaitingChannel, 4> channels;
   core::ReceiveQueue queue{owner.domain, 4, 1};
   core::Receive receive{queue};
-  for (WaitingChannel& channel : channels) {
-    channel.waiter.channel = &channel;
-    ASSERT_FALSE(queue.take(receive, &channel.waiter));
-  }
+  for (WaitingChannel& channel : channels)
+    ASSERT_FALSE(queue.take(receive, channel.waiter, &channel));
   const auto wakes = [&] {
     return std::array{channels[0].wakes, channels[1].wakes, channels[2].wakes, channels[3].wakes};
   };
@@ -43,7 +41,7 @@ TEST(SharedReceives, WakeOneWaiterEachInTurn) {
   // The first leaves without taking its receive, which must not be forgotten.
   queue.withdraw(channels[0].waiter);
   EXPECT_EQ(wakes(), (std::array{1, 1, 0, 0}));
-  ASSERT_TRUE(queue.take(receive, &channels[1].waiter));
+  ASSERT_TRUE(queue.take(receive, channels[1].waiter, &channels[1]));
   queue.withdraw(channels[2].waiter);
   queue.post({});
   EXPECT_EQ(wakes(), (std::array{1, 1, 0, 1}));
@@ -56,8 +54,9 @@ TEST(SharedReceives, KeepTheirOrderAndSlicesWhenResized) {
     queue.post({id, slices});
   };
   core::Receive receive{queue};
+  core::ReceiveQueue::Waiter waiter;
   for (const std::uint32_t id : {1, 2, 3}) post(id);
-  ASSERT_TRUE(queue.take(receive));
+  ASSERT_TRUE(queue.take(receive, waiter, nullptr));
   post(4);
   EXPECT_THROW(queue.modify(2, {}), std::system_error);
   EXPECT_THROW(queue.modify(4, 5), std::system_error);
@@ -65,7 +64,7 @@ TEST(SharedReceives, KeepTheirOrderAndSlicesWhenResized) {
   queue.modify(4, 4);
   post(5);
   for (const std::uint32_t id : {2, 3, 4, 5}) {
-    ASSERT_TRUE(queue.take(receive));
+    ASSERT_TRUE(queue.take(receive, waiter, nullptr));
     EXPECT_EQ(receive.id, id);
     EXPECT_EQ(receive.slices[1].length, id);
   }

@@ -69,8 +69,7 @@ void SharedPath::start() {
 }
 
 [[gnu::flatten]] void SharedPath::transmit() {
-  // A forked child has no mapping.
-  if (!may_exchange() || owner_.state.peer_has_stopped || generation_ != fork_generation()) return;
+  if (!may_exchange() || owner_.state.peer_has_stopped || !shm::is_mapped(memory_)) return;
   if (std::exchange(awaits_answer_, false))
     answers_.posted(answers_.expects_answer() ? received_at_ : now());
   channel_->send_requests();
@@ -159,7 +158,7 @@ std::size_t SharedPath::waiting() const {
 }
 
 void SharedPath::end() {
-  if (channel_ && generation_ == fork_generation()) channel_->acknowledge();
+  if (channel_ && shm::is_mapped(memory_)) channel_->acknowledge();
   has_ended_ = true;
 }
 

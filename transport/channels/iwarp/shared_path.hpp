@@ -77,7 +77,6 @@ class SharedPath final : public progress::Pollable,
   bool is_polled_ = false;
   unsigned idle_polls_ = 0;  // in a row; only poll() uses it
   bool has_ended_ = false;
-  unsigned generation_ = fork_generation();
 
   AnswerPredictor answers_;
   progress::Time received_at_;  // left as it is while answers are expected, to spare the clock

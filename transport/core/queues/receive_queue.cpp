@@ -50,9 +50,9 @@ void ReceiveQueue::check(std::span<const ReceiveRequest> requests) const {
 
 void ReceiveQueue::wake_next() {
   if (waiters_.empty()) return;
-  Channel& channel = *waiters_.front().channel;
+  const Waiter& waiter = waiters_.front();
   waiters_.pop_front();
-  channel.wake();
+  waiter.wake();
 }
 
 void ReceiveQueue::withdraw(Waiter& waiter) {
@@ -62,14 +62,16 @@ void ReceiveQueue::withdraw(Waiter& waiter) {
   if (count_ != 0) wake_next();
 }
 
-bool ReceiveQueue::take(Receive& receive, Waiter* waiter) {
+bool ReceiveQueue::take(Receive& receive, Waiter& waiter, Channel* channel) {
   const std::scoped_lock lock{mutex_};
   if (count_ == 0) {
-    if (waiter != nullptr && !waiter->is_linked()) waiters_.push_back(*waiter);
+    if (channel == nullptr) return false;
+    waiter.channel_ = channel;
+    if (!waiter.is_linked()) waiters_.push_back(waiter);
     return false;
   }
-  if (!waiters_.empty() && waiter != nullptr && waiter->is_linked())
-    waiters_.erase(waiters_.iterator_to(*waiter));
+  if (!waiters_.empty() && channel != nullptr && waiter.is_linked())
+    waiters_.erase(waiters_.iterator_to(waiter));
   const Entry& entry = entries_[oldest_];
   const Slice* slices = slices_.data() + oldest_ * max_slices_;
   receive.id = entry.id;

@@ -30,8 +30,14 @@ struct Receive {
 class ReceiveQueue {
  public:
   // A queue pair's place among those that wait for a receive.
-  struct Waiter : boost::intrusive::list_base_hook<> {
-    Channel* channel = nullptr;
+  class Waiter : public boost::intrusive::list_base_hook<> {
+   public:
+    // For its owner, once it has waited.
+    void wake() const { channel_->wake(); }
+
+   private:
+    friend ReceiveQueue;
+    Channel* channel_ = nullptr;  // set under the queue's lock
   };
 
   // `ran_low` is called, with the lock held, when the limit is crossed.
@@ -45,8 +51,9 @@ class ReceiveQueue {
   std::uint32_t post(const ReceiveRequest& request);
   // Throws unless they can all be posted now.
   void check(std::span<const ReceiveRequest> requests) const;
-  // Takes the oldest receive. If there is none, `waiter` joins the line: each post wakes one.
-  bool take(Receive& receive, Waiter* waiter = nullptr);
+  // Takes the oldest receive. If there is none and `channel` is given, `waiter` joins the line:
+  // each post wakes the channel of one.
+  bool take(Receive& receive, Waiter& waiter, Channel* channel);
   // It will take no more.
   void withdraw(Waiter& waiter);
 
