@@ -8,6 +8,7 @@
 #include "tools/explain/diagnosis/no_verdict.hpp"
 #include "tools/explain/diagnosis/program_notes.hpp"
 #include "tools/explain/diagnosis/rds.hpp"
+#include "tools/explain/diagnosis/superseded.hpp"
 #include "tools/explain/inputs.hpp"
 #include "tools/explain/joining/by_hand.hpp"
 #include "tools/explain/joining/finished.hpp"
@@ -25,11 +26,12 @@ namespace {
 // A live session may yet show more.
 enum class Extent : bool { whole, part };
 
-Report conclude(Evidence evidence, Extent extent) {
+Report conclude(Evidence evidence, Extent extent, DroppedAttempts& attempts) {
   Report report{pair_ends(merge_layers(std::move(evidence.ends))), std::move(evidence.gaps)};
   add_captured_wire(report.connections, merge_captures(std::move(evidence.paired)));
   join_queue_pairs(report.connections, evidence.queue_pairs);
   diagnose(report, evidence.listeners);
+  attempts.excuse_superseded(report, evidence.listeners);
   diagnose_rds(report, evidence.rds);
   if (extent == Extent::whole && report.connections.empty())
     report.no_verdict = why_no_verdict(evidence.usage);
@@ -69,15 +71,17 @@ Report analyse(const Inputs& inputs, const ProgressObserver& progress) {
     }
   }
 
-  return conclude(std::move(evidence), Extent::whole);
+  DroppedAttempts attempts;
+  return conclude(std::move(evidence), Extent::whole, attempts);
 }
 
 void follow(const std::string& url, const std::function<void(Report)>& deliver) {
   bool has_verdict = false;
+  DroppedAttempts attempts;
   read_live(url, finished_ends, [&](Evidence evidence) {
     // Only the last delivery has the usage.
     const bool is_all = evidence.usage.has_traces && !has_verdict;
-    Report report = conclude(std::move(evidence), is_all ? Extent::whole : Extent::part);
+    Report report = conclude(std::move(evidence), is_all ? Extent::whole : Extent::part, attempts);
     has_verdict |=
         !report.connections.empty() || std::ranges::any_of(report.notes, &ProgramNote::failed);
     deliver(std::move(report));

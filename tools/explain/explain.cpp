@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iostream>
 #include <ranges>
+#include <set>
 #include <stdexcept>
 
 #include "tools/common/errors.hpp"
@@ -136,7 +137,8 @@ int explain_files(const ExplainRequest& request, const Filter& filter,
 int explain_live(const ExplainRequest& request, const Filter& filter,
                  const std::vector<std::string>& allowed) {
   std::size_t number = 0;
-  bool failed = false;
+  std::set<std::size_t> failed_connections;
+  bool has_failed_note = false;
   bool unfit = false;
   follow(*request.follow, [&](Report report) {
     allow(report, allowed);
@@ -145,15 +147,20 @@ int explain_live(const ExplainRequest& request, const Filter& filter,
       const Entry entry{number, &connection};
       std::cout << (request.json ? entry_as_json(entry)
                                  : verdict_as_text(entry, output_width()) + '\n');
-      failed |= connection.diagnosis.fails_the_job();
+      if (connection.diagnosis.fails_the_job()) failed_connections.insert(number);
     }
     flush_results();
+    for (const auto [attempt, by] : report.superseded) {
+      if (failed_connections.erase(attempt) == 0) continue;
+      say(fmt::format("#{} is no failure: the two sides then had the working connection #{}",
+                      attempt, by));
+    }
     for (const std::string& gap : gap_sentences(report.gaps)) say(escaped(gap));
     for (const std::string& note : note_sentences(report.notes)) say(escaped(note));
-    failed |= std::ranges::any_of(report.notes, &ProgramNote::fails_the_job);
+    has_failed_note |= std::ranges::any_of(report.notes, &ProgramNote::fails_the_job);
     unfit |= complain_about(report);
   });
-  return exit_code_for(unfit, failed);
+  return exit_code_for(unfit, has_failed_note || !failed_connections.empty());
 }
 
 }  // namespace

@@ -2,6 +2,7 @@
 #include <gmock/gmock.h>
 
 #include "tools/explain/diagnosis/diagnose.hpp"
+#include "tools/explain/diagnosis/superseded.hpp"
 #include "tools/explain/evidence/recording.hpp"
 
 namespace iwarp::tools {
@@ -30,6 +31,33 @@ Diagnosis verdict_on(Connection connection, const std::vector<Listener>& listene
   Report report{.connections = {std::move(connection)}};
   diagnose(report, listeners);
   return report.connections.at(0).diagnosis;
+}
+
+TEST(PartialEvidence, ALaterReportOfALiveSessionSupersedesAnAttempt) {
+  const End client = traced_for_a_minute(Role::initiator);
+  const auto told = [](End end, const ProgramEvent& event) {
+    tell(end, event);
+    return Connection{.initiator = std::move(end)};
+  };
+  const auto refused = [&](Timestamp time) {
+    return told(client, {time, "RDMA_CM_EVENT_REJECTED", -ECONNREFUSED});
+  };
+  const ProgramEvent established{3s, "RDMA_CM_EVENT_ESTABLISHED"};
+  DroppedAttempts attempts;
+  const auto report_on = [&](std::vector<Connection> connections) {
+    Report report{.connections = std::move(connections)};
+    diagnose(report, {});
+    attempts.excuse_superseded(report, {});
+    return report;
+  };
+
+  ASSERT_TRUE(report_on({refused(1s), refused(5s)}).connections.at(0).diagnosis.failed);
+  const End other_client = traced_for_a_minute(Role::initiator);
+  EXPECT_THAT(report_on({told(other_client, established)}).superseded, testing::IsEmpty());
+
+  const Report last = report_on({refused(2s), told(client, established)});
+  EXPECT_THAT(last.superseded, testing::ElementsAre(testing::FieldsAre(1, 5)));
+  EXPECT_THAT(last.connections.at(0).diagnosis.summary, HasSubstr("working connection #5"));
 }
 
 TEST(PartialEvidence, AnInitiatorOnAnAdapterMeetsAnOverrunListener) {

@@ -5,7 +5,6 @@
 #include "tools/explain/diagnosis/program_notes.hpp"
 #include "tools/explain/diagnosis/program_view.hpp"
 #include "tools/explain/diagnosis/rules.hpp"
-#include "tools/explain/diagnosis/superseded.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -198,7 +197,6 @@ void diagnose(Report& report, std::span<const Listener> listeners) {
   }
   std::erase_if(report.connections,
                 [](const Connection& connection) { return connection.diagnosis.summary.empty(); });
-  excuse_superseded(report.connections, listeners);
 }
 
 bool is_cause(std::string_view name) {

@@ -8,6 +8,13 @@
 
 namespace iwarp::tools {
 
+// An attempt that an earlier report of a live session had as failed, and the connection that shows
+// it to be no failure. Both are numbered through all reports.
+struct Superseded {
+  std::size_t attempt;
+  std::size_t by;
+};
+
 struct Report {
   std::vector<Connection> connections;  // in the order they began
   Gaps gaps;
@@ -15,6 +22,7 @@ struct Report {
   std::vector<ProgramNote> notes;  // that no connection has; failures first
   // Why the input holds nothing to judge, as a clause. Empty if it does.
   std::string no_verdict;
+  std::vector<Superseded> superseded;
 };
 
 }  // namespace iwarp::tools
