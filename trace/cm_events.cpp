@@ -169,8 +169,9 @@ void tcp_timeout(const TraceId& trace_id, std::size_t unacknowledged_bytes, std:
 void by_hand(const TraceId& trace_id) { lttng_ust_tracepoint(iwarp_cm, by_hand, Label{trace_id}); }
 
 void queue_pair(const TraceId& trace_id, std::uint32_t qp, Purpose purpose) {
+  static constexpr std::array kNames{"requests", "inquiry", "announcement"};
   lttng_ust_tracepoint(iwarp_cm, queue_pair, Label{trace_id}, qp,
-                       purpose == Purpose::requests ? "requests" : "inquiry");
+                       kNames.at(static_cast<std::size_t>(purpose)));
 }
 
 }  // namespace iwarp::trace

@@ -40,8 +40,8 @@ void tcp_timeout(const TraceId& trace_id, std::size_t unacknowledged_bytes, std:
 
 // The device has made the connection itself, for queue pairs that no rdma_cm id connects.
 void by_hand(const TraceId& trace_id);
-// What such a connection does for a queue pair.
-enum class Purpose : std::uint8_t { requests, inquiry };
+// What such a connection does for a queue pair, or that one of rdma_cm announces it to the peer.
+enum class Purpose : std::uint8_t { requests, inquiry, announcement };
 void queue_pair(const TraceId& trace_id, std::uint32_t qp, Purpose purpose);
 
 }  // namespace iwarp::trace

@@ -389,6 +389,17 @@ void writes_out_of_bounds() {
   pair.client.expect(RDMA_CM_EVENT_DISCONNECTED);
 }
 
+// On RoCE, external queue pairs are the program's to connect.
+void writes_out_of_bounds_on_roce() {
+  Pair pair;
+  pair.connect();
+  const Queues& target = pair.server_queues;
+  must(point(pair.client_queues, target));
+  must(point(target, pair.client_queues));
+  pair.client_queues.write("too far", target.address(target.buffer.size() - 1), target.mr->rkey);
+  pair.client_queues.next_completion();
+}
+
 void sends_with_immediate() {
   Pair pair;
   pair.connect();
@@ -452,6 +463,7 @@ Scenes program_scenes() {
       {"address_is_foreign", [] { bind_to(Channel{}, "192.0.2.77", 7174); }},
       {"key_is_wrong", key_is_wrong},
       {"writes_out_of_bounds", writes_out_of_bounds},
+      {"writes_out_of_bounds_on_roce", writes_out_of_bounds_on_roce},
       {"sends_with_immediate", sends_with_immediate},
       {"offers_too_much", offers_too_much},
   };

@@ -71,6 +71,18 @@ TEST(Verdict, ExcusesAnAttemptThatAWorkingConnectionFollowed) {
   }
 }
 
+TEST(Verdict, OnRoceCoversTheQueuePairsOfTheChosenPort) {
+  const Recorded recorded{{"--device", "roce"}, provoke("writes_out_of_bounds_on_roce")};
+  const std::string server = recorded.report().at("connections").at(0).at("responder");
+  for (const Arguments& filter :
+       {Arguments{"--address", server}, {"--port", server.substr(server.find(':') + 1)}}) {
+    const Result result = recorded.explain(filter);
+    EXPECT_EQ(result.exit_code, 1) << result;
+    EXPECT_THAT(result.out, HasSubstr("IBV_WC_REM_ACCESS_ERR"));
+    EXPECT_THAT(result.out, HasSubstr("queue pairs of rdma_cm's connection"));
+  }
+}
+
 TEST(Verdict, FailsAnInjectedCompletionOnAConnectionThatThenClosesInOrder) {
   const Recorded recorded{{"--fault", "complete send with IBV_WC_RETRY_EXC_ERR request 2"},
                           provoke("writes_twice")};

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "tools/explain/diagnosis/rules.hpp"
+#include "tools/explain/evidence/traced_queue_pair.hpp"
 
 namespace iwarp::tools::rules {
 namespace {
@@ -84,12 +85,21 @@ Remark no_read_depths(const Case& c, const End& end) {
          "if it was to answer with a Read, it may have been left with an ORD of 0";
 }
 
+// The addresses of the connection itself mean nothing to the program.
+Remark announced_by_cm(const Case& c, const End& end) {
+  if (&end != c.connection.ends().front() || !end.own_queue_pair || !end.own_queue_pair->cm_id)
+    return std::nullopt;
+  const auto& [local, remote] = *end.own_queue_pair->cm_id;
+  return fmt::format("these are the queue pairs of rdma_cm's connection between {} and {}", local,
+                     remote);
+}
+
 }  // namespace
 
 std::vector<std::string> remarks_on(const Case& c) {
   std::vector<std::string> remarks = remarks_on_faults(c);
-  for (const auto remark_on : {flushed_receives, drain_markers, second_disconnect, late_reset,
-                               unseen_close, slow_step, no_read_depths}) {
+  for (const auto remark_on : {announced_by_cm, flushed_receives, drain_markers, second_disconnect,
+                               late_reset, unseen_close, slow_step, no_read_depths}) {
     for (const End* end : c.connection.ends()) {
       if (Remark remark = remark_on(c, *end)) remarks.push_back(std::move(*remark));
     }

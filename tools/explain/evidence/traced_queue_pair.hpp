@@ -26,6 +26,11 @@ struct TracedQueuePair {
     How how = How::destroyed;
   };
 
+  struct IdAddresses {
+    std::string local;
+    std::string remote;
+  };
+
   std::shared_ptr<const Process> process;
   std::string clock;
   std::string device;
@@ -39,7 +44,8 @@ struct TracedQueuePair {
   std::optional<Closing> closed;        // by a verb of its program
   Timestamp observed_until{};
 
-  PortAddress address;  // its GID is the port's first, until it has chosen one
+  std::optional<IdAddresses> cm_id;  // on roce0, where the id has a connection of its own
+  PortAddress address;               // its GID is the port's first, until it has chosen one
   bool has_chosen_gid = false;
   PortAddress destination;
   std::optional<std::uint32_t> dest_qp_num;

@@ -8,6 +8,7 @@
 #include "cm/parse_number.hpp"
 #include "iwarp/outcome.hpp"
 #include "tools/common/terminal.hpp"
+#include "tools/explain/evidence/traced_queue_pair.hpp"
 
 namespace iwarp::tools {
 namespace {
@@ -49,12 +50,24 @@ std::optional<Address> with_or_without_port(std::string_view text) {
   return std::nullopt;
 }
 
+// On roce0 a program knows its queue pairs by the addresses of their rdma_cm ids.
+std::vector<std::string> addresses_of(const Connection& connection) {
+  std::vector<std::string> addresses;
+  for (const Role role : {Role::initiator, Role::responder}) {
+    if (auto address = connection.address_of(role)) addresses.push_back(std::move(*address));
+  }
+  for (const End* end : connection.ends()) {
+    if (!end->own_queue_pair || !end->own_queue_pair->cm_id) continue;
+    addresses.push_back(end->own_queue_pair->cm_id->local);
+    addresses.push_back(end->own_queue_pair->cm_id->remote);
+  }
+  return addresses;
+}
+
 template <typename Test>
 bool either_address(const Connection& connection, Test test) {
-  return std::ranges::any_of(std::array{Role::initiator, Role::responder}, [&](Role role) {
-    const std::optional<std::string> text = connection.address_of(role);
-    const std::optional<Address> address =
-        text ? with_or_without_port(without_queue_pair(*text)) : std::nullopt;
+  return std::ranges::any_of(addresses_of(connection), [&](const std::string& text) {
+    const std::optional<Address> address = with_or_without_port(without_queue_pair(text));
     return address && test(*address);
   });
 }

@@ -142,6 +142,10 @@ End* Collector::end_of(Nodes& nodes, const Event& event) {
 void Collector::follow_queue_pair(Nodes& nodes, const Event& event) {
   auto queue_pair = nodes.queue_pairs.add(event, nodes.process, queue_pairs_);
   if (!queue_pair || event.number("node") == 0) return;
+  if (event.name() == "iwarp_cm:queue_pair" && event.text("purpose") == "announcement") {
+    queue_pair->cm_id = {std::string{event.text("local")}, std::string{event.text("remote")}};
+    return;
+  }
   const auto end = nodes.ends.find(event.number("node"));
   if (end != nodes.ends.end() && end->second != nullptr && !end->second->own_queue_pair)
     end->second->own_queue_pair = std::move(queue_pair);

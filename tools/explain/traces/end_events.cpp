@@ -257,7 +257,8 @@ void on_tcp_timeout(End& end, const Event& event) {
 void on_by_hand(End& end, const Event& /*event*/) { end.purpose = Purpose::by_hand; }
 
 void on_purpose(End& end, const Event& event) {
-  end.purpose = event.text("purpose") == "inquiry" ? Purpose::inquiry : Purpose::by_hand;
+  if (event.text("purpose") == "requests") end.purpose = Purpose::by_hand;
+  if (event.text("purpose") == "inquiry") end.purpose = Purpose::inquiry;
 }
 
 void on_message_counts(End& end, const Event& event) {

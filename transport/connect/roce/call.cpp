@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "trace/cm_events.hpp"
 #include "transport/system/random.hpp"
 
 namespace iwarp::connect {
@@ -81,9 +82,11 @@ cm::ConnParam RoceCall::offer(Step step, Bytes private_data, const CallMessage& 
   if (step == Step::reject) return offer;
   if (step == Step::request) retry_count_ = std::min(message.retry_count, kMostRetries);
   const auto queue_pair = device_->find(message.queue_pair);
-  if (queue_pair && !is_datagram_ && !queue_pair->is_inherited())
+  if (queue_pair && !is_datagram_ && !queue_pair->is_inherited()) {
     queue_pair->serve(
         [&] { queue_pair->context().call = std::make_shared<trace::TraceId>(trace_id); });
+    trace::queue_pair(trace_id, message.queue_pair, trace::Purpose::announcement);
+  }
   CallMessage whole = message;
   whole.psn = psn_;
   whole.append_to(offer.private_data);
