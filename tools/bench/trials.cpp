@@ -186,7 +186,9 @@ Trial memory_limit(const std::string& work, int count) {
 
 Trial ucx_perftest(const std::string& test, int size, int count, Carrier carrier) {
   const auto take = [=](Rig& rig) {
+    // Built with MPI, as on Debian 13, it wants to be started by mpirun unless it has a terminal.
     const Arguments server =
+        Arguments{"sh", "-c", R"(exec "$@" </dev/ptmx)", "sh"} +
         (carrier == Carrier::tcp ? Arguments{"env", "UCX_TLS=tcp", "UCX_NET_DEVICES=lo"}
                                  : Arguments{"env", "UCX_TLS=posix,cma"}) +
         Arguments{"ucx_perftest", "-p", Rig::kPort};

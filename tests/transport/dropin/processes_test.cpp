@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "tests/support/forked_child.hpp"
+#include "tests/support/sanitizer.hpp"
 #include "tests/support/wait.hpp"
 #include "tests/transport/dropin/peers.hpp"
 
@@ -120,7 +121,9 @@ TEST(ChildProcess, DestroysWhatItInheritedAndLeavesItsParentUnharmed) {
       ASSERT_EQ(completion.status, IBV_WC_SUCCESS);
     }
   }};
-  for (int round = 0; round < 100; ++round) {
+  // Under ASan each fork can take a second: see tests/sanitizers/quiet_forks.cpp.
+  const int rounds = is_sanitized() ? 10 : 100;
+  for (int round = 0; round < rounds; ++round) {
     const ForkedChild child{[&](auto say) {
       ::alarm(30);
       ibv_qp_attr error{.qp_state = IBV_QPS_ERR};

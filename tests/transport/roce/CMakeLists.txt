@@ -10,5 +10,5 @@ iwarp_add_roce_test(roce_test 0
 iwarp_add_roce_test(strict_roce_test 1)
 
 iwarp_add_test(roce_programs_test ../dropin/stock_programs.cpp programs_test.cpp
-  LIBRARIES iwarp_test_support LABEL interop)
+  LIBRARIES iwarp_test_support LABEL interop TIMEOUT 300)
 add_dependencies(roce_programs_test iwarp_command)

@@ -12,7 +12,9 @@ class RoceHosts : public StockPrograms {
   RoceHosts() { left.join(right); }
 
   static Host on(const NetworkNamespace& network, bool is_strict) {
-    return {"192.0.2.1", network.enter(),
+    // Debian 13's ucx_perftest wants to be started by mpirun unless it has a terminal.
+    const Arguments on_a_terminal{"sh", "-c", R"(exec "$@" </dev/ptmx)", "sh"};
+    return {"192.0.2.1", network.enter() + on_a_terminal,
             Arguments{"--device", "roce"} + (is_strict ? Arguments{"--strict"} : Arguments{})};
   }
 
@@ -87,7 +89,8 @@ TEST_F(RoceHosts, PassTheListedTestsOfPyverbs) {
       run(user.command({"sh", "-c", "cp -r /usr/share/doc/rdma-core/tests . && gunzip tests/*.gz"}))
           .succeeded());
   const Result result =
-      run(under_iwarp("/usr/bin/python3 tests/run_tests.py --dev roce0 -v", on(left, false)));
+      run(under_iwarp("/usr/bin/python3 tests/run_tests.py --dev roce0 -v", on(left, false)),
+          4 * kPatience);
   std::istringstream names{read_file(source_directory() / "tests/transport/roce/pyverbs.txt")};
   int count = 0;
   for (std::string name; names >> name; ++count) {
