@@ -48,6 +48,17 @@ void StockPrograms::expect_to_work(const Pairing& pairing, const Host& server_ho
   EXPECT_TRUE(verdict.succeeded()) << verdict;
 }
 
+Result StockPrograms::run_pyverbs(const std::string& options, const Host& host) const {
+  const Result copied = run(
+      user.command({"sh", "-c", "cp -r /usr/share/doc/rdma-core/tests . && gunzip tests/*.gz"}));
+  EXPECT_TRUE(copied.succeeded()) << copied;
+  // Later releases ask `rdma link`, which fails on a kernel that has no RDMA.
+  write_file(user.home() / "rdma", "#!/bin/sh\necho []\n");
+  std::filesystem::permissions(user.home() / "rdma", std::filesystem::perms{0755});
+  return run(under_iwarp("env PATH=.:/usr/bin:/bin python3 tests/run_tests.py -v " + options, host),
+             3 * kPatience);  // under TSan, or beside other work, it takes a minute
+}
+
 Pairing perftest(const std::string& tool, bool with_rdma_cm) {
   const std::string line = tool + " -F -p PORT -n 123" + (with_rdma_cm ? " -R" : "");
   return {tool + (with_rdma_cm ? "_rdma_cm" : "_by_hand"), line, line + " HOST",

@@ -32,6 +32,8 @@ class StockPrograms : public testing::Test {
   Command under_iwarp(const std::string& line, const Host& host = {}) const;
   // Both are traced into "trace", and `iwarp explain` must find no fault with them.
   void expect_to_work(const Pairing& pairing, const Host& server = {}, const Host& client = {});
+  // rdma-core's own suite.
+  Result run_pyverbs(const std::string& options, const Host& host) const;
 
   Account user = Account::ordinary();
   std::uint16_t port = free_port();

@@ -156,15 +156,7 @@ std::set<std::string> words_after(const std::string& label, const std::string& t
 }
 
 TEST_F(StockPrograms, PyverbsSuiteFailsOnlyWhereTheCompatibilityPageSays) {
-  ASSERT_TRUE(
-      run(user.command({"sh", "-c", "cp -r /usr/share/doc/rdma-core/tests . && gunzip tests/*.gz"}))
-          .succeeded());
-  // Later releases ask `rdma link`, which fails on a kernel that has no RDMA.
-  write_file(user.home() / "rdma", "#!/bin/sh\necho []\n");
-  std::filesystem::permissions(user.home() / "rdma", std::filesystem::perms{0755});
-  const Result result = run(
-      under_iwarp("env PATH=.:/usr/bin:/bin python3 tests/run_tests.py --dev iwarp0 --gid 0 -v"),
-      3 * kPatience);  // under TSan it takes most of a minute
+  const Result result = run_pyverbs("--dev iwarp0 --gid 0", {});
   ASSERT_THAT(result.err, ContainsRegex("\nRan [0-9]+ tests")) << result;
   int passes = 0;
   std::istringstream lines{result.err};

@@ -85,12 +85,7 @@ TEST_F(RoceHosts, ShareAMulticastGroup) {
 }
 
 TEST_F(RoceHosts, PassTheListedTestsOfPyverbs) {
-  ASSERT_TRUE(
-      run(user.command({"sh", "-c", "cp -r /usr/share/doc/rdma-core/tests . && gunzip tests/*.gz"}))
-          .succeeded());
-  const Result result =
-      run(under_iwarp("/usr/bin/python3 tests/run_tests.py --dev roce0 -v", on(left, false)),
-          4 * kPatience);
+  const Result result = run_pyverbs("--dev roce0", on(left, false));
   std::istringstream names{read_file(source_directory() / "tests/transport/roce/pyverbs.txt")};
   int count = 0;
   for (std::string name; names >> name; ++count) {
