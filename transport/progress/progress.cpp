@@ -7,7 +7,9 @@
 #include <thread>
 
 #include "trace/unload.hpp"
+#include "transport/progress/core_sharing.hpp"
 #include "transport/progress/engine.hpp"
+#include "transport/system/back_off.hpp"
 #include "transport/system/fork.hpp"
 #include "transport/system/signals_blocked.hpp"
 
@@ -22,6 +24,7 @@ constexpr unsigned kPollsPerYield = 32;
 constexpr unsigned kPollsOfMemoryPerYield = 256;
 [[gnu::tls_model("initial-exec")]] constinit thread_local unsigned polls_until_yield =
     kPollsPerYield;
+[[gnu::tls_model("initial-exec")]] constinit thread_local CoreSharing core_sharing;
 
 std::mutex creation_mutex;
 std::array<Engine*, kMaxEngines> engines{};
@@ -177,15 +180,21 @@ void take_over(EngineSet among) { for_each_engine(among, std::mem_fn(&Engine::ta
 }
 
 // Yielding costs a system call, so it is rare, unless the last one let another thread run for a
-// moment. A long one let in a thread that does not take turns.
+// moment.
 bool share_core() {
   using namespace std::chrono_literals;
   if (--polls_until_yield != 0) return true;
+  polls_until_yield = kPollsPerYield;
   const Time before = now();
+  if (core_sharing.should_sleep(before)) {
+    if (!is_engine_thread()) sleep_for(1us);  // the timer's slack makes it about 50
+    return false;
+  }
   std::this_thread::yield();
-  const Duration away = now() - before;
-  const bool is_brief = away < 500us;
-  polls_until_yield = away > 3us && is_brief ? 1 : kPollsPerYield;
+  const Time after = now();
+  core_sharing.note_yield(before, after);
+  const bool is_brief = after - before < CoreSharing::kLongYield;
+  if (is_brief && after - before > 3us) polls_until_yield = 1;
   return is_brief;
 }
 

@@ -98,7 +98,7 @@ void take_over(EngineSet among);
 // Services those that asked to be woken later. False if there were none.
 bool catch_up(EngineSet among);
 // For a spinner that has found nothing: it may be waiting for a process that needs its core.
-// False if it then went without the core for long.
+// False if the core is so busy that it had better sleep.
 bool share_core();
 // The program is about to sleep, and relies on the engines' threads again.
 void stop_spinning();

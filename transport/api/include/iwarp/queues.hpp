@@ -82,8 +82,8 @@ class CompletionQueue : public detail::Handle<api::CompletionQueueImpl> {
   /// Holds `depth` completions: from 1 to 4,194,304.
   IWARP_API CompletionQueue(const Device& device, std::size_t depth);
 
-  /// Takes what is ready and returns the count. Never blocks; when there is nothing, the caller's
-  /// thread does the network I/O itself.
+  /// Takes what is ready and returns the count. Never waits for a completion. When there is none,
+  /// the caller's thread does the network I/O itself, and now and then lets others have its core.
   IWARP_API std::size_t poll(std::span<Completion> completions);
   /// Waits for a completion, spinning briefly before it sleeps as long as that pays off. Returns
   /// nothing if the time runs out.
