@@ -5,6 +5,7 @@
 #include "transport/core/queues/verbs_values.hpp"
 #include "transport/core/retry_times.hpp"
 #include "transport/system/descriptor.hpp"
+#include "transport/system/tsan.hpp"
 
 namespace iwarp::core {
 namespace {
@@ -262,7 +263,7 @@ SendActivity Requester::activity() {
                             source)) [[unlikely]] {
     return copy_gathered(position, offset, out);
   }
-  std::ranges::copy(source.memory, out.data());
+  hidden_from_tsan([&] { std::ranges::copy(source.memory, out.data()); });  // as in dma_copy()
   return true;
 }
 

@@ -15,7 +15,6 @@ namespace {
 constexpr std::size_t kBurst = 200;
 
 void write_a_burst(Endpoint& from, const Endpoint& to) {
-  from.store(0, pattern(kBurst));
   const RemoteAddress start = to.region.remote();
   for (std::size_t at = 0; at < kBurst; ++at) {
     from.post({.operation = Operation::write,
@@ -46,7 +45,11 @@ void make_busy(Endpoint& client, Endpoint& server) {
 }
 
 struct Progress : testing::Test {
-  Progress() { connect(client, server); }
+  // A burst's source is written once, since no completion says when it may change.
+  Progress() {
+    client.store(0, pattern(kBurst));
+    connect(client, server);
+  }
 
   bool burst_has_landed() {
     return wait_until([this] { return server.load(0, kBurst) == pattern(kBurst); });
@@ -106,9 +109,10 @@ TEST_F(Progress, ServesSharedMemoryWhileAThreadNeverFindsItsQueueEmpty) {
   const auto give_up_at = std::chrono::steady_clock::now() + kPatience;
   for (int round = 0; round < 50; ++round) {
     const Buffer mark(1, static_cast<std::byte>(round + 1));
-    client.store(0, mark);
+    client.store(round, mark);
     client.post(
-        {.operation = Operation::write, .remote = server.region.remote(), .signaled = false}, 0, 1);
+        {.operation = Operation::write, .remote = server.region.remote(), .signaled = false}, round,
+        1);
     for (int posts = 0; posts < 100 || server.load(0, 1) != mark; ++posts) {
       ASSERT_LT(std::chrono::steady_clock::now(), give_up_at);
       busy.post({.operation = Operation::write, .remote = sink.region.remote()}, 0, 1);
