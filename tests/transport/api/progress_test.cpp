@@ -147,6 +147,7 @@ TEST(ProgressThreads, ShareTheConnections) {
   for (int pair = 0; pair < 3; ++pair) {
     Endpoint& client = ends.emplace_back(options);
     Endpoint& server = ends.emplace_back(options);
+    client.store(0, pattern(kBurst));
     connect(client, server);
     make_busy(client, server);
     write_a_burst(client, server);
