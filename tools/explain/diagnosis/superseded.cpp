@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "tools/explain/diagnosis/program_view.hpp"
 #include "tools/explain/diagnosis/surroundings.hpp"
