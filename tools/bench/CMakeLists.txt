@@ -14,7 +14,7 @@ target_compile_options(iwarp_bench PRIVATE -O0)
 target_link_libraries(iwarp_bench PUBLIC iwarp_tools_common PRIVATE iwarp_tools_output)
 
 iwarp_add_helper(iwarp-bench-peer
-  peer/api_station.cpp peer/interfaces.cpp peer/main.cpp peer/memory.cpp peer/rdma.cpp
+  peer/api_station.cpp peer/crowd.cpp peer/interfaces.cpp peer/main.cpp peer/memory.cpp
   peer/station.cpp peer/tcp.cpp peer/works.cpp)
 target_include_directories(iwarp-bench-peer PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(iwarp-bench-peer PRIVATE iwarp::iwarp PkgConfig::Rdmacm PkgConfig::Ibverbs)

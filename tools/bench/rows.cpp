@@ -75,7 +75,7 @@ struct Trials {
   Trial send_bw = perftest_bandwidth("ib_send_bw", kLarge, kLargeMessages);
   Trial read_bw = perftest_bandwidth("ib_read_bw", kLarge, kLargeMessages);
   Trial write_rate = perftest_bandwidth("ib_write_bw", kSmall, 500'000);
-  Trial cycles = rdma_peer("rdma-cycles", kCycles);
+  Trial cycles = rdma_peer("verbs-cycles", kCycles);
   Trial crowd = rdma_crowd_peer(10'000);
   Trial rds_lat = rds_peer("rds-ping-pong", kRoundTrips);
   Trial rds_bw = rds_peer("rds-stream", kLargeMessages);
@@ -92,7 +92,7 @@ struct Trials {
       perftest_latency("ib_send_lat", kSmall, kRoundTrips, {},
                        Traced{.messages = true, .least_events = kEventsPerRoundTrip * kRoundTrips});
   Trial traced_cycles =
-      rdma_peer("rdma-cycles", kCycles, Traced{.least_events = kEventsPerCycle * kCycles});
+      rdma_peer("verbs-cycles", kCycles, Traced{.least_events = kEventsPerCycle * kCycles});
 
   Trial tcp_polled = tcp_peer("tcp-polled", kRoundTrips);
   Trial tcp_blocking = tcp_peer("tcp-blocking", kSleepingRoundTrips);

@@ -43,6 +43,14 @@ void ApiStation::close() {
   connection_->wait_until_ended(kNoTimeLimit);
   connection_.reset();
   queue_pair_.reset();
+  ++closed_;
+}
+
+void ApiStation::await_closed(int total) {
+  while (closed_ < total) {
+    open();
+    close();
+  }
 }
 
 void ApiStation::post_sends(int count) {

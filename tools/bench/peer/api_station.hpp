@@ -17,6 +17,8 @@ class ApiStation {
   void open();
   // The client disconnects, and the server waits for that.
   void close();
+  // For the server: accepts connections, one at a time, until so many have ended since the start.
+  void await_closed(int total);
 
   void open_for_messages();
   void post_sends(int count);
@@ -41,6 +43,7 @@ class ApiStation {
   std::optional<Listener> listener_;
   std::optional<QueuePair> queue_pair_;
   std::optional<Connection> connection_;
+  int closed_ = 0;
 };
 
 }  // namespace iwarp::tools::bench

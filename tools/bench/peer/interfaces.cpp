@@ -29,11 +29,14 @@ void stream_of_sends(const Part& part) {
 template <typename AnyStation>
 void open_and_close(const Part& part) {
   AnyStation station{part};
+  // The next connection may open before the server hears of the last one's end.
+  if (part.is_server) return station.await_closed(kWarmUpCycles + part.count);
   const double rate = cycles_per_second(part.count, [&] {
     station.open();
     station.close();
   });
-  if (!part.is_server) print_reading("time", 1e6 / rate);
+  print_reading("rate", rate);
+  print_reading("time", 1e6 / rate);
 }
 
 }  // namespace

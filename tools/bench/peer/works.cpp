@@ -6,8 +6,7 @@ std::vector<Work> works() {
   std::vector<Work> all{{"tcp-polled", tcp_polled},         {"tcp-blocking", tcp_blocking},
                         {"tcp-stream", tcp_stream},         {"tcp-cycles", tcp_cycles},
                         {"memory-line", memory_cache_line}, {"memory-ring", memory_ring},
-                        {"memory-writev", memory_writev},   {"rdma-cycles", rdma_cycles},
-                        {"rdma-crowd", rdma_crowd}};
+                        {"memory-writev", memory_writev},   {"rdma-crowd", rdma_crowd}};
   for (const Work& work : interface_works()) all.push_back(work);
   return all;
 }

@@ -35,7 +35,6 @@ void tcp_cycles(const Part& part);
 void memory_cache_line(const Part& part);
 void memory_ring(const Part& part);
 void memory_writev(const Part& part);
-void rdma_cycles(const Part& part);
 void rdma_crowd(const Part& part);
 // In pairs, "verbs-NAME" and "api-NAME".
 std::vector<Work> interface_works();

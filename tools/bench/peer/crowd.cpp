@@ -1,4 +1,4 @@
-// What no stock program measures: the rate of whole connections, and the cost of many open ones.
+// What no stock program measures: the cost of many open connections.
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -48,18 +48,6 @@ double cpu_use_while_asleep() {
 void disconnect(rdma_cm_id* id) { checked(rdma_disconnect(id), "rdma_disconnect"); }
 
 }  // namespace
-
-void rdma_cycles(const Part& part) {
-  Station station{part};
-  if (part.is_server) {
-    station.await_closed(kWarmUpCycles + part.count);
-    return;
-  }
-  print_reading("rate", cycles_per_second(part.count, [&] {
-                  station.open();
-                  station.close();
-                }));
-}
 
 void rdma_crowd(const Part& part) {
   raise_descriptor_limit();
