@@ -19,6 +19,7 @@ Connection::Connection(const Settings& settings, link::Socket socket, const Addr
     : offers_enhancement_{settings.link.cm.mpa.revision >= 2},
       is_by_hand_{settings.is_by_hand},
       allows_shared_memory_{settings.allows_shared_memory},
+      end_awaits_peer_{settings.end_awaits_peer},
       recognition_{settings.recognition},
       progress_threads_{settings.progress_threads},
       peer_timeout_{settings.link.cm.peer_timeout},
@@ -182,6 +183,10 @@ void Connection::end_locally() {
   drop_queued_sends();
 }
 
+bool Connection::awaits_peers_fin() const {
+  return state() == State::fin_wait1 || state() == State::fin_wait2;
+}
+
 void Connection::check_private_data(const cm::ConnParam& offer, Input call) const {
   const std::size_t limit = cm::private_data_limit(
       call == Input::connect ? offers_enhancement_ : request().enhanced.has_value());
@@ -216,6 +221,8 @@ void Connection::advance() {
 
   const bool has_ended = link_.node().end_status().outcome != Outcome::open;
   if (has_ended && request_observer_) std::exchange(request_observer_, nullptr)(*this, false);
+  if (!awaits_peers_fin() && std::exchange(holds_end_, false) && observer_)
+    observer_({ConnectionEvent::Kind::ended, link_.node()});
   if (state() == State::closed && !channel_) {
     registration_.stop();
   } else {
@@ -347,7 +354,8 @@ void Connection::report(cm::IwEvent event) {
   } else if (link_.node().refusals() > 0 && !is_by_hand_) {
     trace::note(trace_id(), trace::Note::connected_before_listen);
   }
-  if (observer_) observer_({kind, link_.node()});
+  holds_end_ = kind == Kind::ended && end_awaits_peer_ && awaits_peers_fin();
+  if (observer_ && !holds_end_) observer_({kind, link_.node()});
 }
 
 }  // namespace iwarp::connect

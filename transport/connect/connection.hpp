@@ -109,12 +109,14 @@ class Connection final : public progress::EventHandler,
   void drop_queued_sends();
   void check_private_data(const cm::ConnParam& offer, cm::Input call) const;
   void end_locally();
+  bool awaits_peers_fin() const;
   cm::State state() const { return link_.node().state(); }
 
   Mutex mutex_;
   bool offers_enhancement_;
   bool is_by_hand_;
   bool allows_shared_memory_;
+  bool end_awaits_peer_;
   Recognition recognition_;
   unsigned progress_threads_;
   cm::Duration peer_timeout_;
@@ -129,6 +131,7 @@ class Connection final : public progress::EventHandler,
   std::optional<bool> listener_is_ours_;  // known only within the host
   bool has_stopped_stream_ = false;       // the channel may still have Sends to deliver
   bool holds_rtr_ = false;
+  bool holds_end_ = false;  // until the peer's FIN, a reset or the timeout
   link::ByteStream* held_stream_ = nullptr;
   bool hung_up_ = false;
   bool disconnect_is_due_ = false;

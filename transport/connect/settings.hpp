@@ -20,6 +20,8 @@ struct Settings {
   Recognition recognition = Recognition::never;
   bool is_by_hand = false;  // so either end may well be first
   bool allows_shared_memory = false;
+  // The side that closes is told of the end only after the other, as by InfiniBand's DREP.
+  bool end_awaits_peer = false;
   unsigned progress_threads = 1;
   std::shared_ptr<Demultiplexers> demultiplexers;  // for the segment link
 };

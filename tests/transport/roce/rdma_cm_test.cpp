@@ -103,6 +103,36 @@ TEST_F(RoceCm, GivesARouteItsGidsAndMtu) {
   EXPECT_EQ(client.id->route.path_rec->mtu, IBV_MTU_4096);
 }
 
+// Its parameter is the signal that the stopped peer gets.
+class RoceDisconnect : public testing::TestWithParam<int> {};
+
+TEST_P(RoceDisconnect, IsReportedOnlyOnceThePeerHasHeardOrGone) {
+  const ForkedChild peer{[](auto say) {
+    const Queues queues;
+    Channel server;
+    say(server.listen());
+    accept(server.expect(RDMA_CM_EVENT_CONNECT_REQUEST).id, queues);
+    server.expect(RDMA_CM_EVENT_ESTABLISHED);
+    raise(SIGSTOP);
+    pause();
+  }};
+  const Queues queues;
+  Channel client;
+  client.connect(static_cast<std::uint16_t>(peer.hear()), queues);
+  client.expect(RDMA_CM_EVENT_CONNECT_RESPONSE);
+  must(rdma_establish(client.id));
+  peer.wait_until(WSTOPPED);
+
+  must(rdma_disconnect(client.id));
+  EXPECT_FALSE(client.has_event());
+  peer.send(GetParam());
+  EXPECT_EQ(client.next_event().type, RDMA_CM_EVENT_DISCONNECTED);
+  EXPECT_EQ(client.next_event().type, RDMA_CM_EVENT_TIMEWAIT_EXIT);
+}
+
+INSTANTIATE_TEST_SUITE_P(, RoceDisconnect, testing::Values(SIGCONT, SIGKILL),
+                         [](const auto& signal) { return sigabbrev_np(signal.param); });
+
 TEST(RoceDatagramIds, LearnWhereToSend) {
   const DatagramQueues a{RDMA_UDP_QKEY};
   const DatagramQueues b{RDMA_UDP_QKEY};

@@ -78,7 +78,10 @@ ib_uverbs_qp_attr CmId::attributes_for(ibv_qp_state state) const {
 }
 
 connect::Settings CmId::settings() const {
-  return call_ ? call_->settings() : the_adapter()->settings();
+  if (!call_) return the_adapter()->settings();
+  connect::Settings settings = call_->settings();
+  settings.end_awaits_peer = true;
+  return settings;
 }
 
 // Returns the address for the TCP socket.
