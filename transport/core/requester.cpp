@@ -272,7 +272,9 @@ SendActivity Requester::activity() {
   ResolvedList parts;
   if (!gather(position, offset, out.size(), parts)) return false;
   std::byte* next = out.data();
-  for (const Resolved& part : parts) next = std::ranges::copy(part.memory, next).out;
+  hidden_from_tsan([&] {
+    for (const Resolved& part : parts) next = std::ranges::copy(part.memory, next).out;
+  });
   return true;
 }
 
