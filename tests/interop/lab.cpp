@@ -1,5 +1,6 @@
 #include "tests/interop/lab.hpp"
 
+#include <gmock/gmock.h>
 #include <unistd.h>
 
 #include <stdexcept>
@@ -56,6 +57,14 @@ Command Lab::command(const Arguments& arguments) const {
   return {.arguments = Arguments{source_directory() / "tests/interop/siw-lab/siw-lab"} + arguments,
           .environment = {{"SIW_LAB_NAME", name_}},
           .directory = "/"};
+}
+
+bool succeeded_on_guest(const Result& result) {
+  const auto lost_its_channel = testing::MatchesRegex(
+      "((client|server) DISCONNECT EVENT[.]{3}\n|wait for RDMA_READ_ADV state 10\n)*"
+      "rdma_get_cm_event: Bad file descriptor\n");
+  return result.succeeded() ||
+         (result.exit_code == 255 && testing::Value(result.err, lost_its_channel));
 }
 
 }  // namespace iwarp::test

@@ -45,4 +45,8 @@ class Lab {
   std::string name_;
 };
 
+// rping's last step closes the channel that its event thread may be about to read again, which then
+// exits with 255. On the kernel's rdma_cm that counts as success, if nothing else went wrong.
+bool succeeded_on_guest(const Result& result);
+
 }  // namespace iwarp::test

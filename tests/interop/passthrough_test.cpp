@@ -39,9 +39,9 @@ TEST_F(TracerOnSiw, RecordsRping) {
   Process server{traced_rping("-s")};
   ASSERT_TRUE(lab.wait_until_guest_listens(7174)) << server.err();
   const Result client = run(traced_rping("-c"), kLimit);
-  ASSERT_TRUE(client.succeeded()) << client;
+  ASSERT_TRUE(succeeded_on_guest(client)) << client;
   const Result served = server.wait(kLimit);
-  ASSERT_TRUE(served.succeeded()) << served;
+  ASSERT_TRUE(succeeded_on_guest(served)) << served;
 
   const std::string text = events();
   Arguments lines;

@@ -44,9 +44,10 @@ TEST(SegmentLinkOnSiw, RpingWorksInBothRolesAndFamiliesAndNothingIsInferred) {
       ASSERT_TRUE(we_serve ? lab.wait_until_host_listens(port)
                            : lab.wait_until_guest_listens(port));
       const Result client = run(on(!we_serve, rping("-c", address, port)));
-      ASSERT_TRUE(client.succeeded()) << client << server.err();
+      ASSERT_TRUE(we_serve ? succeeded_on_guest(client) : client.succeeded())
+          << client << server.err();
       const Result served = server.wait();
-      ASSERT_TRUE(served.succeeded()) << served;
+      ASSERT_TRUE(we_serve ? served.succeeded() : succeeded_on_guest(served)) << served;
 
       const json connections = connections_in({trace.path()});
       ASSERT_EQ(connections.size(), 1);

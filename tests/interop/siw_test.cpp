@@ -70,8 +70,8 @@ class Siw : public testing::Test {
         run(we_serve ? lab_->on_guest(programs.client) : lab_->on_host(iwarp + programs.client));
     const Result served = server.wait();
     const std::string story = run({{iwarp_command(), "explain", trace.path()}}).out;
-    ASSERT_TRUE(client.succeeded()) << client << story;
-    ASSERT_TRUE(served.succeeded()) << served << story;
+    ASSERT_TRUE(we_serve ? succeeded_on_guest(client) : client.succeeded()) << client << story;
+    ASSERT_TRUE(we_serve ? served.succeeded() : succeeded_on_guest(served)) << served << story;
 
     SCOPED_TRACE(story);
     expect_one_good_connection(trace, mpa_parameters, sends);
