@@ -84,11 +84,13 @@ TEST_F(SegmentLinkBetweenHosts, TsharkFindsNothingWrongWithTheHandshake) {
     clients.run(with_segments(traces / "client", patient) + rping("-c", address, kRpingPort));
     ASSERT_TRUE(server.wait().succeeded());
   }
+  const auto packets = [&](const std::string& filter) {
+    return run({{"tshark", "-r", capture, "-o", "tcp.check_checksum:TRUE", "-o",
+                 "tcp.try_heuristic_first:TRUE", "-Y", filter}})
+        .out;
+  };
   const auto count = [&](const std::string& filter) {
-    return std::ranges::count(run({{"tshark", "-r", capture, "-o", "tcp.check_checksum:TRUE", "-o",
-                                    "tcp.try_heuristic_first:TRUE", "-Y", filter}})
-                                  .out,
-                              '\n');
+    return std::ranges::count(packets(filter), '\n');
   };
   ASSERT_TRUE(wait_until([&] { return count("tcp.flags.fin == 1") >= 4; }));
 
@@ -99,11 +101,12 @@ TEST_F(SegmentLinkBetweenHosts, TsharkFindsNothingWrongWithTheHandshake) {
             "tcp.options.timestamp.tsval && ((ip && tcp.options.mss_val == 1460) || "
             "(ipv6 && tcp.options.mss_val == 1440))))"),
       8);
-  // Beyond the first bytes, TCP is the kernel's on both sides.
-  EXPECT_EQ(count("tcp.flags.reset == 1 || tcp.analysis.ack_lost_segment || "
-                  "(tcp.seq < 100 && (tcp.analysis.retransmission || tcp.analysis.lost_segment || "
-                  "_ws.malformed))"),
-            0);
+  // After the 24 bytes of an MPA frame TCP is the kernel's, which repeats a segment whose ACK is
+  // late. Its first ones must still follow on from ours.
+  EXPECT_EQ(packets("tcp.flags.reset == 1 || tcp.analysis.ack_lost_segment || "
+                    "(tcp.seq <= 24 && tcp.analysis.retransmission) || "
+                    "(tcp.seq < 100 && (tcp.analysis.lost_segment || _ws.malformed))"),
+            "");
 }
 
 TEST_F(SegmentLinkBetweenHosts,
