@@ -1,6 +1,10 @@
 // rdma_cm on roce0, which behaves as InfiniBand's does.
 #include <arpa/inet.h>
 
+#include <csignal>
+#include <cstring>
+
+#include "tests/support/forked_child.hpp"
 #include "tests/transport/roce/rig.hpp"
 
 namespace iwarp::test {
